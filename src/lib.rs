@@ -1,0 +1,1 @@
+//! Fence litmus tests, scan, sort and a grid barrier for Intel GPUs.
