@@ -1,0 +1,104 @@
+//! Raw bindings to the oneAPI Level Zero core API (`ze_api.h`).
+//!
+//! Nothing is linked: [`load`] opens the loader at run time, so a program starts on a machine
+//! that has none. Each function is a method of [`Loader`], and also a field that holds an error
+//! if the installed loader is too old to have it. The method panics in that case, so test the
+//! field before calling anything newer than API 1.0.
+//!
+//! ```no_run
+//! use level_zero_sys::{ZE_INIT_FLAG_GPU_ONLY, load, result_name};
+//!
+//! let ze = load()?;
+//! // SAFETY: `zeInit` takes no pointers.
+//! let result = unsafe { ze.zeInit(ZE_INIT_FLAG_GPU_ONLY) };
+//! println!("{:?}; has zeInitDrivers: {}", result_name(result), ze.zeInitDrivers.is_ok());
+//! # Ok::<(), level_zero_sys::LoadError>(())
+//! ```
+
+use std::error::Error;
+use std::fmt;
+use std::sync::OnceLock;
+
+#[allow(missing_docs, nonstandard_style)]
+#[allow(clippy::all, clippy::undocumented_unsafe_blocks)]
+mod generated {
+    pub mod api;
+    #[cfg(feature = "ddi")]
+    pub mod ddi;
+    pub mod names;
+}
+
+pub use generated::api::*;
+/// The dispatch tables that a driver fills in for the loader (`ze_ddi.h`).
+#[cfg(feature = "ddi")]
+pub use generated::ddi;
+
+/// The file that [`load`] asks the dynamic linker for.
+pub const LOADER_NAME: &str = "libze_loader.so.1";
+
+/// The loader could not be opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoadError {
+    reason: String,
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot open the Level Zero loader: {}", self.reason)
+    }
+}
+
+impl Error for LoadError {}
+
+/// Opens the loader on the first call, and gives the same outcome on every later one.
+///
+/// The library stays open until the process ends. This does not initialise Level Zero.
+pub fn load() -> Result<&'static Loader, LoadError> {
+    static LOADER: OnceLock<Result<Loader, LoadError>> = OnceLock::new();
+    let outcome = LOADER.get_or_init(|| open(LOADER_NAME));
+    outcome.as_ref().map_err(LoadError::clone)
+}
+
+fn open(name: &str) -> Result<Loader, LoadError> {
+    // SAFETY: the loader's initialisers have no preconditions, and its symbols have the types
+    // in the header that the bindings were made from.
+    unsafe { Loader::new(name) }.map_err(|error| LoadError {
+        // libloading keeps the dynamic linker's own message in the source.
+        reason: error.source().unwrap_or(&error).to_string(),
+    })
+}
+
+/// The header's name for a result code, or `None` for a code that these headers lack.
+pub fn result_name(result: ze_result_t) -> Option<&'static str> {
+    generated::names::RESULT_NAMES
+        .iter()
+        .find_map(|&(code, name)| (code == result).then_some(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_have_the_names_in_the_specification() {
+        assert_eq!(result_name(0), Some("ZE_RESULT_SUCCESS"));
+        assert_eq!(
+            result_name(0x7000_0001),
+            Some("ZE_RESULT_ERROR_DEVICE_LOST")
+        );
+        assert_eq!(result_name(12345), None);
+    }
+
+    #[test]
+    fn a_missing_loader_is_an_error_that_names_the_file() {
+        let error = open("libze_absent.so.1").err().expect("no such library");
+        assert!(error.to_string().contains("libze_absent.so.1"), "{error}");
+    }
+
+    #[test]
+    fn the_installed_loader_opens_once() {
+        let loader = load().expect("install the loader, or run under ci/with-env");
+        assert!(loader.zeDriverGet.is_ok());
+        assert!(std::ptr::eq(loader, load().unwrap()));
+    }
+}
