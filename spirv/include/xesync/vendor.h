@@ -1,0 +1,209 @@
+// Sub-group operations, atomics and fences: all that differs between vendors.
+//
+// Intel's devices get standard OpenCL C. NVIDIA's OpenCL has no sub-groups, and compiles the
+// standard atomics into far heavier code than they need, so it gets PTX.
+//
+// Work-groups are one-dimensional. Every work-item of a sub-group must reach a sub-group
+// operation together.
+#ifndef XESYNC_VENDOR_H
+#define XESYNC_VENDOR_H
+
+#define XESYNC_INLINE static inline __attribute__((always_inline))
+
+#define XESYNC_PASTE_(a, b) a##b
+#define XESYNC_PASTE(a, b) XESYNC_PASTE_(a, b)
+
+#ifndef __NV_CL_C_VERSION
+
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+
+// Every Intel GPU has sub-groups of 16. Define this as 8 or 32 first to have those.
+#ifndef XESYNC_SUB_GROUP_SIZE
+#define XESYNC_SUB_GROUP_SIZE 16u
+#endif
+
+// Put XESYNC_REQUIRE_SUB_GROUP(XESYNC_SUB_GROUP_SIZE) on a kernel that uses sub-groups.
+#define XESYNC_REQUIRE_SUB_GROUP(size) __attribute__((intel_reqd_sub_group_size(size)))
+
+XESYNC_INLINE uint xesync_lane(void) {
+    return get_sub_group_local_id();
+}
+
+XESYNC_INLINE uint xesync_sub_group(void) {
+    return get_sub_group_id();
+}
+
+// The value of `lane`, which may differ from caller to caller.
+XESYNC_INLINE uint xesync_shuffle(uint value, uint lane) {
+    return sub_group_shuffle(value, lane);
+}
+
+// The value of `lane`, which is the same for all callers.
+XESYNC_INLINE uint xesync_broadcast(uint value, uint lane) {
+    return sub_group_broadcast(value, lane);
+}
+
+// The value of the lane `distance` below; anything where there is no such lane.
+XESYNC_INLINE uint xesync_shuffle_up(uint value, uint distance) {
+    return sub_group_shuffle_up(value, distance);
+}
+
+// Bit i is lane i's vote.
+XESYNC_INLINE uint xesync_ballot(bool vote) {
+    return sub_group_ballot(vote).x;
+}
+
+// `lanes`, less those whose `bit` of `value` differs from the caller's.
+XESYNC_INLINE uint xesync_match_bit(uint lanes, uint value, uint bit) {
+    const bool set = (value & bit) != 0;
+    const uint voters = xesync_ballot(set);
+    return lanes & (set ? voters : ~voters);
+}
+
+// Orders the local-memory accesses of one sub-group's lanes.
+XESYNC_INLINE void xesync_sub_group_barrier(void) {
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// A fence. `memory` is GLOBAL or LOCAL; `order` is acquire, release, acq_rel or seq_cst; `scope`
+// is work_group or device.
+#define XESYNC_FENCE(memory, order, scope)                                                         \
+    atomic_work_item_fence(CLK_##memory##_MEM_FENCE, memory_order_##order, memory_scope_##scope)
+
+#define XESYNC_DEFINE_RELAXED(prefix, space, type, scope)                                          \
+    XESYNC_INLINE type prefix##load(space type *word) {                                            \
+        return atomic_load_explicit((volatile space atomic_##type *)word, memory_order_relaxed,    \
+                                    memory_scope_##scope);                                         \
+    }                                                                                              \
+    XESYNC_INLINE void prefix##store(space type *word, type value) {                               \
+        atomic_store_explicit((volatile space atomic_##type *)word, value, memory_order_relaxed,   \
+                              memory_scope_##scope);                                               \
+    }
+
+// Relaxed atomic loads and stores: xesync_device_load, xesync_device_store and so on.
+XESYNC_DEFINE_RELAXED(xesync_device_, global, uint, device)
+XESYNC_DEFINE_RELAXED(xesync_device_wide_, global, ulong, device)
+XESYNC_DEFINE_RELAXED(xesync_group_, global, uint, work_group)
+XESYNC_DEFINE_RELAXED(xesync_local_, local, uint, work_group)
+
+// Relaxed atomic additions, which return the old value.
+XESYNC_INLINE uint xesync_device_add(global uint *word, uint value) {
+    return atomic_fetch_add_explicit((volatile global atomic_uint *)word, value,
+                                     memory_order_relaxed, memory_scope_device);
+}
+
+XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
+    return atomic_fetch_add_explicit((volatile local atomic_uint *)word, value,
+                                     memory_order_relaxed, memory_scope_work_group);
+}
+
+#else // NVIDIA
+
+#ifndef XESYNC_SUB_GROUP_SIZE
+#define XESYNC_SUB_GROUP_SIZE 32u
+#endif
+
+#define XESYNC_REQUIRE_SUB_GROUP(size)
+
+XESYNC_INLINE uint xesync_lane(void) {
+    return (uint)get_local_id(0) % 32;
+}
+
+XESYNC_INLINE uint xesync_sub_group(void) {
+    return (uint)get_local_id(0) / 32;
+}
+
+XESYNC_INLINE uint xesync_shuffle(uint value, uint lane) {
+    uint result;
+    asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"(result) : "r"(value), "r"(lane));
+    return result;
+}
+
+XESYNC_INLINE uint xesync_broadcast(uint value, uint lane) {
+    return xesync_shuffle(value, lane);
+}
+
+XESYNC_INLINE uint xesync_shuffle_up(uint value, uint distance) {
+    uint result;
+    asm volatile("shfl.sync.up.b32 %0, %1, %2, 0, -1;" : "=r"(result) : "r"(value), "r"(distance));
+    return result;
+}
+
+XESYNC_INLINE uint xesync_ballot(bool vote) {
+    uint result;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                 : "=r"(result)
+                 : "r"((uint)vote));
+    return result;
+}
+
+XESYNC_INLINE uint xesync_match_bit(uint lanes, uint value, uint bit) {
+    uint same;
+    asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                 "  vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
+                 : "=r"(same)
+                 : "r"(value), "r"(bit));
+    return lanes & same;
+}
+
+XESYNC_INLINE void xesync_sub_group_barrier(void) {
+    asm volatile("bar.warp.sync -1;" ::: "memory");
+}
+
+#define XESYNC_PTX_acquire "acq_rel"
+#define XESYNC_PTX_release "acq_rel"
+#define XESYNC_PTX_acq_rel "acq_rel"
+#define XESYNC_PTX_seq_cst "sc"
+#define XESYNC_PTX_work_group "cta"
+#define XESYNC_PTX_device "gpu"
+
+#define XESYNC_FENCE(memory, order, scope)                                                         \
+    asm volatile("fence." XESYNC_PTX_##order "." XESYNC_PTX_##scope ";" ::: XESYNC_PTX_CLOBBER)
+#define XESYNC_PTX_CLOBBER "memory"
+
+#define XESYNC_DEFINE_RELAXED(prefix, type, suffix, constraint)                                    \
+    XESYNC_INLINE type prefix##load(global type *word) {                                           \
+        type value;                                                                                \
+        asm volatile("ld.relaxed." suffix " %0, [%1];" : "=" constraint(value) : "l"(word));       \
+        return value;                                                                              \
+    }                                                                                              \
+    XESYNC_INLINE void prefix##store(global type *word, type value) {                              \
+        asm volatile("st.relaxed." suffix " [%0], %1;" ::"l"(word), constraint(value));            \
+    }
+
+XESYNC_DEFINE_RELAXED(xesync_device_, uint, "gpu.global.u32", "r")
+XESYNC_DEFINE_RELAXED(xesync_device_wide_, ulong, "gpu.global.u64", "l")
+XESYNC_DEFINE_RELAXED(xesync_group_, uint, "cta.global.u32", "r")
+
+// PTX treats a volatile access as a relaxed atomic one.
+XESYNC_INLINE uint xesync_local_load(local uint *word) {
+    return *(volatile local uint *)word;
+}
+
+XESYNC_INLINE void xesync_local_store(local uint *word, uint value) {
+    *(volatile local uint *)word = value;
+}
+
+// OpenCL 1.2's atomics are relaxed here.
+XESYNC_INLINE uint xesync_device_add(global uint *word, uint value) {
+    return atomic_add(word, value);
+}
+
+XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
+    return atomic_add(word, value);
+}
+
+#endif
+
+// The lanes below the caller's, as a mask.
+XESYNC_INLINE uint xesync_lower_lanes(void) {
+    return (1u << xesync_lane()) - 1;
+}
+
+// The number of the highest set bit of a mask that is not empty.
+XESYNC_INLINE uint xesync_highest_lane(uint lanes) {
+    return 31 - clz(lanes);
+}
+
+#endif

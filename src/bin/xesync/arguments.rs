@@ -1,0 +1,84 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use xesync::Selector;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  nothing failed, and something ran
+  1  a test failed (with --strict: or was unproven)
+  2  bad arguments or input
+  3  no usable device, or the device failed or timed out";
+
+/// Tests fences and synchronising primitives on Intel GPUs.
+#[derive(Debug, Parser)]
+#[command(version, after_help = EXIT_CODES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// List the devices, and say which one would be used
+    Devices,
+    /// Run the fence litmus tests, and check each primitive against the host
+    #[command(after_help = EXIT_CODES)]
+    Check(Check),
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// level_zero or opencl, alone or with :gpu, :cpu or :INDEX [default: XESYNC_DEVICE, or else
+    /// a Level Zero GPU, an OpenCL GPU, an OpenCL CPU]
+    #[arg(long, global = true)]
+    pub device: Option<Selector>,
+    /// The form of the results
+    #[arg(long, global = true, value_enum, default_value_t = Format::Table)]
+    pub format: Format,
+    /// Write the results to FILE, and a table to standard output
+    #[arg(long, global = true, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// What the random data and stress parameters are drawn from
+    #[arg(long, global = true, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// How long each litmus test runs, its controls included [default: 2]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub duration: Option<Duration>,
+    /// How long each wait on the device may take
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds, default_value = "30")]
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// Run only the tests whose names begin with one of these, such as litmus/ or sort/pairs
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Exit with 1 if a test is unproven
+    #[arg(long)]
+    pub strict: bool,
+    /// Print the tests' names, and run nothing
+    #[arg(long)]
+    pub list: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    const WEEK: f64 = 604_800.0;
+    match text.parse::<f64>() {
+        Ok(seconds) if (0.001..=WEEK).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err(format!("give a number of seconds from 0.001 to {WEEK}")),
+    }
+}

@@ -1,0 +1,71 @@
+//! `xesync check`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use xesync::check::{self, Options, Progress};
+use xesync::report::{Report, Status};
+
+use crate::arguments::{Check, Common, Format};
+use crate::output::{self, Output};
+use crate::{Exit, open_queue, say};
+
+pub fn run(common: &Common, arguments: &Check) -> Result<Exit> {
+    let checks = check::select(&arguments.filters)?;
+    if arguments.list {
+        output::print(&checks.iter().flat_map(|check| [check.name(), "\n"]).collect::<String>())?;
+        return Ok(Exit::Success);
+    }
+    let output = Output::open(common)?;
+    let queue = open_queue(common)?;
+    let mut options = Options::default();
+    options.seed = common.seed;
+    options.duration = common.duration.unwrap_or(options.duration);
+
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
+    let bar = ProgressBar::new(checks.len() as u64).with_style(style);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_secs(1));
+    }
+    let report = check::run(&queue, &checks, &options, |progress| match progress {
+        Progress::Started(name) => bar.set_message(name.to_owned()),
+        Progress::Finished(result) => {
+            bar.inc(1);
+            // A log gets a line for each test, in place of the bar.
+            if bar.is_hidden() {
+                let (done, total) = (bar.position(), checks.len());
+                say(&format!("[{done}/{total}] {}: {}", result.name, result.status));
+            }
+        }
+        _ => {}
+    });
+    bar.finish_and_clear();
+
+    output.write(|format| match format {
+        Format::Table => Ok(report.to_table()),
+        Format::Json => output::json(&report),
+    })?;
+    Ok(conclude(&report, arguments.strict))
+}
+
+/// The exit code for `report`, with a line on standard error unless it is success.
+fn conclude(report: &Report, strict: bool) -> Exit {
+    let names = |status: Status| {
+        let results = report.results.iter().filter(|result| result.status == status);
+        results.map(|result| result.name.as_str()).collect::<Vec<_>>().join(", ")
+    };
+    let (exit, message) = if let Some(error) = &report.error {
+        (Exit::DeviceFailed, error.clone())
+    } else if report.count(Status::Fail) > 0 {
+        (Exit::TestFailed, format!("failed: {}", names(Status::Fail)))
+    } else if strict && report.count(Status::Unproven) > 0 {
+        (Exit::TestFailed, format!("unproven, with --strict: {}", names(Status::Unproven)))
+    } else if report.count(Status::Skipped) == report.results.len() {
+        (Exit::DeviceFailed, "this device can run none of these tests".to_owned())
+    } else {
+        return Exit::Success;
+    };
+    say(&format!("error: {message}"));
+    exit
+}

@@ -1,0 +1,54 @@
+//! The `xesync` command: arguments, progress and exit codes.
+
+mod arguments;
+mod check;
+mod devices;
+mod output;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use xesync::{Context, Device, Error, Queue};
+
+use arguments::{Arguments, Command, Common};
+
+/// The process's exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    TestFailed = 1,
+    BadInput = 2,
+    DeviceFailed = 3,
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, common } = Arguments::parse();
+    let outcome = match command {
+        Command::Devices => devices::run(&common),
+        Command::Check(arguments) => check::run(&common, &arguments),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
+        say(&format!("error: {error:#}"));
+        match error.downcast_ref::<Error>() {
+            None | Some(Error::InvalidArgument(_)) => Exit::BadInput,
+            Some(_) => Exit::DeviceFailed,
+        }
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// Writes a line to standard error, which may be closed.
+fn say(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Opens the chosen device, and says which it is and why.
+fn open_queue(common: &Common) -> xesync::Result<Queue> {
+    let selection = Device::select(common.device)?;
+    let info = selection.device.info();
+    say(&format!("Using {}, {}, because {}.", info.selector(), info.name, selection.reason));
+    let queue = Queue::new(&Context::new(&selection.device)?)?;
+    queue.set_timeout(common.timeout);
+    Ok(queue)
+}

@@ -1,0 +1,118 @@
+//! Results, as they are stored and shown.
+
+mod table;
+
+use serde::{Deserialize, Serialize};
+
+pub use table::device_table;
+
+use crate::DeviceInfo;
+
+/// The version of the JSON that [`Report`] serialises to.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The results of one run on one device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// See [`FORMAT_VERSION`].
+    pub format_version: u32,
+    /// What the random data and stress parameters were drawn from.
+    pub seed: u64,
+    /// What it ran on.
+    pub device: DeviceInfo,
+    /// One for each test that finished, in order.
+    pub results: Vec<TestResult>,
+    /// Why the run ended early, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// What one test showed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestResult {
+    /// Such as `litmus/mp-global-device`.
+    pub name: String,
+    /// The verdict.
+    pub status: Status,
+    /// Why it is not a pass; for a failure, the first difference.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// What was run and seen, in a few words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// For a failure, the command that repeats it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<String>,
+    /// How long it took, compiling included.
+    #[serde(default)]
+    pub seconds: f64,
+    /// A litmus test's counts.
+    #[serde(flatten)]
+    pub litmus: Option<LitmusCounts>,
+}
+
+/// A test's verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// The right result. For a litmus test: nothing forbidden was seen, and its control was.
+    Pass,
+    /// Nothing wrong was seen, but neither was the control, so the run shows nothing.
+    Unproven,
+    /// A wrong result, or a forbidden outcome.
+    Fail,
+    /// The device cannot run it.
+    Skipped,
+}
+
+/// How often a litmus test and its controls met their condition.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LitmusCounts {
+    /// The instances that ran.
+    pub instances: u64,
+    /// Those that met the test's condition.
+    pub observed: u64,
+    /// The instances of its controls that met theirs.
+    pub control_observed: u64,
+}
+
+impl Report {
+    pub(crate) fn new(seed: u64, device: &DeviceInfo) -> Report {
+        let device = device.clone();
+        Report { format_version: FORMAT_VERSION, seed, device, results: Vec::new(), error: None }
+    }
+
+    /// How many results have `status`.
+    pub fn count(&self, status: Status) -> usize {
+        self.results.iter().filter(|result| result.status == status).count()
+    }
+}
+
+impl TestResult {
+    /// A result that whoever runs the test has yet to name and time.
+    pub(crate) fn new(status: Status, reason: Option<String>) -> TestResult {
+        TestResult {
+            name: String::new(),
+            status,
+            reason,
+            summary: None,
+            repeat: None,
+            seconds: 0.0,
+            litmus: None,
+        }
+    }
+
+    pub(crate) fn pass(summary: String) -> TestResult {
+        TestResult { summary: Some(summary), ..TestResult::new(Status::Pass, None) }
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

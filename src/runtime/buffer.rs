@@ -1,0 +1,235 @@
+//! Typed device memory: [`Buffer`], [`View`] and [`ViewMut`] mirror `Vec<T>`, `&[T]` and
+//! `&mut [T]`.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+use std::sync::{Arc, Mutex};
+
+use super::context::Core;
+use super::hal;
+use super::queue::Use;
+use crate::{Error, Result};
+
+/// One block of device memory. Buffers hold it, and so does every unfinished command on it.
+pub(super) struct Allocation {
+    pub hal: Box<dyn hal::Memory>,
+    pub bytes: usize,
+    pub context: Arc<Core>,
+    /// The queues that a command on any other queue must follow.
+    pub users: Mutex<Vec<Use>>,
+}
+
+/// A range of bytes in an allocation: a view without its type.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub(super) allocation: &'a Arc<Allocation>,
+    pub(super) offset: usize,
+    pub(super) bytes: usize,
+}
+
+impl<'a> Span<'a> {
+    pub(super) fn place(self, skip: usize) -> hal::Place<'a> {
+        hal::Place { memory: &*self.allocation.hal, offset: self.offset + skip }
+    }
+
+    pub(super) fn overlaps(self, other: Span<'_>) -> bool {
+        Arc::ptr_eq(self.allocation, other.allocation)
+            && self.offset.max(other.offset)
+                < (self.offset + self.bytes).min(other.offset + other.bytes)
+    }
+
+    /// The elements of type `T` in `range`.
+    fn slice<T>(self, range: impl RangeBounds<usize>) -> Result<Span<'a>> {
+        let len = self.bytes / size_of::<T>();
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => len,
+        };
+        if start > end || end > len {
+            return Err(Error::OutOfRange { start, end, len });
+        }
+        let offset = self.offset + start * size_of::<T>();
+        Ok(Span { offset, bytes: (end - start) * size_of::<T>(), ..self })
+    }
+}
+
+/// An array in device memory, made by [`Queue::upload`](super::Queue::upload) or
+/// [`Queue::zeros`](super::Queue::zeros).
+///
+/// It may be dropped while commands that use it are pending: the memory is freed after them.
+/// Any queue of its context may use it, and commands on it run in the order they were enqueued.
+pub struct Buffer<T> {
+    allocation: Arc<Allocation>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+/// A range of a [`Buffer`] for the device to read. `&Buffer<T>` converts to one.
+pub struct View<'a, T> {
+    span: Span<'a>,
+    element: PhantomData<&'a [T]>,
+}
+
+/// A range of a [`Buffer`] for the device to write. `&mut Buffer<T>` converts to one.
+pub struct ViewMut<'a, T> {
+    span: Span<'a>,
+    element: PhantomData<&'a mut [T]>,
+}
+
+impl<T> Buffer<T> {
+    pub(super) fn new(allocation: Arc<Allocation>, len: usize) -> Buffer<T> {
+        Buffer { allocation, len, element: PhantomData }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The elements in `range`, or an error if it is out of bounds.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        self.span().slice::<T>(range).map(View::new)
+    }
+
+    /// The elements in `range`, for writing.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.span().slice::<T>(range).map(ViewMut::new)
+    }
+
+    /// The elements before `mid` and the rest, both for writing.
+    pub fn split_at_mut(&mut self, mid: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        ViewMut::from(self).into_split_at(mid)
+    }
+
+    pub(crate) fn span(&self) -> Span<'_> {
+        Span { allocation: &self.allocation, offset: 0, bytes: self.len * size_of::<T>() }
+    }
+}
+
+impl<'a, T> View<'a, T> {
+    fn new(span: Span<'a>) -> View<'a, T> {
+        View { span, element: PhantomData }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.span.bytes / size_of::<T>()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.span.bytes == 0
+    }
+
+    /// The elements in `range`, or an error if it is out of bounds.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'a, T>> {
+        self.span.slice::<T>(range).map(View::new)
+    }
+
+    pub(crate) fn span(&self) -> Span<'a> {
+        self.span
+    }
+}
+
+impl<'a, T> ViewMut<'a, T> {
+    fn new(span: Span<'a>) -> ViewMut<'a, T> {
+        ViewMut { span, element: PhantomData }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        View::from(self).len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.span.bytes == 0
+    }
+
+    /// The elements in `range`, or an error if it is out of bounds.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.span.slice::<T>(range).map(ViewMut::new)
+    }
+
+    /// The elements before `mid` and the rest.
+    pub fn split_at_mut(&mut self, mid: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        ViewMut::from(self).into_split_at(mid)
+    }
+
+    fn into_split_at(self, mid: usize) -> Result<(ViewMut<'a, T>, ViewMut<'a, T>)> {
+        let (head, tail) = (self.span.slice::<T>(..mid)?, self.span.slice::<T>(mid..)?);
+        Ok((ViewMut::new(head), ViewMut::new(tail)))
+    }
+
+    pub(crate) fn span(&self) -> Span<'a> {
+        self.span
+    }
+}
+
+impl<T> Clone for View<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for View<'_, T> {}
+
+impl<'a, T> From<&'a Buffer<T>> for View<'a, T> {
+    fn from(buffer: &'a Buffer<T>) -> Self {
+        View::new(buffer.span())
+    }
+}
+
+impl<'a, T> From<&'a ViewMut<'_, T>> for View<'a, T> {
+    fn from(view: &'a ViewMut<'_, T>) -> Self {
+        View::new(view.span)
+    }
+}
+
+impl<'a, T> From<ViewMut<'a, T>> for View<'a, T> {
+    fn from(view: ViewMut<'a, T>) -> Self {
+        View::new(view.span)
+    }
+}
+
+impl<'a, T> From<&'a mut Buffer<T>> for ViewMut<'a, T> {
+    fn from(buffer: &'a mut Buffer<T>) -> Self {
+        ViewMut::new(buffer.span())
+    }
+}
+
+impl<'a, T> From<&'a mut ViewMut<'_, T>> for ViewMut<'a, T> {
+    fn from(view: &'a mut ViewMut<'_, T>) -> Self {
+        ViewMut::new(view.span)
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("len", &self.len).finish()
+    }
+}
+
+impl<T> fmt::Debug for View<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("View").field("len", &self.len()).finish()
+    }
+}
+
+impl<T> fmt::Debug for ViewMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ViewMut").field("len", &self.len()).finish()
+    }
+}

@@ -1,0 +1,80 @@
+//! A device, opened.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::attachments::Attachments;
+use super::{Device, DeviceInfo, hal};
+use crate::{Error, Result};
+
+/// An opened device. Its queues share buffers and compiled kernels. Clones are cheap.
+#[derive(Clone)]
+pub struct Context {
+    core: Arc<Core>,
+    /// Apart from the core, because what is attached holds the core in turn.
+    attachments: Arc<Attachments>,
+}
+
+/// The part of a context that every object made in it holds.
+pub(super) struct Core {
+    pub device: Device,
+    pub hal: Box<dyn hal::Context>,
+    lost: AtomicBool,
+}
+
+impl Context {
+    /// Opens `device`.
+    pub fn new(device: &Device) -> Result<Context> {
+        let info = device.info();
+        if let Some(reason) = &info.unusable {
+            return Err(Error::NoDevice(format!("{} is unusable: {reason}", info.name)));
+        }
+        let core = Core {
+            device: device.clone(),
+            hal: device.hal().open()?,
+            lost: AtomicBool::new(false),
+        };
+        Ok(Context { core: Arc::new(core), attachments: Arc::default() })
+    }
+
+    /// The device's identity and limits.
+    pub fn info(&self) -> &DeviceInfo {
+        self.core.device.info()
+    }
+
+    /// This context's one value of type `T`, made on first use.
+    pub(crate) fn attachment<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        self.attachments.get()
+    }
+
+    pub(super) fn core(&self) -> &Arc<Core> {
+        &self.core
+    }
+}
+
+impl Core {
+    /// Makes driver calls unless the device is lost, and remembers if they say that it is.
+    pub(super) fn guard<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.lost.load(Ordering::Relaxed) {
+            return Err(Error::DeviceLost);
+        }
+        let result = calls();
+        if matches!(result, Err(Error::DeviceLost)) {
+            self.lost.store(true, Ordering::Relaxed);
+        }
+        result
+    }
+
+    /// Fails unless `other` is this very context.
+    pub(super) fn check_same(&self, other: &Core) -> Result<()> {
+        if std::ptr::eq(self, other) { Ok(()) } else { Err(Error::WrongContext) }
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Context").field(&self.info().name).finish()
+    }
+}

@@ -1,0 +1,46 @@
+//! Points in a queue's work, and the device's time between them.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::context::Core;
+use super::hal;
+use crate::{Error, Result};
+
+/// A point in a queue's work, from [`Queue::timestamp`](super::Queue::timestamp).
+#[derive(Clone)]
+pub struct Event {
+    pub(super) hal: Arc<dyn hal::Event>,
+    pub(super) context: Arc<Core>,
+    pub(super) timeout: Duration,
+}
+
+impl Event {
+    /// Whether all work before it has finished.
+    pub fn is_complete(&self) -> Result<bool> {
+        self.context.guard(|| self.hal.wait(Duration::ZERO))
+    }
+
+    /// Waits for all work before it, at most for the time-out that its queue had.
+    pub fn wait(&self) -> Result<()> {
+        let happened = self.context.guard(|| self.hal.wait(self.timeout))?;
+        if happened { Ok(()) } else { Err(Error::Timeout(self.timeout)) }
+    }
+
+    /// Waits for both events, and gives the time between them by the device's clock.
+    ///
+    /// Some Intel clocks wrap after about three minutes, so time longer work on the host.
+    pub fn since(&self, earlier: &Event) -> Result<Duration> {
+        self.context.check_same(&earlier.context)?;
+        earlier.wait()?;
+        self.wait()?;
+        self.context.guard(|| self.hal.since(&*earlier.hal))
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event").finish_non_exhaustive()
+    }
+}

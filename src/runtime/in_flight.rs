@@ -1,0 +1,76 @@
+//! Keeps alive whatever unfinished commands use.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::hal;
+use crate::Result;
+
+/// Anything that a command needs until it ends.
+pub(super) type Held = Arc<dyn Any + Send + Sync>;
+
+/// A queue marks its work this often, so that one which nobody waits on still lets go of things.
+const COMMANDS_PER_BATCH: usize = 128;
+
+struct Batch {
+    end: Arc<dyn hal::Event>,
+    _held: Vec<Held>,
+}
+
+/// A back end's queue, with what its commands hold.
+pub(super) struct InFlight {
+    pub hal: Box<dyn hal::Queue>,
+    closed: VecDeque<Batch>,
+    open: Vec<Held>,
+    open_commands: usize,
+}
+
+impl InFlight {
+    pub(super) fn new(hal: Box<dyn hal::Queue>) -> InFlight {
+        InFlight { hal, closed: VecDeque::new(), open: Vec::new(), open_commands: 0 }
+    }
+
+    /// Notes a command that is about to be enqueued. Coming first, this also covers a call that
+    /// fails after it has enqueued something.
+    pub(super) fn hold(&mut self, held: impl IntoIterator<Item = Held>) -> Result<()> {
+        if self.open_commands >= COMMANDS_PER_BATCH {
+            self.mark(false)?;
+        }
+        self.open.extend(held);
+        self.open_commands += 1;
+        Ok(())
+    }
+
+    /// Ends the open batch with a new event.
+    pub(super) fn mark(&mut self, timed: bool) -> Result<Arc<dyn hal::Event>> {
+        self.release_finished()?;
+        let end: Arc<dyn hal::Event> = self.hal.mark(timed)?.into();
+        self.closed.push_back(Batch { end: end.clone(), _held: std::mem::take(&mut self.open) });
+        self.open_commands = 0;
+        Ok(end)
+    }
+
+    /// An event that follows all commands, or `None` if they are known to have finished.
+    pub(super) fn end(&mut self) -> Result<Option<Arc<dyn hal::Event>>> {
+        if self.open_commands > 0 {
+            return self.mark(false).map(Some);
+        }
+        Ok(self.closed.back().map(|batch| batch.end.clone()))
+    }
+
+    /// Whether every command is known to have finished.
+    pub(super) fn is_idle(&self) -> bool {
+        self.open_commands == 0 && self.closed.is_empty()
+    }
+
+    pub(super) fn release_finished(&mut self) -> Result<()> {
+        while let Some(batch) = self.closed.front()
+            && batch.end.wait(Duration::ZERO)?
+        {
+            self.closed.pop_front();
+        }
+        Ok(())
+    }
+}

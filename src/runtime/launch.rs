@@ -1,0 +1,222 @@
+//! Launching kernels, with their arguments checked first.
+
+use std::fmt;
+
+use bytemuck::Pod;
+
+use super::hal::{self, LARGE_BUFFER_BYTES};
+use super::spirv::Parameter;
+use super::{Buffer, Kernel, Queue, Span, View};
+use crate::{Error, Result};
+
+/// The size of a launch, in one dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub(super) groups: usize,
+    pub(super) group_size: usize,
+    pub(super) cooperative: bool,
+}
+
+impl Grid {
+    /// `groups` work-groups of `group_size` work-items each.
+    pub fn new(groups: usize, group_size: usize) -> Grid {
+        Grid { groups, group_size, cooperative: false }
+    }
+
+    /// Has the driver run all groups at once: see [`Queue::cooperative_groups`].
+    pub(crate) fn cooperative(self) -> Grid {
+        Grid { cooperative: true, ..self }
+    }
+}
+
+/// What a kernel is given for one parameter, or for the two of a [view](Arg::view).
+#[derive(Clone)]
+pub struct Arg<'a>(Kind<'a>);
+
+#[derive(Clone)]
+enum Kind<'a> {
+    Value(Vec<u8>),
+    Buffer(Span<'a>),
+    View { span: Span<'a>, first: u64 },
+    Local { bytes: usize },
+}
+
+impl<'a> Arg<'a> {
+    /// A scalar, vector or struct, by value.
+    pub fn value<T: Pod>(value: T) -> Arg<'a> {
+        Arg::bytes(bytemuck::bytes_of(&value))
+    }
+
+    /// A `global T *` to the start of `buffer`.
+    pub fn buffer<T>(buffer: &'a Buffer<T>) -> Arg<'a> {
+        Arg(Kind::Buffer(buffer.span()))
+    }
+
+    /// Two parameters: a `global T *` to the start of the view's buffer, and as a `ulong` the
+    /// index of the view's first element. OpenCL cannot pass a pointer into a buffer.
+    pub fn view<T: 'a>(view: impl Into<View<'a, T>>) -> Arg<'a> {
+        Arg::span(view.into().span(), size_of::<T>())
+    }
+
+    /// A `local T *` to `len` elements for each work-group.
+    pub fn local<T>(len: usize) -> Arg<'a> {
+        Arg(Kind::Local { bytes: len.saturating_mul(size_of::<T>()) })
+    }
+
+    pub(crate) fn bytes(value: &[u8]) -> Arg<'a> {
+        Arg(Kind::Value(value.to_vec()))
+    }
+
+    /// As [`Arg::view`], for elements of `element_bytes` each.
+    pub(crate) fn span(span: Span<'a>, element_bytes: usize) -> Arg<'a> {
+        Arg(Kind::View { span, first: (span.offset / element_bytes) as u64 })
+    }
+}
+
+/// A launch's arguments, one per parameter, known to fit the kernel.
+struct Checked<'a> {
+    args: Vec<hal::Arg<'a>>,
+    spans: Vec<Span<'a>>,
+    local_bytes: usize,
+}
+
+impl Checked<'_> {
+    fn has_large_buffer(&self) -> bool {
+        self.spans.iter().any(|span| span.allocation.bytes >= LARGE_BUFFER_BYTES)
+    }
+}
+
+impl Queue {
+    /// Enqueues `kernel`. A grid with no groups does nothing.
+    ///
+    /// The arguments' number, kinds and sizes are checked against the kernel, and buffers are
+    /// kept alive until it ends.
+    ///
+    /// # Safety
+    ///
+    /// The kernel must touch no memory outside the buffers and views that it is given, and no
+    /// other thread may enqueue work on those that it writes during this call.
+    pub unsafe fn launch(&self, kernel: &Kernel, grid: Grid, args: &[Arg<'_>]) -> Result<()> {
+        let checked = self.check_launch(kernel, grid.group_size, args)?;
+        let items = (grid.groups as u64).saturating_mul(grid.group_size as u64);
+        // Intel's drivers count a launch's work-items in 32 bits.
+        Error::check_limit("the number of work-items in a launch", items, u32::MAX.into())?;
+        if grid.groups == 0 {
+            return Ok(());
+        }
+        kernel.with_native(checked.has_large_buffer(), |native| {
+            native.bind(grid.group_size, &checked.args)?;
+            // SAFETY: `submit` holds the kernel and its buffers; the caller vouches for the rest.
+            self.submit(&checked.spans, Some(kernel.0.clone()), |hal| unsafe {
+                hal.launch(native, grid)
+            })
+        })
+    }
+
+    /// How many groups of this launch the driver promises to run at once; 0 if it does not.
+    pub(crate) fn cooperative_groups(
+        &self,
+        kernel: &Kernel,
+        group_size: usize,
+        args: &[Arg<'_>],
+    ) -> Result<usize> {
+        let checked = self.check_launch(kernel, group_size, args)?;
+        // On Battlemage the driver then promises more than fit, and the launch hangs.
+        if checked.local_bytes > self.info().local_memory_bytes / 2 {
+            return Ok(0);
+        }
+        kernel.with_native(checked.has_large_buffer(), |native| {
+            native.bind(group_size, &checked.args)?;
+            native.cooperative_groups()
+        })
+    }
+
+    fn check_launch<'a>(
+        &self,
+        kernel: &Kernel,
+        group_size: usize,
+        args: &'a [Arg<'_>],
+    ) -> Result<Checked<'a>> {
+        self.context().core().check_same(kernel.context())?;
+        let checked = lower(args, kernel.0.properties.local_bytes);
+        self.check_ranges(&checked.spans, &[])?;
+        check_group_size(kernel, group_size)
+            .and_then(|()| check_signature(kernel, &checked.args))
+            .map_err(|problem| Error::InvalidArgument(format!("{}: {problem}", kernel.0.name)))?;
+        let (used, limit) = (checked.local_bytes as u64, self.info().local_memory_bytes as u64);
+        Error::check_limit("a work-group's local memory in bytes", used, limit)?;
+        Ok(checked)
+    }
+}
+
+fn lower<'a>(args: &'a [Arg<'_>], own_local_bytes: usize) -> Checked<'a> {
+    let mut checked = Checked { args: Vec::new(), spans: Vec::new(), local_bytes: own_local_bytes };
+    for Arg(kind) in args {
+        match kind {
+            Kind::Value(bytes) => checked.args.push(hal::Arg::Value(bytes)),
+            Kind::Buffer(span) | Kind::View { span, .. } => {
+                checked.spans.push(*span);
+                checked.args.push(hal::Arg::Memory(&*span.allocation.hal));
+                if let Kind::View { first, .. } = kind {
+                    checked.args.push(hal::Arg::Value(bytemuck::bytes_of(first)));
+                }
+            }
+            Kind::Local { bytes } => {
+                // Drivers refuse an empty one.
+                let bytes = (*bytes).max(1);
+                checked.local_bytes = checked.local_bytes.saturating_add(bytes);
+                checked.args.push(hal::Arg::Local { bytes });
+            }
+        }
+    }
+    checked
+}
+
+fn check_group_size(kernel: &Kernel, size: usize) -> Result<(), String> {
+    let most = kernel.max_group_size();
+    match kernel.0.properties.required_group_size {
+        Some(required) if size != required => {
+            Err(format!("its groups must have {required} work-items, not {size}"))
+        }
+        _ if size == 0 || size > most => {
+            Err(format!("its groups can have 1 to {most} work-items, not {size}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_signature(kernel: &Kernel, args: &[hal::Arg<'_>]) -> Result<(), String> {
+    let expected = kernel.0.properties.parameters;
+    if args.len() != expected {
+        let given = args.len();
+        return Err(format!("it has {expected} parameters, but got {given} (a view counts twice)"));
+    }
+    for (index, (&wanted, arg)) in kernel.signature().unwrap_or(&[]).iter().zip(args).enumerate() {
+        let given = match arg {
+            hal::Arg::Value(bytes) => Parameter::Value { bytes: bytes.len() },
+            hal::Arg::Memory(_) => Parameter::Memory,
+            hal::Arg::Local { .. } => Parameter::Local,
+        };
+        if given != wanted {
+            return Err(format!("parameter {index} takes {wanted}, but got {given}"));
+        }
+    }
+    Ok(())
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Parameter::Memory => f.write_str("a buffer"),
+            Parameter::Local => f.write_str("local memory"),
+            Parameter::Value { bytes } => write!(f, "a value of {bytes} bytes"),
+            Parameter::Other => f.write_str("a type that xesync cannot pass"),
+        }
+    }
+}
+
+impl fmt::Debug for Arg<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Arg").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,78 @@
+//! The Level Zero back end.
+
+/// Calls a function of the loader, and turns its result, or its absence, into our error.
+macro_rules! call {
+    ($api:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        match &$api.$function {
+            Ok(function) => super::check(stringify!($function), function($($argument),*)),
+            Err(_) => Err(super::missing(stringify!($function))),
+        }
+    };
+}
+
+mod context;
+mod device;
+mod event;
+mod module;
+mod queue;
+
+use level_zero_sys as ze;
+
+pub(super) use device::survey;
+
+use crate::{Error, Result};
+
+/// A driver's handle, which any thread may use.
+struct Handle<T>(*mut T);
+
+// SAFETY: Level Zero's handles belong to no thread. Those that only one thread at a time may use,
+// kernels and command lists, are reached through `&mut`.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Handle<T> {}
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Handle<T> {}
+
+fn check(call: &'static str, result: ze::ze_result_t) -> Result<()> {
+    match result {
+        ze::ZE_RESULT_SUCCESS => Ok(()),
+        ze::ZE_RESULT_ERROR_DEVICE_LOST | ze::ZE_RESULT_ERROR_DEVICE_REQUIRES_RESET => {
+            Err(Error::DeviceLost)
+        }
+        ze::ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY | ze::ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY => {
+            Err(Error::OutOfMemory { call })
+        }
+        _ => {
+            let code = ze::result_name(result).map_or_else(|| format!("{result:#x}"), Into::into);
+            Err(Error::Driver { call, code })
+        }
+    }
+}
+
+fn missing(call: &'static str) -> Error {
+    Error::Unsupported(format!("the Level Zero loader has no {call}; install a newer one"))
+}
+
+/// Runs a query that first gives a count, and then fills that many copies of `blank`.
+fn enumerate<T: Clone>(blank: T, query: impl Fn(&mut u32, *mut T) -> Result<()>) -> Result<Vec<T>> {
+    let mut count = 0;
+    query(&mut count, std::ptr::null_mut())?;
+    let mut items = vec![blank; count as usize];
+    if count > 0 {
+        query(&mut count, items.as_mut_ptr())?;
+        items.truncate(count as usize);
+    }
+    Ok(items)
+}
+
+/// The text before the first NUL.
+fn text(characters: &[std::ffi::c_char]) -> String {
+    let bytes: &[u8] = bytemuck::cast_slice(characters);
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)).into_owned()
+}

@@ -1,0 +1,39 @@
+//! Devices, queues, buffers and kernels, over Level Zero and OpenCL.
+//!
+//! Arguments are checked once, here. The back ends behind [`hal`] only translate.
+
+mod architecture;
+mod attachments;
+mod buffer;
+mod context;
+mod device;
+pub(crate) mod embedded;
+mod event;
+mod hal;
+mod in_flight;
+mod launch;
+mod level_zero;
+mod module;
+mod opencl;
+mod queue;
+mod select;
+pub(crate) mod spirv;
+mod transfer;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use architecture::Architecture;
+pub(crate) use buffer::Span;
+pub use buffer::{Buffer, View, ViewMut};
+pub use context::Context;
+pub use device::{Backend, Device, DeviceInfo, DeviceKind, KernelFormat};
+pub use event::Event;
+pub use launch::{Arg, Grid};
+pub use module::{Kernel, Module};
+pub use queue::Queue;
+pub use select::{Selection, Selector};
+
+/// Locks `mutex` even after another thread's panic: no caller's code runs under our locks.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

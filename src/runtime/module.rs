@@ -1,0 +1,168 @@
+//! Modules and their kernels.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use super::context::Core;
+use super::hal::{self, Code};
+use super::spirv::{Parameter, Signatures, Spirv};
+use super::{Backend, Context, KernelFormat, embedded, lock};
+use crate::{Error, Result};
+
+/// A module is compiled twice at most: for ordinary buffers, and when it first meets a large one.
+type PerBufferSize<T> = Mutex<[Option<T>; 2]>;
+
+/// A set of kernels. The driver compiles it when the first is asked for. Clones are cheap.
+#[derive(Clone)]
+pub struct Module(Arc<ModuleInner>);
+
+struct ModuleInner {
+    name: String,
+    code: Code,
+    /// Known for SPIR-V. Source goes only to OpenCL drivers, which check arguments themselves.
+    signatures: Option<Signatures>,
+    builds: PerBufferSize<Box<dyn hal::Module>>,
+    context: Arc<Core>,
+}
+
+/// A compiled kernel, for [`Queue::launch`](super::Queue::launch). Clones are cheap.
+#[derive(Clone)]
+pub struct Kernel(pub(super) Arc<KernelInner>);
+
+pub(super) struct KernelInner {
+    pub name: String,
+    pub properties: hal::KernelProperties,
+    /// Before `module`, since a driver's kernel must be destroyed before its module.
+    builds: PerBufferSize<Box<dyn hal::Kernel>>,
+    module: Module,
+}
+
+impl Module {
+    /// Loads a SPIR-V module of OpenCL kernels. `name` is for error messages.
+    ///
+    /// Bytes that are cut short, or are something else, are refused before a driver sees them.
+    pub fn from_spirv(context: &Context, name: &str, bytes: &[u8]) -> Result<Module> {
+        Module::with_spirv(context, name, &Spirv::parse(bytes)?)
+    }
+
+    /// Loads OpenCL C source, for OpenCL devices only. It can include the `xesync/` headers.
+    pub fn from_source(context: &Context, name: &str, source: &str) -> Result<Module> {
+        Module::with_source(context, name, source, String::new())
+    }
+
+    pub(crate) fn with_spirv(context: &Context, name: &str, spirv: &Spirv) -> Result<Module> {
+        let info = context.info();
+        let device = &info.name;
+        if info.kernel_format != KernelFormat::Spirv {
+            let message = format!("{device} takes no SPIR-V; load the OpenCL C source of {name}");
+            return Err(Error::Unsupported(message));
+        }
+        if spirv.needs_fp64() && !info.fp64 {
+            return Err(Error::Unsupported(format!("{name} uses f64, which {device} lacks")));
+        }
+        Ok(Module::new(context, name, Code::Spirv(spirv.to_bytes()), Some(spirv.signatures())))
+    }
+
+    pub(super) fn with_source(
+        context: &Context,
+        name: &str,
+        source: &str,
+        options: String,
+    ) -> Result<Module> {
+        if context.info().backend != Backend::OpenCl {
+            let message = format!("Level Zero takes no OpenCL C; compile {name} to SPIR-V");
+            return Err(Error::Unsupported(message));
+        }
+        if source.contains('\0') {
+            let message = format!("{name} has a NUL character; save it as UTF-8 text");
+            return Err(Error::InvalidArgument(message));
+        }
+        let text = embedded::expand_includes(name, source);
+        Ok(Module::new(context, name, Code::Source { text, options }, None))
+    }
+
+    fn new(context: &Context, name: &str, code: Code, signatures: Option<Signatures>) -> Module {
+        Module(Arc::new(ModuleInner {
+            name: name.to_owned(),
+            code,
+            signatures,
+            builds: Mutex::default(),
+            context: context.core().clone(),
+        }))
+    }
+
+    /// The kernel called `name`. The first call compiles the module.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        if let Some(signatures) = &self.0.signatures
+            && !signatures.contains_key(name)
+        {
+            let mut known: Vec<&str> = signatures.keys().map(String::as_str).collect();
+            known.sort_unstable();
+            let (module, known) = (&self.0.name, known.join(", "));
+            let message = format!("{module} has no kernel {name:?}; it has: {known}");
+            return Err(Error::InvalidArgument(message));
+        }
+        let kernel = self.create_kernel(name, false)?;
+        Ok(Kernel(Arc::new(KernelInner {
+            name: name.to_owned(),
+            properties: self.0.context.guard(|| kernel.properties())?,
+            builds: Mutex::new([Some(kernel), None]),
+            module: self.clone(),
+        })))
+    }
+
+    fn create_kernel(&self, name: &str, large_buffers: bool) -> Result<Box<dyn hal::Kernel>> {
+        let inner = &self.0;
+        inner.context.guard(|| {
+            let build = || inner.context.hal.build(&inner.name, &inner.code, large_buffers);
+            built(&mut lock(&inner.builds)[usize::from(large_buffers)], build)?.kernel(name)
+        })
+    }
+}
+
+fn built<T>(slot: &mut Option<T>, build: impl FnOnce() -> Result<T>) -> Result<&mut T> {
+    match slot {
+        Some(value) => Ok(value),
+        None => Ok(slot.insert(build()?)),
+    }
+}
+
+impl Kernel {
+    /// The most work-items that one of its groups can have.
+    pub fn max_group_size(&self) -> usize {
+        let properties = &self.0.properties;
+        properties.required_group_size.unwrap_or(properties.max_group_size)
+    }
+
+    pub(super) fn context(&self) -> &Core {
+        &self.0.module.0.context
+    }
+
+    pub(super) fn signature(&self) -> Option<&[Parameter]> {
+        self.0.module.0.signatures.as_ref()?.get(&self.0.name).map(Vec::as_slice)
+    }
+
+    /// Lends out the driver's kernel, whose arguments only one thread at a time may set and use.
+    pub(super) fn with_native<T>(
+        &self,
+        large_buffers: bool,
+        action: impl FnOnce(&mut dyn hal::Kernel) -> Result<T>,
+    ) -> Result<T> {
+        let create = || self.0.module.create_kernel(&self.0.name, large_buffers);
+        let mut builds = lock(&self.0.builds);
+        let kernel = built(&mut builds[usize::from(large_buffers)], create)?;
+        self.context().guard(|| action(&mut **kernel))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Module").field(&self.0.name).finish()
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel").field(&self.0.name).finish()
+    }
+}

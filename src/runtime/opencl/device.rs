@@ -1,0 +1,115 @@
+//! Finding OpenCL devices and reading their properties.
+
+use cl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use opencl3::device::Device as Native;
+
+use super::{context, failed};
+use crate::Result;
+use crate::runtime::architecture::INTEL;
+use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat, hal};
+
+const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
+
+/// What `xesync/vendor.h` needs of a driver that it knows nothing else about.
+const SUB_GROUP_EXTENSIONS: [&str; 4] = [
+    "cl_intel_required_subgroup_size",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+];
+
+const NO_LOADER: &str = "cannot open the OpenCL loader, libOpenCL.so.1; install it \
+                         (ocl-icd-libopencl1 on Debian and Ubuntu)";
+const NO_DRIVER: &str = "OpenCL has no device; install intel-opencl-icd for an Intel GPU, or \
+                         Intel's CPU runtime, which ci/with-env in xesync's sources sets up";
+
+#[derive(Clone, Copy)]
+pub(super) struct Device {
+    pub native: Native,
+    pub is_intel_gpu: bool,
+    /// A larger allocation needs Intel's flag.
+    pub max_plain_allocation: u64,
+}
+
+pub(in crate::runtime) fn survey() -> hal::Survey {
+    let mut survey = hal::Survey::default();
+    if !cl3::is_opencl_runtime_available() {
+        survey.problems.push(NO_LOADER.into());
+        return survey;
+    }
+    // The loader calls it an error if no platform is installed.
+    for platform in opencl3::platform::get_platforms().unwrap_or_default() {
+        let described = match platform.get_devices(CL_DEVICE_TYPE_ALL) {
+            Ok(devices) => (devices.into_iter())
+                .map(|id| describe(Native::new(id)).map_err(failed("clGetDeviceInfo")))
+                .collect(),
+            Err(code) => vec![Err(failed("clGetDeviceIDs")(code))],
+        };
+        for outcome in described {
+            match outcome {
+                Ok((info, device)) => survey.devices.push((info, Box::new(device))),
+                Err(error) => {
+                    survey.problems.push(format!("an OpenCL device was left out: {error}"))
+                }
+            }
+        }
+    }
+    if survey.devices.is_empty() {
+        survey.problems.push(NO_DRIVER.into());
+    }
+    survey
+}
+
+fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
+    let kind = match native.dev_type()? {
+        bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+        bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+        _ => DeviceKind::Other,
+    };
+    let vendor = native.vendor_id()?;
+    let is_intel_gpu = kind == DeviceKind::Gpu && vendor == INTEL;
+    let architecture = Architecture::identify(kind, vendor, native.device_id_intel().unwrap_or(0));
+    let extensions = native.extensions()?;
+    let has = |name: &str| extensions.split_whitespace().any(|extension| extension == name);
+
+    let (sub_group_sizes, unusable) = match architecture.supplied_sub_group_size() {
+        Some(size) => (vec![size], None),
+        None => {
+            let lacking: Vec<&str> = SUB_GROUP_EXTENSIONS.into_iter().filter(|e| !has(e)).collect();
+            let sizes = native.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
+            let reason = format!("its driver lacks {}", lacking.join(", "));
+            (bytemuck::pod_collect_to_vec(&sizes), (!lacking.is_empty()).then_some(reason))
+        }
+    };
+    // Intel's GPU driver counts vector engines, several of which share a work-group's SLM.
+    let engines_per_unit = match is_intel_gpu {
+        true => native.device_num_eus_per_sub_slice_intel().unwrap_or(8).max(1),
+        false => 1,
+    };
+    let takes_spirv = native.il_version().is_ok_and(|versions| versions.contains("SPIR-V"));
+    let (total, max_plain_allocation) = (native.global_mem_size()?, native.max_mem_alloc_size()?);
+    let info = DeviceInfo {
+        name: native.name()?.trim().to_owned(),
+        backend: Backend::OpenCl,
+        index: 0,
+        kind,
+        architecture,
+        kernel_format: if takes_spirv { KernelFormat::Spirv } else { KernelFormat::OpenClC },
+        driver_version: native.driver_version()?,
+        compute_units: (native.max_compute_units()? / engines_per_unit).max(1) as usize,
+        sub_group_sizes,
+        max_group_size: native.max_work_group_size()?,
+        local_memory_bytes: native.local_mem_size()? as usize,
+        global_memory_bytes: total,
+        max_buffer_bytes: if is_intel_gpu { total } else { max_plain_allocation },
+        fp64: has("cl_khr_fp64"),
+        unusable,
+    };
+    Ok((info, Device { native, is_intel_gpu, max_plain_allocation }))
+}
+
+impl hal::Device for Device {
+    fn open(&self) -> Result<Box<dyn hal::Context>> {
+        Ok(Box::new(context::Context::create(*self)?))
+    }
+}

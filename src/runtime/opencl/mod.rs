@@ -1,0 +1,48 @@
+//! The OpenCL back end.
+//!
+//! Devices are queried through `opencl3`. Objects are made through `cl3`, the layer beneath it,
+//! because `opencl3`'s owners panic if a release fails, as it may once a device is lost.
+
+mod context;
+mod device;
+mod event;
+mod module;
+mod queue;
+
+use std::ffi::c_void;
+
+use cl3::error_codes::{self as codes, ClError};
+use cl3::types::cl_int;
+
+pub(super) use device::survey;
+
+use crate::{Error, Result};
+
+/// One reference to an OpenCL object.
+struct Owned {
+    raw: *mut c_void,
+    release: unsafe fn(*mut c_void) -> Result<(), cl_int>,
+}
+
+// SAFETY: OpenCL's objects are thread-safe but for kernels' arguments, which take `&mut`.
+unsafe impl Send for Owned {}
+// SAFETY: as above.
+unsafe impl Sync for Owned {}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: this gives up the one reference that we have.
+        let _ = unsafe { (self.release)(self.raw) };
+    }
+}
+
+/// For `map_err`: our error for a failure of `call`.
+fn failed<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
+    move |code| match code.into().0 {
+        codes::CL_OUT_OF_HOST_MEMORY | codes::CL_MEM_OBJECT_ALLOCATION_FAILURE => {
+            Error::OutOfMemory { call }
+        }
+        codes::CL_DEVICE_NOT_AVAILABLE => Error::DeviceLost,
+        code => Error::Driver { call, code: format!("{} ({code})", codes::error_text(code)) },
+    }
+}

@@ -1,0 +1,123 @@
+//! OpenCL programs and kernels.
+
+use std::ffi::{CString, c_void};
+use std::ptr::{null, null_mut};
+
+use cl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_KERNEL_NAME};
+use cl3::{kernel, program};
+
+use super::context::{Context, Memory};
+use super::device::Device;
+use super::{Owned, failed};
+use crate::runtime::hal;
+use crate::{Error, Result};
+
+/// Needed for SPIR-V too. Without it, Intel's CPU runtime turns relaxed atomics into locked ones,
+/// and no litmus test could fail.
+const LANGUAGE: &str = "-cl-std=CL3.0";
+/// Without it, a kernel on an Intel GPU silently wraps round at 4 GiB.
+const LARGE_BUFFER_FLAG: &str = "-cl-intel-greater-than-4GB-buffer-required";
+
+pub(super) struct Module {
+    program: Owned,
+    name: String,
+    device: Device,
+}
+
+pub(super) struct Kernel {
+    pub handle: Owned,
+    device: Device,
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|error| Error::InvalidArgument(error.to_string()))
+}
+
+impl Module {
+    pub(super) fn build(
+        context: &Context,
+        name: &str,
+        code: &hal::Code,
+        large_buffers: bool,
+    ) -> Result<Module> {
+        let (raw, options) = match code {
+            hal::Code::Spirv(spirv) => {
+                let raw = program::create_program_with_il(context.handle.raw, spirv);
+                (raw.map_err(failed("clCreateProgramWithIL"))?, "")
+            }
+            hal::Code::Source { text, options } => {
+                let raw = program::create_program_with_source(context.handle.raw, &[text]);
+                (raw.map_err(failed("clCreateProgramWithSource"))?, options.as_str())
+            }
+        };
+        let program = Owned { raw, release: program::release_program };
+        let (device, id) = (context.device, context.device.native.id());
+        let large = if large_buffers && device.is_intel_gpu { LARGE_BUFFER_FLAG } else { "" };
+        let options = c_string(format!("{LANGUAGE} {options} {large}").trim_end())?;
+        match program::build_program(raw, &[id], &options, None, null_mut()) {
+            Ok(()) => Ok(Module { program, name: name.to_owned(), device }),
+            Err(CL_BUILD_PROGRAM_FAILURE) => {
+                let log = program::get_program_build_info(raw, id, program::CL_PROGRAM_BUILD_LOG);
+                let log = log.map(String::from).unwrap_or_default();
+                Err(Error::Build { module: name.to_owned(), log: log.trim().to_owned() })
+            }
+            Err(code) => Err(failed("clBuildProgram")(code)),
+        }
+    }
+}
+
+impl hal::Module for Module {
+    fn kernel(&self, name: &str) -> Result<Box<dyn hal::Kernel>> {
+        let raw = match kernel::create_kernel(self.program.raw, &c_string(name)?) {
+            Err(CL_INVALID_KERNEL_NAME) => {
+                return Err(Error::InvalidArgument(format!(
+                    "{} has no kernel {name:?}",
+                    self.name
+                )));
+            }
+            outcome => outcome.map_err(failed("clCreateKernel"))?,
+        };
+        let handle = Owned { raw, release: kernel::release_kernel };
+        Ok(Box::new(Kernel { handle, device: self.device }))
+    }
+}
+
+impl hal::Kernel for Kernel {
+    fn properties(&self) -> Result<hal::KernelProperties> {
+        let query = |property: u32| {
+            kernel::get_kernel_work_group_info(self.handle.raw, self.device.native.id(), property)
+                .map_err(failed("clGetKernelWorkGroupInfo"))
+        };
+        let parameters = kernel::get_kernel_info(self.handle.raw, kernel::CL_KERNEL_NUM_ARGS)
+            .map_err(failed("clGetKernelInfo"))?;
+        let required = query(kernel::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?.to_vec_size();
+        Ok(hal::KernelProperties {
+            parameters: parameters.to_uint() as usize,
+            max_group_size: query(kernel::CL_KERNEL_WORK_GROUP_SIZE)?.to_size(),
+            required_group_size: required.first().copied().filter(|&size| size > 0),
+            local_bytes: query(kernel::CL_KERNEL_LOCAL_MEM_SIZE)?.to_ulong() as usize,
+        })
+    }
+
+    fn bind(&mut self, _group_size: usize, args: &[hal::Arg<'_>]) -> Result<()> {
+        for (index, arg) in (0u32..).zip(args) {
+            let (size, value): (usize, *const c_void) = match arg {
+                hal::Arg::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+                hal::Arg::Memory(memory) => {
+                    let handle = &hal::native::<Memory>(*memory)?.0.raw;
+                    (size_of_val(handle), std::ptr::from_ref(handle).cast())
+                }
+                hal::Arg::Local { bytes } => (*bytes, null()),
+            };
+            // SAFETY: `value` is null or points to `size` bytes, and `&mut self` keeps other
+            // threads off the kernel.
+            unsafe { kernel::set_kernel_arg(self.handle.raw, index, size, value) }
+                .map_err(failed("clSetKernelArg"))?;
+        }
+        Ok(())
+    }
+
+    fn cooperative_groups(&self) -> Result<usize> {
+        Ok(0)
+    }
+}

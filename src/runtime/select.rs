@@ -1,0 +1,162 @@
+//! Choosing a device.
+
+use std::fmt::{self, Write};
+use std::str::FromStr;
+
+use super::{Backend, Device, DeviceInfo, DeviceKind};
+use crate::{Error, Result};
+
+/// Names a device as `sycl-ls` does: `level_zero:0`, `opencl:cpu`, or a back end alone.
+///
+/// ```
+/// let selector: xesync::Selector = "level_zero:gpu".parse()?;
+/// # Ok::<(), xesync::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Selector {
+    backend: Backend,
+    which: Which,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Which {
+    Any,
+    Kind(DeviceKind),
+    Index(usize),
+}
+
+/// A chosen device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The device.
+    pub device: Device,
+    /// Why this one, as a clause to show to the user.
+    pub reason: String,
+}
+
+/// The order of preference where the user names no device, and the reason to give.
+const PREFERENCES: [(Backend, DeviceKind, &str); 3] = [
+    (Backend::LevelZero, DeviceKind::Gpu, "it is the first Level Zero GPU"),
+    (Backend::OpenCl, DeviceKind::Gpu, "there is no usable Level Zero GPU"),
+    (Backend::OpenCl, DeviceKind::Cpu, "there is no usable Level Zero or OpenCL GPU"),
+];
+
+impl Device {
+    /// The device that `selector` names, or else the one that `XESYNC_DEVICE` names. With
+    /// neither, a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU.
+    ///
+    /// A named device that is missing or unusable is an error: nothing stands in for it.
+    pub fn select(selector: Option<Selector>) -> Result<Selection> {
+        let variable = std::env::var_os("XESYNC_DEVICE").filter(|value| !value.is_empty());
+        let (selector, reason) = match (selector, variable) {
+            (Some(selector), _) => (selector, format!("{selector} was asked for")),
+            (None, Some(value)) => {
+                let selector: Selector = (value.to_string_lossy().parse())
+                    .map_err(|error| Error::InvalidArgument(format!("XESYNC_DEVICE: {error}")))?;
+                (selector, format!("XESYNC_DEVICE is {selector}"))
+            }
+            (None, None) => return preferred(),
+        };
+        match selector.first_usable() {
+            Some(device) => Ok(Selection { device, reason }),
+            None => Err(no_device(&selector.to_string(), &[selector.backend])),
+        }
+    }
+}
+
+fn preferred() -> Result<Selection> {
+    let selection = PREFERENCES.iter().find_map(|&(backend, kind, reason)| {
+        let device = Selector { backend, which: Which::Kind(kind) }.first_usable()?;
+        Some(Selection { device, reason: reason.to_owned() })
+    });
+    selection
+        .ok_or_else(|| no_device("a Level Zero GPU, an OpenCL GPU or an OpenCL CPU", &Backend::ALL))
+}
+
+fn no_device(wanted: &str, backends: &[Backend]) -> Error {
+    let mut message = format!("no usable device: looked for {wanted}");
+    for found in backends.iter().map(|backend| backend.found()) {
+        for info in found.devices.iter().map(Device::info) {
+            let _ = write!(message, "\n  {} is {} ({})", info.selector(), info.name, info.kind);
+            if let Some(reason) = &info.unusable {
+                let _ = write!(message, ", which is unusable: {reason}");
+            }
+        }
+        for problem in &found.problems {
+            let _ = write!(message, "\n  {problem}");
+        }
+    }
+    Error::NoDevice(message)
+}
+
+impl Selector {
+    fn matches(self, info: &DeviceInfo) -> bool {
+        match self.which {
+            Which::Any => true,
+            Which::Kind(kind) => info.kind == kind,
+            Which::Index(index) => info.index == index,
+        }
+    }
+
+    /// Among several that match, a GPU comes first.
+    fn first_usable(self) -> Option<Device> {
+        (self.backend.found().devices.iter())
+            .filter(|device| device.info().unusable.is_none() && self.matches(device.info()))
+            .min_by_key(|device| device.info().kind != DeviceKind::Gpu)
+            .cloned()
+    }
+}
+
+impl FromStr for Selector {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Selector> {
+        let invalid = || {
+            Error::InvalidArgument(format!(
+                "{text:?} names no device; write level_zero or opencl, alone or followed by \
+                 :gpu, :cpu or an index such as :0"
+            ))
+        };
+        let lower = text.trim().to_ascii_lowercase();
+        let (backend, which) = lower.split_once(':').unwrap_or((&lower, "*"));
+        let backend = Backend::ALL.into_iter().find(|known| known.to_string() == backend);
+        let which = match which {
+            "*" => Which::Any,
+            "gpu" => Which::Kind(DeviceKind::Gpu),
+            "cpu" => Which::Kind(DeviceKind::Cpu),
+            index => Which::Index(index.parse().map_err(|_| invalid())?),
+        };
+        Ok(Selector { backend: backend.ok_or_else(invalid)?, which })
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.which {
+            Which::Any => write!(f, "{}", self.backend),
+            Which::Kind(kind) => write!(f, "{}:{kind}", self.backend),
+            Which::Index(index) => write!(f, "{}:{index}", self.backend),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn selectors_print_as_they_were_written() {
+        for text in ["level_zero", "level_zero:0", "level_zero:gpu", "opencl:cpu", "opencl:12"] {
+            assert_eq!(text.parse::<Selector>().unwrap().to_string(), text);
+        }
+    }
+
+    #[test]
+    fn a_bad_selector_is_told_the_spelling() {
+        for text in ["", "cuda:0", "opencl:", "opencl:-1", "opencl:gpu:0", "gpu"] {
+            let message = text.parse::<Selector>().unwrap_err().to_string();
+            assert!(message.contains("write level_zero or opencl"), "{text}: {message}");
+        }
+    }
+}

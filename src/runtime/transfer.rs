@@ -1,0 +1,191 @@
+//! Making buffers, and moving data to, from and between them.
+//!
+//! The device never sees the caller's own memory: transfers go through staging blocks that the
+//! queue owns, so a write can return at once, and a read that times out leaves nothing dangling.
+
+use std::sync::{Arc, Mutex};
+
+use bytemuck::Pod;
+
+use super::buffer::Allocation;
+use super::{Buffer, Queue, Span, View, ViewMut, hal, lock};
+use crate::{Error, Result};
+
+/// Allocations are whole multiples of this, so they are never empty and can be filled by words.
+const GRANULE: usize = 16;
+const SMALLEST_BLOCK: usize = 4 << 10;
+const LARGEST_BLOCK: usize = 16 << 20;
+/// With this much staging memory in flight, a write waits for some to come free.
+const STAGING_LIMIT: usize = 256 << 20;
+
+struct Block {
+    hal: Box<dyn hal::Staging>,
+    bytes: usize,
+}
+
+/// A block is free while nothing but this list holds it.
+#[derive(Default)]
+struct Blocks(Mutex<Vec<Arc<Block>>>);
+
+impl Queue {
+    /// A new buffer with a copy of `data`.
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.allocate(data.len())?;
+        self.write(data, &mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// A new buffer of `len` elements with all bits zero.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.allocate(len)?;
+        let span = buffer.span();
+        self.fill_span(Span { bytes: span.allocation.bytes, ..span }, 0)?;
+        Ok(buffer)
+    }
+
+    /// Enqueues a copy of `data` into `target`, which must be as long. `data` is free again on
+    /// return. This waits only if 256 MiB of earlier writes are still on their way.
+    pub fn write<'a, T: Pod>(&self, data: &[T], target: impl Into<ViewMut<'a, T>>) -> Result<()> {
+        let target = target.into();
+        Error::check_len("the target", data.len(), target.len())?;
+        self.write_span(bytemuck::cast_slice(data), target.span())
+    }
+
+    /// Waits for earlier work, and returns the elements of `source`.
+    pub fn read<'a, T: Pod>(&self, source: impl Into<View<'a, T>>) -> Result<Vec<T>> {
+        let source = source.into();
+        let mut data = bytemuck::try_zeroed_vec(source.len())
+            .map_err(|()| Error::OutOfMemory { call: "Queue::read" })?;
+        self.read_into(source, &mut data)?;
+        Ok(data)
+    }
+
+    /// Waits for earlier work, and copies `source` into `data`, which must be as long.
+    pub fn read_into<'a, T: Pod>(
+        &self,
+        source: impl Into<View<'a, T>>,
+        data: &mut [T],
+    ) -> Result<()> {
+        let source = source.into();
+        Error::check_len("the target", source.len(), data.len())?;
+        self.read_span(source.span(), bytemuck::cast_slice_mut(data))
+    }
+
+    /// Enqueues a copy of `source` into `target`, which must be as long.
+    pub fn copy<'a, T: Pod>(
+        &self,
+        source: impl Into<View<'a, T>>,
+        target: impl Into<ViewMut<'a, T>>,
+    ) -> Result<()> {
+        let (source, target) = (source.into(), target.into());
+        Error::check_len("the target", source.len(), target.len())?;
+        self.copy_span(source.span(), target.span())
+    }
+
+    /// A new buffer that holds whatever the memory held before.
+    pub(crate) fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        const { assert!(size_of::<T>() > 0, "a buffer's elements must have a size") };
+        let wanted = (len as u64).saturating_mul(size_of::<T>() as u64);
+        Error::check_limit("the buffer's size in bytes", wanted, self.info().max_buffer_bytes)?;
+        let bytes = (wanted as usize).max(1).next_multiple_of(GRANULE);
+
+        self.collect()?;
+        let context = self.context().core().clone();
+        let attempt = || context.guard(|| context.hal.allocate(bytes));
+        let hal = match attempt() {
+            // Buffers that the caller has dropped may be waiting for their commands to end.
+            Err(Error::OutOfMemory { .. }) => self.wait().and_then(|()| attempt())?,
+            outcome => outcome?,
+        };
+        let allocation = Allocation { hal, bytes, context, users: Mutex::default() };
+        Ok(Buffer::new(Arc::new(allocation), len))
+    }
+
+    /// Enqueues the driver's own fill, which needs no kernel of ours.
+    pub(crate) fn fill_words<'a>(
+        &self,
+        target: impl Into<ViewMut<'a, u32>>,
+        word: u32,
+    ) -> Result<()> {
+        self.fill_span(target.into().span(), word)
+    }
+
+    fn fill_span(&self, target: Span<'_>, word: u32) -> Result<()> {
+        if target.bytes == 0 {
+            return self.check_ranges(&[], &[target]);
+        }
+        // SAFETY: the span lies within its allocation, which `submit` holds.
+        self.submit(&[target], None, |hal| unsafe { hal.fill(target.place(0), word, target.bytes) })
+    }
+
+    pub(crate) fn copy_span(&self, source: Span<'_>, target: Span<'_>) -> Result<()> {
+        self.check_ranges(&[source], &[target])?;
+        let bytes = source.bytes.min(target.bytes);
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: both spans have that many bytes, and `submit` holds their allocations.
+        self.submit(&[source, target], None, |hal| unsafe {
+            hal.copy(source.place(0), target.place(0), bytes)
+        })
+    }
+
+    fn write_span(&self, data: &[u8], target: Span<'_>) -> Result<()> {
+        self.check_ranges(&[], &[target])?;
+        for (index, chunk) in data.chunks(LARGEST_BLOCK).enumerate() {
+            let block = self.staging_block(chunk.len())?;
+            let address = block.hal.address();
+            // SAFETY: the block is large enough, and nobody else is using it.
+            unsafe { address.copy_from_nonoverlapping(chunk.as_ptr(), chunk.len()) };
+            // SAFETY: the span is as long as `data`, and `submit` holds it and the block.
+            self.submit(&[target], Some(block), |hal| unsafe {
+                hal.upload(address, target.place(index * LARGEST_BLOCK), chunk.len())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn read_span(&self, source: Span<'_>, data: &mut [u8]) -> Result<()> {
+        self.check_ranges(&[source], &[])?;
+        for (index, chunk) in data.chunks_mut(LARGEST_BLOCK).enumerate() {
+            let block = self.staging_block(chunk.len())?;
+            let address = block.hal.address();
+            // SAFETY: the span is as long as `data`, and `submit` holds it and the block.
+            self.submit(&[source], Some(block.clone()), |hal| unsafe {
+                hal.download(source.place(index * LARGEST_BLOCK), address, chunk.len())
+            })?;
+            self.wait()?;
+            // SAFETY: the device has finished with the block, which is still ours alone.
+            unsafe { address.copy_to_nonoverlapping(chunk.as_mut_ptr(), chunk.len()) };
+        }
+        Ok(())
+    }
+
+    fn staging_block(&self, bytes: usize) -> Result<Arc<Block>> {
+        let bytes = bytes.next_power_of_two().max(SMALLEST_BLOCK);
+        let blocks = self.attachment::<Blocks>();
+        let mut blocks = lock(&blocks.0);
+        let is_free = |block: &mut Arc<Block>| Arc::get_mut(block).is_some();
+        let take = |blocks: &mut Vec<Arc<Block>>| {
+            let index = blocks.iter_mut().position(|block| block.bytes == bytes && is_free(block));
+            index.map(|index| blocks[index].clone())
+        };
+        if let Some(block) = take(&mut blocks) {
+            return Ok(block);
+        }
+        if blocks.iter().map(|block| block.bytes).sum::<usize>() + bytes > STAGING_LIMIT {
+            self.wait()?;
+            blocks.retain_mut(|block| block.bytes == bytes || !is_free(block));
+        } else {
+            self.collect()?;
+        }
+        if let Some(block) = take(&mut blocks) {
+            return Ok(block);
+        }
+        let context = self.context().core();
+        let hal = context.guard(|| context.hal.allocate_staging(bytes))?;
+        let block = Arc::new(Block { hal, bytes });
+        blocks.push(block.clone());
+        Ok(block)
+    }
+}
