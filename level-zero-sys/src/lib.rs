@@ -70,9 +70,7 @@ fn open(name: &str) -> Result<Loader, LoadError> {
 
 /// The header's name for a result code, or `None` for a code that these headers lack.
 pub fn result_name(result: ze_result_t) -> Option<&'static str> {
-    generated::names::RESULT_NAMES
-        .iter()
-        .find_map(|&(code, name)| (code == result).then_some(name))
+    generated::names::RESULT_NAMES.iter().find_map(|&(code, name)| (code == result).then_some(name))
 }
 
 #[cfg(test)]
@@ -82,10 +80,7 @@ mod tests {
     #[test]
     fn results_have_the_names_in_the_specification() {
         assert_eq!(result_name(0), Some("ZE_RESULT_SUCCESS"));
-        assert_eq!(
-            result_name(0x7000_0001),
-            Some("ZE_RESULT_ERROR_DEVICE_LOST")
-        );
+        assert_eq!(result_name(0x7000_0001), Some("ZE_RESULT_ERROR_DEVICE_LOST"));
         assert_eq!(result_name(12345), None);
     }
 

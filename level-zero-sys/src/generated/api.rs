@@ -10606,10 +10606,7 @@ impl Loader {
         phDrivers: *mut ze_driver_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDriverGet
-                .as_ref()
-                .expect("Expected function, got error."))(pCount, phDrivers)
+            (self.zeDriverGet.as_ref().expect("Expected function, got error."))(pCount, phDrivers)
         }
     }
     pub unsafe fn zeInitDrivers(
@@ -10619,10 +10616,9 @@ impl Loader {
         desc: *mut ze_init_driver_type_desc_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeInitDrivers
-                .as_ref()
-                .expect("Expected function, got error."))(pCount, phDrivers, desc)
+            (self.zeInitDrivers.as_ref().expect("Expected function, got error."))(
+                pCount, phDrivers, desc,
+            )
         }
     }
     pub unsafe fn zeDriverGetApiVersion(
@@ -10631,10 +10627,9 @@ impl Loader {
         version: *mut ze_api_version_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDriverGetApiVersion
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, version)
+            (self.zeDriverGetApiVersion.as_ref().expect("Expected function, got error."))(
+                hDriver, version,
+            )
         }
     }
     pub unsafe fn zeDriverGetProperties(
@@ -10643,10 +10638,10 @@ impl Loader {
         pDriverProperties: *mut ze_driver_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDriverGetProperties
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, pDriverProperties)
+            (self.zeDriverGetProperties.as_ref().expect("Expected function, got error."))(
+                hDriver,
+                pDriverProperties,
+            )
         }
     }
     pub unsafe fn zeDriverGetIpcProperties(
@@ -10655,10 +10650,10 @@ impl Loader {
         pIpcProperties: *mut ze_driver_ipc_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDriverGetIpcProperties
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, pIpcProperties)
+            (self.zeDriverGetIpcProperties.as_ref().expect("Expected function, got error."))(
+                hDriver,
+                pIpcProperties,
+            )
         }
     }
     pub unsafe fn zeDriverGetExtensionProperties(
@@ -10668,11 +10663,10 @@ impl Loader {
         pExtensionProperties: *mut ze_driver_extension_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDriverGetExtensionProperties
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDriver, pCount, pExtensionProperties
+            (self.zeDriverGetExtensionProperties.as_ref().expect("Expected function, got error."))(
+                hDriver,
+                pCount,
+                pExtensionProperties,
             )
         }
     }
@@ -10697,10 +10691,9 @@ impl Loader {
         ppString: *mut *const ::core::ffi::c_char,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDriverGetLastErrorDescription
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, ppString)
+            (self.zeDriverGetLastErrorDescription.as_ref().expect("Expected function, got error."))(
+                hDriver, ppString,
+            )
         }
     }
     pub unsafe fn zeDriverGetDefaultContext(
@@ -10708,10 +10701,9 @@ impl Loader {
         hDriver: ze_driver_handle_t,
     ) -> ze_context_handle_t {
         unsafe {
-            (self
-                .zeDriverGetDefaultContext
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver)
+            (self.zeDriverGetDefaultContext.as_ref().expect("Expected function, got error."))(
+                hDriver,
+            )
         }
     }
     pub unsafe fn zeDeviceGet(
@@ -10721,10 +10713,9 @@ impl Loader {
         phDevices: *mut ze_device_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGet
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, pCount, phDevices)
+            (self.zeDeviceGet.as_ref().expect("Expected function, got error."))(
+                hDriver, pCount, phDevices,
+            )
         }
     }
     pub unsafe fn zeDeviceGetRootDevice(
@@ -10733,10 +10724,10 @@ impl Loader {
         phRootDevice: *mut ze_device_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetRootDevice
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, phRootDevice)
+            (self.zeDeviceGetRootDevice.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                phRootDevice,
+            )
         }
     }
     pub unsafe fn zeDeviceGetSubDevices(
@@ -10746,10 +10737,11 @@ impl Loader {
         phSubdevices: *mut ze_device_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetSubDevices
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, pCount, phSubdevices)
+            (self.zeDeviceGetSubDevices.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pCount,
+                phSubdevices,
+            )
         }
     }
     pub unsafe fn zeDeviceGetProperties(
@@ -10758,10 +10750,10 @@ impl Loader {
         pDeviceProperties: *mut ze_device_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetProperties
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, pDeviceProperties)
+            (self.zeDeviceGetProperties.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pDeviceProperties,
+            )
         }
     }
     pub unsafe fn zeDeviceGetComputeProperties(
@@ -10770,10 +10762,10 @@ impl Loader {
         pComputeProperties: *mut ze_device_compute_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetComputeProperties
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, pComputeProperties)
+            (self.zeDeviceGetComputeProperties.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pComputeProperties,
+            )
         }
     }
     pub unsafe fn zeDeviceGetModuleProperties(
@@ -10782,10 +10774,10 @@ impl Loader {
         pModuleProperties: *mut ze_device_module_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetModuleProperties
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, pModuleProperties)
+            (self.zeDeviceGetModuleProperties.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pModuleProperties,
+            )
         }
     }
     pub unsafe fn zeDeviceGetCommandQueueGroupProperties(
@@ -10812,11 +10804,10 @@ impl Loader {
         pMemProperties: *mut ze_device_memory_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetMemoryProperties
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDevice, pCount, pMemProperties
+            (self.zeDeviceGetMemoryProperties.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pCount,
+                pMemProperties,
             )
         }
     }
@@ -10839,11 +10830,10 @@ impl Loader {
         pCacheProperties: *mut ze_device_cache_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetCacheProperties
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDevice, pCount, pCacheProperties
+            (self.zeDeviceGetCacheProperties.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pCount,
+                pCacheProperties,
             )
         }
     }
@@ -10853,10 +10843,10 @@ impl Loader {
         pImageProperties: *mut ze_device_image_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetImageProperties
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, pImageProperties)
+            (self.zeDeviceGetImageProperties.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pImageProperties,
+            )
         }
     }
     pub unsafe fn zeDeviceGetExternalMemoryProperties(
@@ -10880,11 +10870,10 @@ impl Loader {
         pP2PProperties: *mut ze_device_p2p_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetP2PProperties
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDevice, hPeerDevice, pP2PProperties
+            (self.zeDeviceGetP2PProperties.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                hPeerDevice,
+                pP2PProperties,
             )
         }
     }
@@ -10895,18 +10884,16 @@ impl Loader {
         value: *mut ze_bool_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceCanAccessPeer
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, hPeerDevice, value)
+            (self.zeDeviceCanAccessPeer.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                hPeerDevice,
+                value,
+            )
         }
     }
     pub unsafe fn zeDeviceGetStatus(&self, hDevice: ze_device_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetStatus
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice)
+            (self.zeDeviceGetStatus.as_ref().expect("Expected function, got error."))(hDevice)
         }
     }
     pub unsafe fn zeDeviceGetGlobalTimestamps(
@@ -10916,20 +10903,16 @@ impl Loader {
         deviceTimestamp: *mut u64,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetGlobalTimestamps
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDevice, hostTimestamp, deviceTimestamp
+            (self.zeDeviceGetGlobalTimestamps.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                hostTimestamp,
+                deviceTimestamp,
             )
         }
     }
     pub unsafe fn zeDeviceSynchronize(&self, hDevice: ze_device_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceSynchronize
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice)
+            (self.zeDeviceSynchronize.as_ref().expect("Expected function, got error."))(hDevice)
         }
     }
     pub unsafe fn zeDeviceGetAggregatedCopyOffloadIncrementValue(
@@ -10964,11 +10947,11 @@ impl Loader {
         pRequirements: *mut ::core::ffi::c_char,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetRuntimeRequirements
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDevice, pObjDesc, pSize, pRequirements
+            (self.zeDeviceGetRuntimeRequirements.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pObjDesc,
+                pSize,
+                pRequirements,
             )
         }
     }
@@ -11004,10 +10987,9 @@ impl Loader {
         phContext: *mut ze_context_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextCreate
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, desc, phContext)
+            (self.zeContextCreate.as_ref().expect("Expected function, got error."))(
+                hDriver, desc, phContext,
+            )
         }
     }
     pub unsafe fn zeContextCreateEx(
@@ -11019,28 +11001,19 @@ impl Loader {
         phContext: *mut ze_context_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextCreateEx
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeContextCreateEx.as_ref().expect("Expected function, got error."))(
                 hDriver, desc, numDevices, phDevices, phContext,
             )
         }
     }
     pub unsafe fn zeContextDestroy(&self, hContext: ze_context_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hContext)
+            (self.zeContextDestroy.as_ref().expect("Expected function, got error."))(hContext)
         }
     }
     pub unsafe fn zeContextGetStatus(&self, hContext: ze_context_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextGetStatus
-                .as_ref()
-                .expect("Expected function, got error."))(hContext)
+            (self.zeContextGetStatus.as_ref().expect("Expected function, got error."))(hContext)
         }
     }
     pub unsafe fn zeCommandQueueCreate(
@@ -11051,11 +11024,11 @@ impl Loader {
         phCommandQueue: *mut ze_command_queue_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandQueueCreate
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, desc, phCommandQueue
+            (self.zeCommandQueueCreate.as_ref().expect("Expected function, got error."))(
+                hContext,
+                hDevice,
+                desc,
+                phCommandQueue,
             )
         }
     }
@@ -11064,10 +11037,9 @@ impl Loader {
         hCommandQueue: ze_command_queue_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandQueueDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandQueue)
+            (self.zeCommandQueueDestroy.as_ref().expect("Expected function, got error."))(
+                hCommandQueue,
+            )
         }
     }
     pub unsafe fn zeCommandQueueExecuteCommandLists(
@@ -11095,10 +11067,10 @@ impl Loader {
         timeout: u64,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandQueueSynchronize
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandQueue, timeout)
+            (self.zeCommandQueueSynchronize.as_ref().expect("Expected function, got error."))(
+                hCommandQueue,
+                timeout,
+            )
         }
     }
     pub unsafe fn zeCommandQueueGetOrdinal(
@@ -11107,10 +11079,10 @@ impl Loader {
         pOrdinal: *mut u32,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandQueueGetOrdinal
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandQueue, pOrdinal)
+            (self.zeCommandQueueGetOrdinal.as_ref().expect("Expected function, got error."))(
+                hCommandQueue,
+                pOrdinal,
+            )
         }
     }
     pub unsafe fn zeCommandQueueGetIndex(
@@ -11119,10 +11091,10 @@ impl Loader {
         pIndex: *mut u32,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandQueueGetIndex
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandQueue, pIndex)
+            (self.zeCommandQueueGetIndex.as_ref().expect("Expected function, got error."))(
+                hCommandQueue,
+                pIndex,
+            )
         }
     }
     pub unsafe fn zeCommandQueueGetFlags(
@@ -11131,10 +11103,9 @@ impl Loader {
         pFlags: *mut ze_command_queue_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandQueueGetFlags
-                .as_ref()
-                .expect("Expected function, got error."))(hCmdQueue, pFlags)
+            (self.zeCommandQueueGetFlags.as_ref().expect("Expected function, got error."))(
+                hCmdQueue, pFlags,
+            )
         }
     }
     pub unsafe fn zeCommandQueueGetMode(
@@ -11143,10 +11114,9 @@ impl Loader {
         pMode: *mut ze_command_queue_mode_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandQueueGetMode
-                .as_ref()
-                .expect("Expected function, got error."))(hCmdQueue, pMode)
+            (self.zeCommandQueueGetMode.as_ref().expect("Expected function, got error."))(
+                hCmdQueue, pMode,
+            )
         }
     }
     pub unsafe fn zeCommandQueueGetPriority(
@@ -11155,10 +11125,9 @@ impl Loader {
         pPriority: *mut ze_command_queue_priority_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandQueueGetPriority
-                .as_ref()
-                .expect("Expected function, got error."))(hCmdQueue, pPriority)
+            (self.zeCommandQueueGetPriority.as_ref().expect("Expected function, got error."))(
+                hCmdQueue, pPriority,
+            )
         }
     }
     pub unsafe fn zeCommandListCreate(
@@ -11169,11 +11138,11 @@ impl Loader {
         phCommandList: *mut ze_command_list_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListCreate
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, desc, phCommandList
+            (self.zeCommandListCreate.as_ref().expect("Expected function, got error."))(
+                hContext,
+                hDevice,
+                desc,
+                phCommandList,
             )
         }
     }
@@ -11185,11 +11154,11 @@ impl Loader {
         phCommandList: *mut ze_command_list_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListCreateImmediate
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, altdesc, phCommandList
+            (self.zeCommandListCreateImmediate.as_ref().expect("Expected function, got error."))(
+                hContext,
+                hDevice,
+                altdesc,
+                phCommandList,
             )
         }
     }
@@ -11198,26 +11167,19 @@ impl Loader {
         hCommandList: ze_command_list_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList)
+            (self.zeCommandListDestroy.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+            )
         }
     }
     pub unsafe fn zeCommandListClose(&self, hCommandList: ze_command_list_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListClose
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList)
+            (self.zeCommandListClose.as_ref().expect("Expected function, got error."))(hCommandList)
         }
     }
     pub unsafe fn zeCommandListReset(&self, hCommandList: ze_command_list_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListReset
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList)
+            (self.zeCommandListReset.as_ref().expect("Expected function, got error."))(hCommandList)
         }
     }
     pub unsafe fn zeCommandListAppendWriteGlobalTimestamp(
@@ -11247,10 +11209,10 @@ impl Loader {
         timeout: u64,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListHostSynchronize
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, timeout)
+            (self.zeCommandListHostSynchronize.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                timeout,
+            )
         }
     }
     pub unsafe fn zeCommandListGetDeviceHandle(
@@ -11259,10 +11221,10 @@ impl Loader {
         phDevice: *mut ze_device_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListGetDeviceHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, phDevice)
+            (self.zeCommandListGetDeviceHandle.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                phDevice,
+            )
         }
     }
     pub unsafe fn zeCommandListGetContextHandle(
@@ -11271,10 +11233,10 @@ impl Loader {
         phContext: *mut ze_context_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListGetContextHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, phContext)
+            (self.zeCommandListGetContextHandle.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                phContext,
+            )
         }
     }
     pub unsafe fn zeCommandListGetOrdinal(
@@ -11283,10 +11245,10 @@ impl Loader {
         pOrdinal: *mut u32,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListGetOrdinal
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, pOrdinal)
+            (self.zeCommandListGetOrdinal.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                pOrdinal,
+            )
         }
     }
     pub unsafe fn zeCommandListImmediateGetIndex(
@@ -11295,10 +11257,10 @@ impl Loader {
         pIndex: *mut u32,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListImmediateGetIndex
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandListImmediate, pIndex)
+            (self.zeCommandListImmediateGetIndex.as_ref().expect("Expected function, got error."))(
+                hCommandListImmediate,
+                pIndex,
+            )
         }
     }
     pub unsafe fn zeCommandListIsImmediate(
@@ -11307,10 +11269,10 @@ impl Loader {
         pIsImmediate: *mut ze_bool_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListIsImmediate
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, pIsImmediate)
+            (self.zeCommandListIsImmediate.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                pIsImmediate,
+            )
         }
     }
     pub unsafe fn zeCommandListGetFlags(
@@ -11319,10 +11281,10 @@ impl Loader {
         pFlags: *mut ze_command_list_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListGetFlags
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, pFlags)
+            (self.zeCommandListGetFlags.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                pFlags,
+            )
         }
     }
     pub unsafe fn zeCommandListImmediateGetFlags(
@@ -11331,10 +11293,10 @@ impl Loader {
         pFlags: *mut ze_command_queue_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListImmediateGetFlags
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, pFlags)
+            (self.zeCommandListImmediateGetFlags.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                pFlags,
+            )
         }
     }
     pub unsafe fn zeCommandListImmediateGetMode(
@@ -11343,10 +11305,10 @@ impl Loader {
         pMode: *mut ze_command_queue_mode_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListImmediateGetMode
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, pMode)
+            (self.zeCommandListImmediateGetMode.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                pMode,
+            )
         }
     }
     pub unsafe fn zeCommandListImmediateGetPriority(
@@ -11369,10 +11331,7 @@ impl Loader {
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendBarrier
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeCommandListAppendBarrier.as_ref().expect("Expected function, got error."))(
                 hCommandList,
                 hSignalEvent,
                 numWaitEvents,
@@ -11411,10 +11370,9 @@ impl Loader {
         hDevice: ze_device_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextSystemBarrier
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hDevice)
+            (self.zeContextSystemBarrier.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice,
+            )
         }
     }
     pub unsafe fn zeCommandListAppendMemoryCopy(
@@ -11428,10 +11386,7 @@ impl Loader {
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendMemoryCopy
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeCommandListAppendMemoryCopy.as_ref().expect("Expected function, got error."))(
                 hCommandList,
                 dstptr,
                 srcptr,
@@ -11481,10 +11436,7 @@ impl Loader {
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendMemoryFill
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeCommandListAppendMemoryFill.as_ref().expect("Expected function, got error."))(
                 hCommandList,
                 ptr,
                 pattern,
@@ -11597,10 +11549,7 @@ impl Loader {
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendImageCopy
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeCommandListAppendImageCopy.as_ref().expect("Expected function, got error."))(
                 hCommandList,
                 hDstImage,
                 hSrcImage,
@@ -11709,11 +11658,12 @@ impl Loader {
         advice: ze_memory_advice_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendMemAdvise
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hCommandList, hDevice, ptr, size, advice
+            (self.zeCommandListAppendMemAdvise.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                hDevice,
+                ptr,
+                size,
+                advice,
             )
         }
     }
@@ -11726,10 +11676,7 @@ impl Loader {
         phEventPool: *mut ze_event_pool_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventPoolCreate
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeEventPoolCreate.as_ref().expect("Expected function, got error."))(
                 hContext,
                 desc,
                 numDevices,
@@ -11740,10 +11687,7 @@ impl Loader {
     }
     pub unsafe fn zeEventPoolDestroy(&self, hEventPool: ze_event_pool_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventPoolDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hEventPool)
+            (self.zeEventPoolDestroy.as_ref().expect("Expected function, got error."))(hEventPool)
         }
     }
     pub unsafe fn zeEventCreate(
@@ -11753,10 +11697,9 @@ impl Loader {
         phEvent: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventCreate
-                .as_ref()
-                .expect("Expected function, got error."))(hEventPool, desc, phEvent)
+            (self.zeEventCreate.as_ref().expect("Expected function, got error."))(
+                hEventPool, desc, phEvent,
+            )
         }
     }
     pub unsafe fn zeEventCounterBasedCreate(
@@ -11767,21 +11710,13 @@ impl Loader {
         phEvent: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventCounterBasedCreate
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, desc, phEvent
+            (self.zeEventCounterBasedCreate.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, desc, phEvent,
             )
         }
     }
     pub unsafe fn zeEventDestroy(&self, hEvent: ze_event_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeEventDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent)
-        }
+        unsafe { (self.zeEventDestroy.as_ref().expect("Expected function, got error."))(hEvent) }
     }
     pub unsafe fn zeEventPoolGetIpcHandle(
         &self,
@@ -11789,10 +11724,9 @@ impl Loader {
         phIpc: *mut ze_ipc_event_pool_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventPoolGetIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hEventPool, phIpc)
+            (self.zeEventPoolGetIpcHandle.as_ref().expect("Expected function, got error."))(
+                hEventPool, phIpc,
+            )
         }
     }
     pub unsafe fn zeEventPoolPutIpcHandle(
@@ -11801,10 +11735,9 @@ impl Loader {
         hIpc: ze_ipc_event_pool_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventPoolPutIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hIpc)
+            (self.zeEventPoolPutIpcHandle.as_ref().expect("Expected function, got error."))(
+                hContext, hIpc,
+            )
         }
     }
     pub unsafe fn zeEventPoolOpenIpcHandle(
@@ -11814,10 +11747,11 @@ impl Loader {
         phEventPool: *mut ze_event_pool_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventPoolOpenIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hIpc, phEventPool)
+            (self.zeEventPoolOpenIpcHandle.as_ref().expect("Expected function, got error."))(
+                hContext,
+                hIpc,
+                phEventPool,
+            )
         }
     }
     pub unsafe fn zeEventPoolCloseIpcHandle(
@@ -11825,10 +11759,9 @@ impl Loader {
         hEventPool: ze_event_pool_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventPoolCloseIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hEventPool)
+            (self.zeEventPoolCloseIpcHandle.as_ref().expect("Expected function, got error."))(
+                hEventPool,
+            )
         }
     }
     pub unsafe fn zeEventCounterBasedGetIpcHandle(
@@ -11837,10 +11770,9 @@ impl Loader {
         phIpc: *mut ze_ipc_event_counter_based_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventCounterBasedGetIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent, phIpc)
+            (self.zeEventCounterBasedGetIpcHandle.as_ref().expect("Expected function, got error."))(
+                hEvent, phIpc,
+            )
         }
     }
     pub unsafe fn zeEventCounterBasedOpenIpcHandle(
@@ -11850,10 +11782,9 @@ impl Loader {
         phEvent: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventCounterBasedOpenIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hIpc, phEvent)
+            (self.zeEventCounterBasedOpenIpcHandle.as_ref().expect("Expected function, got error."))(
+                hContext, hIpc, phEvent,
+            )
         }
     }
     pub unsafe fn zeEventCounterBasedCloseIpcHandle(
@@ -11888,10 +11819,10 @@ impl Loader {
         hEvent: ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendSignalEvent
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, hEvent)
+            (self.zeCommandListAppendSignalEvent.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                hEvent,
+            )
         }
     }
     pub unsafe fn zeCommandListAppendWaitOnEvents(
@@ -11901,21 +11832,15 @@ impl Loader {
         phEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendWaitOnEvents
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hCommandList, numEvents, phEvents
+            (self.zeCommandListAppendWaitOnEvents.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                numEvents,
+                phEvents,
             )
         }
     }
     pub unsafe fn zeEventHostSignal(&self, hEvent: ze_event_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeEventHostSignal
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent)
-        }
+        unsafe { (self.zeEventHostSignal.as_ref().expect("Expected function, got error."))(hEvent) }
     }
     pub unsafe fn zeEventHostSynchronize(
         &self,
@@ -11923,18 +11848,14 @@ impl Loader {
         timeout: u64,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventHostSynchronize
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent, timeout)
+            (self.zeEventHostSynchronize.as_ref().expect("Expected function, got error."))(
+                hEvent, timeout,
+            )
         }
     }
     pub unsafe fn zeEventQueryStatus(&self, hEvent: ze_event_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventQueryStatus
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent)
+            (self.zeEventQueryStatus.as_ref().expect("Expected function, got error."))(hEvent)
         }
     }
     pub unsafe fn zeCommandListAppendEventReset(
@@ -11943,19 +11864,14 @@ impl Loader {
         hEvent: ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendEventReset
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, hEvent)
+            (self.zeCommandListAppendEventReset.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                hEvent,
+            )
         }
     }
     pub unsafe fn zeEventHostReset(&self, hEvent: ze_event_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeEventHostReset
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent)
-        }
+        unsafe { (self.zeEventHostReset.as_ref().expect("Expected function, got error."))(hEvent) }
     }
     pub unsafe fn zeEventQueryKernelTimestamp(
         &self,
@@ -11963,10 +11879,9 @@ impl Loader {
         dstptr: *mut ze_kernel_timestamp_result_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventQueryKernelTimestamp
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent, dstptr)
+            (self.zeEventQueryKernelTimestamp.as_ref().expect("Expected function, got error."))(
+                hEvent, dstptr,
+            )
         }
     }
     pub unsafe fn zeCommandListAppendQueryKernelTimestamps(
@@ -12002,10 +11917,10 @@ impl Loader {
         phEventPool: *mut ze_event_pool_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventGetEventPool
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent, phEventPool)
+            (self.zeEventGetEventPool.as_ref().expect("Expected function, got error."))(
+                hEvent,
+                phEventPool,
+            )
         }
     }
     pub unsafe fn zeEventGetSignalScope(
@@ -12014,10 +11929,10 @@ impl Loader {
         pSignalScope: *mut ze_event_scope_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventGetSignalScope
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent, pSignalScope)
+            (self.zeEventGetSignalScope.as_ref().expect("Expected function, got error."))(
+                hEvent,
+                pSignalScope,
+            )
         }
     }
     pub unsafe fn zeEventGetWaitScope(
@@ -12026,10 +11941,9 @@ impl Loader {
         pWaitScope: *mut ze_event_scope_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventGetWaitScope
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent, pWaitScope)
+            (self.zeEventGetWaitScope.as_ref().expect("Expected function, got error."))(
+                hEvent, pWaitScope,
+            )
         }
     }
     pub unsafe fn zeEventPoolGetContextHandle(
@@ -12038,10 +11952,9 @@ impl Loader {
         phContext: *mut ze_context_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventPoolGetContextHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hEventPool, phContext)
+            (self.zeEventPoolGetContextHandle.as_ref().expect("Expected function, got error."))(
+                hEventPool, phContext,
+            )
         }
     }
     pub unsafe fn zeEventPoolGetFlags(
@@ -12050,10 +11963,9 @@ impl Loader {
         pFlags: *mut ze_event_pool_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventPoolGetFlags
-                .as_ref()
-                .expect("Expected function, got error."))(hEventPool, pFlags)
+            (self.zeEventPoolGetFlags.as_ref().expect("Expected function, got error."))(
+                hEventPool, pFlags,
+            )
         }
     }
     pub unsafe fn zeEventGetCounterBasedFlags(
@@ -12062,10 +11974,9 @@ impl Loader {
         pFlags: *mut ze_event_counter_based_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventGetCounterBasedFlags
-                .as_ref()
-                .expect("Expected function, got error."))(hEvent, pFlags)
+            (self.zeEventGetCounterBasedFlags.as_ref().expect("Expected function, got error."))(
+                hEvent, pFlags,
+            )
         }
     }
     pub unsafe fn zeFenceCreate(
@@ -12075,19 +11986,15 @@ impl Loader {
         phFence: *mut ze_fence_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFenceCreate
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandQueue, desc, phFence)
+            (self.zeFenceCreate.as_ref().expect("Expected function, got error."))(
+                hCommandQueue,
+                desc,
+                phFence,
+            )
         }
     }
     pub unsafe fn zeFenceDestroy(&self, hFence: ze_fence_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeFenceDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hFence)
-        }
+        unsafe { (self.zeFenceDestroy.as_ref().expect("Expected function, got error."))(hFence) }
     }
     pub unsafe fn zeFenceHostSynchronize(
         &self,
@@ -12095,27 +12002,18 @@ impl Loader {
         timeout: u64,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFenceHostSynchronize
-                .as_ref()
-                .expect("Expected function, got error."))(hFence, timeout)
+            (self.zeFenceHostSynchronize.as_ref().expect("Expected function, got error."))(
+                hFence, timeout,
+            )
         }
     }
     pub unsafe fn zeFenceQueryStatus(&self, hFence: ze_fence_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeFenceQueryStatus
-                .as_ref()
-                .expect("Expected function, got error."))(hFence)
+            (self.zeFenceQueryStatus.as_ref().expect("Expected function, got error."))(hFence)
         }
     }
     pub unsafe fn zeFenceReset(&self, hFence: ze_fence_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeFenceReset
-                .as_ref()
-                .expect("Expected function, got error."))(hFence)
-        }
+        unsafe { (self.zeFenceReset.as_ref().expect("Expected function, got error."))(hFence) }
     }
     pub unsafe fn zeImageGetProperties(
         &self,
@@ -12124,11 +12022,10 @@ impl Loader {
         pImageProperties: *mut ze_image_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeImageGetProperties
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDevice, desc, pImageProperties
+            (self.zeImageGetProperties.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                desc,
+                pImageProperties,
             )
         }
     }
@@ -12140,21 +12037,13 @@ impl Loader {
         phImage: *mut ze_image_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeImageCreate
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, desc, phImage
+            (self.zeImageCreate.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, desc, phImage,
             )
         }
     }
     pub unsafe fn zeImageDestroy(&self, hImage: ze_image_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeImageDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hImage)
-        }
+        unsafe { (self.zeImageDestroy.as_ref().expect("Expected function, got error."))(hImage) }
     }
     pub unsafe fn zeMemAllocShared(
         &self,
@@ -12167,10 +12056,7 @@ impl Loader {
         pptr: *mut *mut ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemAllocShared
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeMemAllocShared.as_ref().expect("Expected function, got error."))(
                 hContext,
                 device_desc,
                 host_desc,
@@ -12191,10 +12077,7 @@ impl Loader {
         pptr: *mut *mut ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemAllocDevice
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeMemAllocDevice.as_ref().expect("Expected function, got error."))(
                 hContext,
                 device_desc,
                 size,
@@ -12213,10 +12096,7 @@ impl Loader {
         pptr: *mut *mut ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemAllocHost
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeMemAllocHost.as_ref().expect("Expected function, got error."))(
                 hContext, host_desc, size, alignment, pptr,
             )
         }
@@ -12226,12 +12106,7 @@ impl Loader {
         hContext: ze_context_handle_t,
         ptr: *mut ::core::ffi::c_void,
     ) -> ze_result_t {
-        unsafe {
-            (self
-                .zeMemFree
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, ptr)
-        }
+        unsafe { (self.zeMemFree.as_ref().expect("Expected function, got error."))(hContext, ptr) }
     }
     pub unsafe fn zeMemGetAllocProperties(
         &self,
@@ -12241,10 +12116,7 @@ impl Loader {
         phDevice: *mut ze_device_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemGetAllocProperties
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeMemGetAllocProperties.as_ref().expect("Expected function, got error."))(
                 hContext,
                 ptr,
                 pMemAllocProperties,
@@ -12260,10 +12132,9 @@ impl Loader {
         pSize: *mut usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemGetAddressRange
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, ptr, pBase, pSize)
+            (self.zeMemGetAddressRange.as_ref().expect("Expected function, got error."))(
+                hContext, ptr, pBase, pSize,
+            )
         }
     }
     pub unsafe fn zeMemGetIpcHandle(
@@ -12273,10 +12144,9 @@ impl Loader {
         pIpcHandle: *mut ze_ipc_mem_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemGetIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, ptr, pIpcHandle)
+            (self.zeMemGetIpcHandle.as_ref().expect("Expected function, got error."))(
+                hContext, ptr, pIpcHandle,
+            )
         }
     }
     pub unsafe fn zeMemGetIpcHandleFromFileDescriptorExp(
@@ -12311,10 +12181,9 @@ impl Loader {
         handle: ze_ipc_mem_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemPutIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, handle)
+            (self.zeMemPutIpcHandle.as_ref().expect("Expected function, got error."))(
+                hContext, handle,
+            )
         }
     }
     pub unsafe fn zeMemOpenIpcHandle(
@@ -12326,11 +12195,8 @@ impl Loader {
         pptr: *mut *mut ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemOpenIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, handle, flags, pptr
+            (self.zeMemOpenIpcHandle.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, handle, flags, pptr,
             )
         }
     }
@@ -12340,10 +12206,9 @@ impl Loader {
         ptr: *const ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemCloseIpcHandle
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, ptr)
+            (self.zeMemCloseIpcHandle.as_ref().expect("Expected function, got error."))(
+                hContext, ptr,
+            )
         }
     }
     pub unsafe fn zeMemSetAtomicAccessAttributeExp(
@@ -12355,11 +12220,8 @@ impl Loader {
         attr: ze_memory_atomic_attr_exp_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemSetAtomicAccessAttributeExp
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, ptr, size, attr
+            (self.zeMemSetAtomicAccessAttributeExp.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, ptr, size, attr,
             )
         }
     }
@@ -12372,11 +12234,8 @@ impl Loader {
         pAttr: *mut ze_memory_atomic_attr_exp_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemGetAtomicAccessAttributeExp
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, ptr, size, pAttr
+            (self.zeMemGetAtomicAccessAttributeExp.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, ptr, size, pAttr,
             )
         }
     }
@@ -12389,21 +12248,13 @@ impl Loader {
         phBuildLog: *mut ze_module_build_log_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleCreate
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeModuleCreate.as_ref().expect("Expected function, got error."))(
                 hContext, hDevice, desc, phModule, phBuildLog,
             )
         }
     }
     pub unsafe fn zeModuleDestroy(&self, hModule: ze_module_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeModuleDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hModule)
-        }
+        unsafe { (self.zeModuleDestroy.as_ref().expect("Expected function, got error."))(hModule) }
     }
     pub unsafe fn zeModuleDynamicLink(
         &self,
@@ -12412,11 +12263,8 @@ impl Loader {
         phLinkLog: *mut ze_module_build_log_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleDynamicLink
-                .as_ref()
-                .expect("Expected function, got error."))(
-                numModules, phModules, phLinkLog
+            (self.zeModuleDynamicLink.as_ref().expect("Expected function, got error."))(
+                numModules, phModules, phLinkLog,
             )
         }
     }
@@ -12425,10 +12273,9 @@ impl Loader {
         hModuleBuildLog: ze_module_build_log_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleBuildLogDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hModuleBuildLog)
+            (self.zeModuleBuildLogDestroy.as_ref().expect("Expected function, got error."))(
+                hModuleBuildLog,
+            )
         }
     }
     pub unsafe fn zeModuleBuildLogGetString(
@@ -12438,11 +12285,10 @@ impl Loader {
         pBuildLog: *mut ::core::ffi::c_char,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleBuildLogGetString
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hModuleBuildLog, pSize, pBuildLog
+            (self.zeModuleBuildLogGetString.as_ref().expect("Expected function, got error."))(
+                hModuleBuildLog,
+                pSize,
+                pBuildLog,
             )
         }
     }
@@ -12453,11 +12299,10 @@ impl Loader {
         pModuleNativeBinary: *mut u8,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleGetNativeBinary
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hModule, pSize, pModuleNativeBinary
+            (self.zeModuleGetNativeBinary.as_ref().expect("Expected function, got error."))(
+                hModule,
+                pSize,
+                pModuleNativeBinary,
             )
         }
     }
@@ -12469,11 +12314,11 @@ impl Loader {
         pptr: *mut *mut ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleGetGlobalPointer
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hModule, pGlobalName, pSize, pptr
+            (self.zeModuleGetGlobalPointer.as_ref().expect("Expected function, got error."))(
+                hModule,
+                pGlobalName,
+                pSize,
+                pptr,
             )
         }
     }
@@ -12484,10 +12329,9 @@ impl Loader {
         pNames: *mut *const ::core::ffi::c_char,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleGetKernelNames
-                .as_ref()
-                .expect("Expected function, got error."))(hModule, pCount, pNames)
+            (self.zeModuleGetKernelNames.as_ref().expect("Expected function, got error."))(
+                hModule, pCount, pNames,
+            )
         }
     }
     pub unsafe fn zeModuleGetProperties(
@@ -12496,10 +12340,10 @@ impl Loader {
         pModuleProperties: *mut ze_module_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleGetProperties
-                .as_ref()
-                .expect("Expected function, got error."))(hModule, pModuleProperties)
+            (self.zeModuleGetProperties.as_ref().expect("Expected function, got error."))(
+                hModule,
+                pModuleProperties,
+            )
         }
     }
     pub unsafe fn zeKernelCreate(
@@ -12509,19 +12353,13 @@ impl Loader {
         phKernel: *mut ze_kernel_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelCreate
-                .as_ref()
-                .expect("Expected function, got error."))(hModule, desc, phKernel)
+            (self.zeKernelCreate.as_ref().expect("Expected function, got error."))(
+                hModule, desc, phKernel,
+            )
         }
     }
     pub unsafe fn zeKernelDestroy(&self, hKernel: ze_kernel_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeKernelDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel)
-        }
+        unsafe { (self.zeKernelDestroy.as_ref().expect("Expected function, got error."))(hKernel) }
     }
     pub unsafe fn zeModuleGetFunctionPointer(
         &self,
@@ -12530,11 +12368,10 @@ impl Loader {
         pfnFunction: *mut *mut ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleGetFunctionPointer
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hModule, pFunctionName, pfnFunction
+            (self.zeModuleGetFunctionPointer.as_ref().expect("Expected function, got error."))(
+                hModule,
+                pFunctionName,
+                pfnFunction,
             )
         }
     }
@@ -12546,10 +12383,7 @@ impl Loader {
         groupSizeZ: u32,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelSetGroupSize
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeKernelSetGroupSize.as_ref().expect("Expected function, got error."))(
                 hKernel, groupSizeX, groupSizeY, groupSizeZ,
             )
         }
@@ -12565,10 +12399,7 @@ impl Loader {
         groupSizeZ: *mut u32,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelSuggestGroupSize
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeKernelSuggestGroupSize.as_ref().expect("Expected function, got error."))(
                 hKernel,
                 globalSizeX,
                 globalSizeY,
@@ -12599,11 +12430,8 @@ impl Loader {
         pArgValue: *const ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelSetArgumentValue
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hKernel, argIndex, argSize, pArgValue
+            (self.zeKernelSetArgumentValue.as_ref().expect("Expected function, got error."))(
+                hKernel, argIndex, argSize, pArgValue,
             )
         }
     }
@@ -12613,10 +12441,9 @@ impl Loader {
         flags: ze_kernel_indirect_access_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelSetIndirectAccess
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel, flags)
+            (self.zeKernelSetIndirectAccess.as_ref().expect("Expected function, got error."))(
+                hKernel, flags,
+            )
         }
     }
     pub unsafe fn zeKernelGetIndirectAccess(
@@ -12625,10 +12452,9 @@ impl Loader {
         pFlags: *mut ze_kernel_indirect_access_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelGetIndirectAccess
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel, pFlags)
+            (self.zeKernelGetIndirectAccess.as_ref().expect("Expected function, got error."))(
+                hKernel, pFlags,
+            )
         }
     }
     pub unsafe fn zeKernelGetSourceAttributes(
@@ -12638,10 +12464,9 @@ impl Loader {
         pString: *mut *mut ::core::ffi::c_char,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelGetSourceAttributes
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel, pSize, pString)
+            (self.zeKernelGetSourceAttributes.as_ref().expect("Expected function, got error."))(
+                hKernel, pSize, pString,
+            )
         }
     }
     pub unsafe fn zeKernelSetCacheConfig(
@@ -12650,10 +12475,9 @@ impl Loader {
         flags: ze_cache_config_flags_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelSetCacheConfig
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel, flags)
+            (self.zeKernelSetCacheConfig.as_ref().expect("Expected function, got error."))(
+                hKernel, flags,
+            )
         }
     }
     pub unsafe fn zeKernelGetProperties(
@@ -12662,10 +12486,10 @@ impl Loader {
         pKernelProperties: *mut ze_kernel_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelGetProperties
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel, pKernelProperties)
+            (self.zeKernelGetProperties.as_ref().expect("Expected function, got error."))(
+                hKernel,
+                pKernelProperties,
+            )
         }
     }
     pub unsafe fn zeKernelGetName(
@@ -12675,10 +12499,9 @@ impl Loader {
         pName: *mut ::core::ffi::c_char,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelGetName
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel, pSize, pName)
+            (self.zeKernelGetName.as_ref().expect("Expected function, got error."))(
+                hKernel, pSize, pName,
+            )
         }
     }
     pub unsafe fn zeCommandListAppendLaunchKernel(
@@ -12691,10 +12514,7 @@ impl Loader {
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendLaunchKernel
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeCommandListAppendLaunchKernel.as_ref().expect("Expected function, got error."))(
                 hCommandList,
                 hKernel,
                 pLaunchFuncArgs,
@@ -12839,10 +12659,9 @@ impl Loader {
         size: usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextMakeMemoryResident
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hDevice, ptr, size)
+            (self.zeContextMakeMemoryResident.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, ptr, size,
+            )
         }
     }
     pub unsafe fn zeContextEvictMemory(
@@ -12853,10 +12672,9 @@ impl Loader {
         size: usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextEvictMemory
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hDevice, ptr, size)
+            (self.zeContextEvictMemory.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, ptr, size,
+            )
         }
     }
     pub unsafe fn zeContextMakeImageResident(
@@ -12866,10 +12684,9 @@ impl Loader {
         hImage: ze_image_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextMakeImageResident
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hDevice, hImage)
+            (self.zeContextMakeImageResident.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, hImage,
+            )
         }
     }
     pub unsafe fn zeContextEvictImage(
@@ -12879,10 +12696,9 @@ impl Loader {
         hImage: ze_image_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeContextEvictImage
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hDevice, hImage)
+            (self.zeContextEvictImage.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, hImage,
+            )
         }
     }
     pub unsafe fn zeSamplerCreate(
@@ -12893,20 +12709,14 @@ impl Loader {
         phSampler: *mut ze_sampler_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeSamplerCreate
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, desc, phSampler
+            (self.zeSamplerCreate.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, desc, phSampler,
             )
         }
     }
     pub unsafe fn zeSamplerDestroy(&self, hSampler: ze_sampler_handle_t) -> ze_result_t {
         unsafe {
-            (self
-                .zeSamplerDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hSampler)
+            (self.zeSamplerDestroy.as_ref().expect("Expected function, got error."))(hSampler)
         }
     }
     pub unsafe fn zeVirtualMemReserve(
@@ -12917,10 +12727,9 @@ impl Loader {
         pptr: *mut *mut ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeVirtualMemReserve
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, pStart, size, pptr)
+            (self.zeVirtualMemReserve.as_ref().expect("Expected function, got error."))(
+                hContext, pStart, size, pptr,
+            )
         }
     }
     pub unsafe fn zeVirtualMemFree(
@@ -12930,10 +12739,9 @@ impl Loader {
         size: usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeVirtualMemFree
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, ptr, size)
+            (self.zeVirtualMemFree.as_ref().expect("Expected function, got error."))(
+                hContext, ptr, size,
+            )
         }
     }
     pub unsafe fn zeVirtualMemQueryPageSize(
@@ -12944,11 +12752,8 @@ impl Loader {
         pagesize: *mut usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeVirtualMemQueryPageSize
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, size, pagesize
+            (self.zeVirtualMemQueryPageSize.as_ref().expect("Expected function, got error."))(
+                hContext, hDevice, size, pagesize,
             )
         }
     }
@@ -12959,11 +12764,10 @@ impl Loader {
         pMemProperties: *mut ze_physical_mem_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zePhysicalMemGetProperties
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hPhysicalMem, pMemProperties
+            (self.zePhysicalMemGetProperties.as_ref().expect("Expected function, got error."))(
+                hContext,
+                hPhysicalMem,
+                pMemProperties,
             )
         }
     }
@@ -12975,11 +12779,11 @@ impl Loader {
         phPhysicalMemory: *mut ze_physical_mem_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zePhysicalMemCreate
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hDevice, desc, phPhysicalMemory
+            (self.zePhysicalMemCreate.as_ref().expect("Expected function, got error."))(
+                hContext,
+                hDevice,
+                desc,
+                phPhysicalMemory,
             )
         }
     }
@@ -12989,10 +12793,10 @@ impl Loader {
         hPhysicalMemory: ze_physical_mem_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zePhysicalMemDestroy
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, hPhysicalMemory)
+            (self.zePhysicalMemDestroy.as_ref().expect("Expected function, got error."))(
+                hContext,
+                hPhysicalMemory,
+            )
         }
     }
     pub unsafe fn zeVirtualMemMap(
@@ -13005,10 +12809,7 @@ impl Loader {
         access: ze_memory_access_attribute_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeVirtualMemMap
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeVirtualMemMap.as_ref().expect("Expected function, got error."))(
                 hContext,
                 ptr,
                 size,
@@ -13025,10 +12826,9 @@ impl Loader {
         size: usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeVirtualMemUnmap
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, ptr, size)
+            (self.zeVirtualMemUnmap.as_ref().expect("Expected function, got error."))(
+                hContext, ptr, size,
+            )
         }
     }
     pub unsafe fn zeVirtualMemSetAccessAttribute(
@@ -13039,10 +12839,9 @@ impl Loader {
         access: ze_memory_access_attribute_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeVirtualMemSetAccessAttribute
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, ptr, size, access)
+            (self.zeVirtualMemSetAccessAttribute.as_ref().expect("Expected function, got error."))(
+                hContext, ptr, size, access,
+            )
         }
     }
     pub unsafe fn zeVirtualMemGetAccessAttribute(
@@ -13054,11 +12853,8 @@ impl Loader {
         outSize: *mut usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeVirtualMemGetAccessAttribute
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, ptr, size, access, outSize
+            (self.zeVirtualMemGetAccessAttribute.as_ref().expect("Expected function, got error."))(
+                hContext, ptr, size, access, outSize,
             )
         }
     }
@@ -13070,11 +12866,8 @@ impl Loader {
         offsetZ: u32,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelSetGlobalOffsetExp
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hKernel, offsetX, offsetY, offsetZ
+            (self.zeKernelSetGlobalOffsetExp.as_ref().expect("Expected function, got error."))(
+                hKernel, offsetX, offsetY, offsetZ,
             )
         }
     }
@@ -13085,11 +12878,10 @@ impl Loader {
         cacheReservationSize: usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceReserveCacheExt
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDevice, cacheLevel, cacheReservationSize
+            (self.zeDeviceReserveCacheExt.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                cacheLevel,
+                cacheReservationSize,
             )
         }
     }
@@ -13101,11 +12893,11 @@ impl Loader {
         cacheRegion: ze_cache_ext_region_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceSetCacheAdviceExt
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDevice, ptr, regionSize, cacheRegion
+            (self.zeDeviceSetCacheAdviceExt.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                ptr,
+                regionSize,
+                cacheRegion,
             )
         }
     }
@@ -13117,11 +12909,11 @@ impl Loader {
         pTimestamps: *mut ze_kernel_timestamp_result_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventQueryTimestampsExp
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hEvent, hDevice, pCount, pTimestamps
+            (self.zeEventQueryTimestampsExp.as_ref().expect("Expected function, got error."))(
+                hEvent,
+                hDevice,
+                pCount,
+                pTimestamps,
             )
         }
     }
@@ -13131,10 +12923,10 @@ impl Loader {
         pMemoryProperties: *mut ze_image_memory_properties_exp_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeImageGetMemoryPropertiesExp
-                .as_ref()
-                .expect("Expected function, got error."))(hImage, pMemoryProperties)
+            (self.zeImageGetMemoryPropertiesExp.as_ref().expect("Expected function, got error."))(
+                hImage,
+                pMemoryProperties,
+            )
         }
     }
     pub unsafe fn zeImageViewCreateExt(
@@ -13146,10 +12938,7 @@ impl Loader {
         phImageView: *mut ze_image_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeImageViewCreateExt
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeImageViewCreateExt.as_ref().expect("Expected function, got error."))(
                 hContext,
                 hDevice,
                 desc,
@@ -13167,10 +12956,7 @@ impl Loader {
         phImageView: *mut ze_image_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeImageViewCreateExp
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeImageViewCreateExp.as_ref().expect("Expected function, got error."))(
                 hContext,
                 hDevice,
                 desc,
@@ -13185,10 +12971,9 @@ impl Loader {
         pHint: *mut ze_scheduling_hint_exp_desc_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelSchedulingHintExp
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel, pHint)
+            (self.zeKernelSchedulingHintExp.as_ref().expect("Expected function, got error."))(
+                hKernel, pHint,
+            )
         }
     }
     pub unsafe fn zeDevicePciGetPropertiesExt(
@@ -13197,10 +12982,10 @@ impl Loader {
         pPciProperties: *mut ze_pci_ext_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDevicePciGetPropertiesExt
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, pPciProperties)
+            (self.zeDevicePciGetPropertiesExt.as_ref().expect("Expected function, got error."))(
+                hDevice,
+                pPciProperties,
+            )
         }
     }
     pub unsafe fn zeCommandListAppendImageCopyToMemoryExt(
@@ -13268,11 +13053,10 @@ impl Loader {
         pImageAllocProperties: *mut ze_image_allocation_ext_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeImageGetAllocPropertiesExt
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, hImage, pImageAllocProperties
+            (self.zeImageGetAllocPropertiesExt.as_ref().expect("Expected function, got error."))(
+                hContext,
+                hImage,
+                pImageAllocProperties,
             )
         }
     }
@@ -13284,10 +13068,7 @@ impl Loader {
         phLog: *mut ze_module_build_log_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeModuleInspectLinkageExt
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeModuleInspectLinkageExt.as_ref().expect("Expected function, got error."))(
                 pInspectDesc,
                 numModules,
                 phModules,
@@ -13302,10 +13083,11 @@ impl Loader {
         ptr: *mut ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemFreeExt
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, pMemFreeDesc, ptr)
+            (self.zeMemFreeExt.as_ref().expect("Expected function, got error."))(
+                hContext,
+                pMemFreeDesc,
+                ptr,
+            )
         }
     }
     pub unsafe fn zeFabricVertexGetExp(
@@ -13315,10 +13097,9 @@ impl Loader {
         phVertices: *mut ze_fabric_vertex_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFabricVertexGetExp
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, pCount, phVertices)
+            (self.zeFabricVertexGetExp.as_ref().expect("Expected function, got error."))(
+                hDriver, pCount, phVertices,
+            )
         }
     }
     pub unsafe fn zeFabricVertexGetSubVerticesExp(
@@ -13328,10 +13109,11 @@ impl Loader {
         phSubvertices: *mut ze_fabric_vertex_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFabricVertexGetSubVerticesExp
-                .as_ref()
-                .expect("Expected function, got error."))(hVertex, pCount, phSubvertices)
+            (self.zeFabricVertexGetSubVerticesExp.as_ref().expect("Expected function, got error."))(
+                hVertex,
+                pCount,
+                phSubvertices,
+            )
         }
     }
     pub unsafe fn zeFabricVertexGetPropertiesExp(
@@ -13340,10 +13122,10 @@ impl Loader {
         pVertexProperties: *mut ze_fabric_vertex_exp_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFabricVertexGetPropertiesExp
-                .as_ref()
-                .expect("Expected function, got error."))(hVertex, pVertexProperties)
+            (self.zeFabricVertexGetPropertiesExp.as_ref().expect("Expected function, got error."))(
+                hVertex,
+                pVertexProperties,
+            )
         }
     }
     pub unsafe fn zeFabricVertexGetDeviceExp(
@@ -13352,10 +13134,9 @@ impl Loader {
         phDevice: *mut ze_device_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFabricVertexGetDeviceExp
-                .as_ref()
-                .expect("Expected function, got error."))(hVertex, phDevice)
+            (self.zeFabricVertexGetDeviceExp.as_ref().expect("Expected function, got error."))(
+                hVertex, phDevice,
+            )
         }
     }
     pub unsafe fn zeDeviceGetFabricVertexExp(
@@ -13364,10 +13145,9 @@ impl Loader {
         phVertex: *mut ze_fabric_vertex_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeDeviceGetFabricVertexExp
-                .as_ref()
-                .expect("Expected function, got error."))(hDevice, phVertex)
+            (self.zeDeviceGetFabricVertexExp.as_ref().expect("Expected function, got error."))(
+                hDevice, phVertex,
+            )
         }
     }
     pub unsafe fn zeFabricEdgeGetExp(
@@ -13378,11 +13158,8 @@ impl Loader {
         phEdges: *mut ze_fabric_edge_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFabricEdgeGetExp
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hVertexA, hVertexB, pCount, phEdges
+            (self.zeFabricEdgeGetExp.as_ref().expect("Expected function, got error."))(
+                hVertexA, hVertexB, pCount, phEdges,
             )
         }
     }
@@ -13393,10 +13170,9 @@ impl Loader {
         phVertexB: *mut ze_fabric_vertex_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFabricEdgeGetVerticesExp
-                .as_ref()
-                .expect("Expected function, got error."))(hEdge, phVertexA, phVertexB)
+            (self.zeFabricEdgeGetVerticesExp.as_ref().expect("Expected function, got error."))(
+                hEdge, phVertexA, phVertexB,
+            )
         }
     }
     pub unsafe fn zeFabricEdgeGetPropertiesExp(
@@ -13405,10 +13181,10 @@ impl Loader {
         pEdgeProperties: *mut ze_fabric_edge_exp_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeFabricEdgeGetPropertiesExp
-                .as_ref()
-                .expect("Expected function, got error."))(hEdge, pEdgeProperties)
+            (self.zeFabricEdgeGetPropertiesExp.as_ref().expect("Expected function, got error."))(
+                hEdge,
+                pEdgeProperties,
+            )
         }
     }
     pub unsafe fn zeEventQueryKernelTimestampsExt(
@@ -13419,11 +13195,8 @@ impl Loader {
         pResults: *mut ze_event_query_kernel_timestamps_results_ext_properties_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeEventQueryKernelTimestampsExt
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hEvent, hDevice, pCount, pResults
+            (self.zeEventQueryKernelTimestampsExt.as_ref().expect("Expected function, got error."))(
+                hEvent, hDevice, pCount, pResults,
             )
         }
     }
@@ -13434,11 +13207,10 @@ impl Loader {
         phBuilder: *mut ze_rtas_builder_exp_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASBuilderCreateExp
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDriver, pDescriptor, phBuilder
+            (self.zeRTASBuilderCreateExp.as_ref().expect("Expected function, got error."))(
+                hDriver,
+                pDescriptor,
+                phBuilder,
             )
         }
     }
@@ -13486,10 +13258,7 @@ impl Loader {
         pRtasBufferSizeBytes: *mut usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASBuilderBuildExp
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeRTASBuilderBuildExp.as_ref().expect("Expected function, got error."))(
                 hBuilder,
                 pBuildOpDescriptor,
                 pScratchBuffer,
@@ -13508,10 +13277,9 @@ impl Loader {
         hBuilder: ze_rtas_builder_exp_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASBuilderDestroyExp
-                .as_ref()
-                .expect("Expected function, got error."))(hBuilder)
+            (self.zeRTASBuilderDestroyExp.as_ref().expect("Expected function, got error."))(
+                hBuilder,
+            )
         }
     }
     pub unsafe fn zeRTASParallelOperationCreateExp(
@@ -13520,10 +13288,10 @@ impl Loader {
         phParallelOperation: *mut ze_rtas_parallel_operation_exp_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASParallelOperationCreateExp
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, phParallelOperation)
+            (self.zeRTASParallelOperationCreateExp.as_ref().expect("Expected function, got error."))(
+                hDriver,
+                phParallelOperation,
+            )
         }
     }
     pub unsafe fn zeRTASParallelOperationGetPropertiesExp(
@@ -13545,10 +13313,9 @@ impl Loader {
         hParallelOperation: ze_rtas_parallel_operation_exp_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASParallelOperationJoinExp
-                .as_ref()
-                .expect("Expected function, got error."))(hParallelOperation)
+            (self.zeRTASParallelOperationJoinExp.as_ref().expect("Expected function, got error."))(
+                hParallelOperation,
+            )
         }
     }
     pub unsafe fn zeRTASParallelOperationDestroyExp(
@@ -13572,10 +13339,7 @@ impl Loader {
         rowPitch: *mut usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemGetPitchFor2dImage
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeMemGetPitchFor2dImage.as_ref().expect("Expected function, got error."))(
                 hContext,
                 hDevice,
                 imageWidth,
@@ -13591,10 +13355,10 @@ impl Loader {
         pDeviceOffset: *mut u64,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeImageGetDeviceOffsetExp
-                .as_ref()
-                .expect("Expected function, got error."))(hImage, pDeviceOffset)
+            (self.zeImageGetDeviceOffsetExp.as_ref().expect("Expected function, got error."))(
+                hImage,
+                pDeviceOffset,
+            )
         }
     }
     pub unsafe fn zeCommandListCreateCloneExp(
@@ -13603,11 +13367,9 @@ impl Loader {
         phClonedCommandList: *mut ze_command_list_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListCreateCloneExp
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hCommandList, phClonedCommandList
+            (self.zeCommandListCreateCloneExp.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                phClonedCommandList,
             )
         }
     }
@@ -13666,10 +13428,11 @@ impl Loader {
         pCommandId: *mut u64,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListGetNextCommandIdExp
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, desc, pCommandId)
+            (self.zeCommandListGetNextCommandIdExp.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                desc,
+                pCommandId,
+            )
         }
     }
     pub unsafe fn zeCommandListGetNextCommandIdWithKernelsExp(
@@ -13711,10 +13474,10 @@ impl Loader {
         pIsMutable: *mut ze_bool_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListIsMutableExp
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, pIsMutable)
+            (self.zeCommandListIsMutableExp.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                pIsMutable,
+            )
         }
     }
     pub unsafe fn zeCommandListUpdateMutableCommandSignalEventExp(
@@ -13777,10 +13540,11 @@ impl Loader {
         pKernelBinary: *mut u8,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeKernelGetBinaryExp
-                .as_ref()
-                .expect("Expected function, got error."))(hKernel, pSize, pKernelBinary)
+            (self.zeKernelGetBinaryExp.as_ref().expect("Expected function, got error."))(
+                hKernel,
+                pSize,
+                pKernelBinary,
+            )
         }
     }
     pub unsafe fn zeDeviceImportExternalSemaphoreExt(
@@ -13864,11 +13628,10 @@ impl Loader {
         phBuilder: *mut ze_rtas_builder_ext_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASBuilderCreateExt
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hDriver, pDescriptor, phBuilder
+            (self.zeRTASBuilderCreateExt.as_ref().expect("Expected function, got error."))(
+                hDriver,
+                pDescriptor,
+                phBuilder,
             )
         }
     }
@@ -13916,10 +13679,7 @@ impl Loader {
         pRtasBufferSizeBytes: *mut usize,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASBuilderBuildExt
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeRTASBuilderBuildExt.as_ref().expect("Expected function, got error."))(
                 hBuilder,
                 pBuildOpDescriptor,
                 pScratchBuffer,
@@ -13963,10 +13723,9 @@ impl Loader {
         hBuilder: ze_rtas_builder_ext_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASBuilderDestroyExt
-                .as_ref()
-                .expect("Expected function, got error."))(hBuilder)
+            (self.zeRTASBuilderDestroyExt.as_ref().expect("Expected function, got error."))(
+                hBuilder,
+            )
         }
     }
     pub unsafe fn zeRTASParallelOperationCreateExt(
@@ -13975,10 +13734,10 @@ impl Loader {
         phParallelOperation: *mut ze_rtas_parallel_operation_ext_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASParallelOperationCreateExt
-                .as_ref()
-                .expect("Expected function, got error."))(hDriver, phParallelOperation)
+            (self.zeRTASParallelOperationCreateExt.as_ref().expect("Expected function, got error."))(
+                hDriver,
+                phParallelOperation,
+            )
         }
     }
     pub unsafe fn zeRTASParallelOperationGetPropertiesExt(
@@ -14000,10 +13759,9 @@ impl Loader {
         hParallelOperation: ze_rtas_parallel_operation_ext_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeRTASParallelOperationJoinExt
-                .as_ref()
-                .expect("Expected function, got error."))(hParallelOperation)
+            (self.zeRTASParallelOperationJoinExt.as_ref().expect("Expected function, got error."))(
+                hParallelOperation,
+            )
         }
     }
     pub unsafe fn zeRTASParallelOperationDestroyExt(
@@ -14055,11 +13813,8 @@ impl Loader {
         pIpcHandle: *mut ze_ipc_mem_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeMemGetIpcHandleWithProperties
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hContext, ptr, pNext, pIpcHandle
+            (self.zeMemGetIpcHandleWithProperties.as_ref().expect("Expected function, got error."))(
+                hContext, ptr, pNext, pIpcHandle,
             )
         }
     }
@@ -14070,10 +13825,9 @@ impl Loader {
         phGraph: *mut ze_graph_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeGraphCreateExt
-                .as_ref()
-                .expect("Expected function, got error."))(hContext, pNext, phGraph)
+            (self.zeGraphCreateExt.as_ref().expect("Expected function, got error."))(
+                hContext, pNext, phGraph,
+            )
         }
     }
     pub unsafe fn zeCommandListBeginGraphCaptureExt(
@@ -14119,10 +13873,11 @@ impl Loader {
         phGraph: *mut ze_graph_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListEndGraphCaptureExt
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, pNext, phGraph)
+            (self.zeCommandListEndGraphCaptureExt.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                pNext,
+                phGraph,
+            )
         }
     }
     pub unsafe fn zeCommandListGetGraphExt(
@@ -14131,10 +13886,10 @@ impl Loader {
         phGraph: *mut ze_graph_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListGetGraphExt
-                .as_ref()
-                .expect("Expected function, got error."))(hCommandList, phGraph)
+            (self.zeCommandListGetGraphExt.as_ref().expect("Expected function, got error."))(
+                hCommandList,
+                phGraph,
+            )
         }
     }
     pub unsafe fn zeGraphGetPrimaryCommandListExt(
@@ -14143,10 +13898,10 @@ impl Loader {
         phCommandList: *mut ze_command_list_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeGraphGetPrimaryCommandListExt
-                .as_ref()
-                .expect("Expected function, got error."))(hGraph, phCommandList)
+            (self.zeGraphGetPrimaryCommandListExt.as_ref().expect("Expected function, got error."))(
+                hGraph,
+                phCommandList,
+            )
         }
     }
     pub unsafe fn zeGraphSetDestructionCallbackExt(
@@ -14157,11 +13912,11 @@ impl Loader {
         pNext: *const ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeGraphSetDestructionCallbackExt
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hGraph, pfnCallback, pUserData, pNext
+            (self.zeGraphSetDestructionCallbackExt.as_ref().expect("Expected function, got error."))(
+                hGraph,
+                pfnCallback,
+                pUserData,
+                pNext,
             )
         }
     }
@@ -14172,11 +13927,10 @@ impl Loader {
         phExecutableGraph: *mut ze_executable_graph_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeGraphInstantiateExt
-                .as_ref()
-                .expect("Expected function, got error."))(
-                hGraph, pNext, phExecutableGraph
+            (self.zeGraphInstantiateExt.as_ref().expect("Expected function, got error."))(
+                hGraph,
+                pNext,
+                phExecutableGraph,
             )
         }
     }
@@ -14190,10 +13944,7 @@ impl Loader {
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendGraphExt
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeCommandListAppendGraphExt.as_ref().expect("Expected function, got error."))(
                 hCommandList,
                 hGraph,
                 pNext,
@@ -14216,12 +13967,7 @@ impl Loader {
         }
     }
     pub unsafe fn zeGraphIsEmptyExt(&self, hGraph: ze_graph_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeGraphIsEmptyExt
-                .as_ref()
-                .expect("Expected function, got error."))(hGraph)
-        }
+        unsafe { (self.zeGraphIsEmptyExt.as_ref().expect("Expected function, got error."))(hGraph) }
     }
     pub unsafe fn zeGraphDumpContentsExt(
         &self,
@@ -14230,10 +13976,9 @@ impl Loader {
         pNext: *const ::core::ffi::c_void,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeGraphDumpContentsExt
-                .as_ref()
-                .expect("Expected function, got error."))(hGraph, filePath, pNext)
+            (self.zeGraphDumpContentsExt.as_ref().expect("Expected function, got error."))(
+                hGraph, filePath, pNext,
+            )
         }
     }
     pub unsafe fn zeExecutableGraphDestroyExt(
@@ -14241,19 +13986,13 @@ impl Loader {
         hGraph: ze_executable_graph_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeExecutableGraphDestroyExt
-                .as_ref()
-                .expect("Expected function, got error."))(hGraph)
+            (self.zeExecutableGraphDestroyExt.as_ref().expect("Expected function, got error."))(
+                hGraph,
+            )
         }
     }
     pub unsafe fn zeGraphDestroyExt(&self, hGraph: ze_graph_handle_t) -> ze_result_t {
-        unsafe {
-            (self
-                .zeGraphDestroyExt
-                .as_ref()
-                .expect("Expected function, got error."))(hGraph)
-        }
+        unsafe { (self.zeGraphDestroyExt.as_ref().expect("Expected function, got error."))(hGraph) }
     }
     pub unsafe fn zeCommandListAppendHostFunction(
         &self,
@@ -14266,10 +14005,7 @@ impl Loader {
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe {
-            (self
-                .zeCommandListAppendHostFunction
-                .as_ref()
-                .expect("Expected function, got error."))(
+            (self.zeCommandListAppendHostFunction.as_ref().expect("Expected function, got error."))(
                 hCommandList,
                 pfnHostFunction,
                 pUserData,

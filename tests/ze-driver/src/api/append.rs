@@ -1,0 +1,212 @@
+//! The commands that a list takes.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use level_zero_sys::*;
+
+use super::kernel::prepare_launch;
+use crate::call::{array, call, claim, non_null};
+use crate::card::MAX_FILL_PATTERN;
+use crate::error::{Result, require};
+use crate::objects::{Id, List};
+use crate::schedule::{Order, Submission};
+use crate::state::{self, Goal, PROGRESS, State};
+use crate::worker::Work;
+
+struct Events {
+    signal: Option<Id>,
+    waits: Vec<Id>,
+}
+
+impl Events {
+    /// # Safety
+    ///
+    /// `waits` is null or points to `count` handles.
+    unsafe fn new(
+        signal: ze_event_handle_t,
+        count: u32,
+        waits: *mut ze_event_handle_t,
+    ) -> Result<Self> {
+        // SAFETY: by this function's contract.
+        let waits = unsafe { array(waits, count as usize) }?;
+        Ok(Self {
+            signal: (!signal.is_null()).then_some(signal.addr()),
+            waits: waits.iter().map(|event| event.addr()).collect(),
+        })
+    }
+}
+
+/// Appends the work that `prepare` gives, which also names the objects that the work uses.
+fn append(
+    handle: ze_command_list_handle_t,
+    order: Order,
+    Events { signal, waits }: Events,
+    prepare: impl FnOnce(&State, List) -> Result<(Work, Vec<Id>)>,
+) -> Result {
+    const BAD_EVENT: ze_result_t = ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT;
+    let _list = claim("command list", handle)?;
+    // Gives a thread that races for the list or the kernel the time to be caught.
+    std::thread::yield_now();
+
+    let mut state = state::lock();
+    state.ensure_not_lost()?;
+    let list = *state.lists.get(handle.addr())?;
+    let (work, mut uses) = prepare(&state, list)?;
+    uses.push(handle.addr());
+    for &event in waits.iter().chain(&signal) {
+        let pool = state.pool_of(event)?;
+        require!(
+            pool.context == list.context && pool.devices.contains(&list.device),
+            BAD_EVENT,
+            "event {event:#x} is from a pool for another context or device than the list's"
+        );
+        uses.push(event);
+    }
+    let submission = Submission {
+        list: handle.addr(),
+        device: list.device,
+        order: if list.in_order { Order::Barrier } else { order },
+        waits,
+        signal,
+        uses,
+    };
+    let serial = state.schedule.append(submission, work)?;
+    // Another thread may be waiting already for the event that this signals.
+    state.wake_worker();
+    PROGRESS.notify_all();
+    if list.synchronous {
+        drop(state::wait_for(state, &Goal::Commands(vec![serial]), u64::MAX)?);
+    }
+    Ok(())
+}
+
+fn no_work(_: &State, _: List) -> Result<(Work, Vec<Id>)> {
+    Ok((Work::Nothing, Vec::new()))
+}
+
+pub unsafe extern "C" fn barrier(
+    list: ze_command_list_handle_t,
+    signal: ze_event_handle_t,
+    count: u32,
+    waits: *mut ze_event_handle_t,
+) -> ze_result_t {
+    call("zeCommandListAppendBarrier", || {
+        // SAFETY: the entry points' contract.
+        let events = unsafe { Events::new(signal, count, waits) }?;
+        // By the specification, a barrier with wait events waits for those alone.
+        let order = if count == 0 { Order::Barrier } else { Order::Gate };
+        append(list, order, events, no_work)
+    })
+}
+
+pub unsafe extern "C" fn wait_on_events(
+    list: ze_command_list_handle_t,
+    count: u32,
+    waits: *mut ze_event_handle_t,
+) -> ze_result_t {
+    call("zeCommandListAppendWaitOnEvents", || {
+        non_null(waits)?;
+        // SAFETY: the entry points' contract.
+        let events = unsafe { Events::new(null_mut(), count, waits) }?;
+        append(list, Order::Gate, events, no_work)
+    })
+}
+
+pub extern "C" fn signal_event(
+    list: ze_command_list_handle_t,
+    event: ze_event_handle_t,
+) -> ze_result_t {
+    call("zeCommandListAppendSignalEvent", || {
+        let events = Events { signal: Some(event.addr()), waits: Vec::new() };
+        append(list, Order::Free, events, no_work)
+    })
+}
+
+pub unsafe extern "C" fn copy(
+    list: ze_command_list_handle_t,
+    to: *mut c_void,
+    from: *const c_void,
+    size: usize,
+    signal: ze_event_handle_t,
+    count: u32,
+    waits: *mut ze_event_handle_t,
+) -> ze_result_t {
+    call("zeCommandListAppendMemoryCopy", || {
+        non_null(to)?;
+        non_null(from)?;
+        let (to, from) = (to.expose_provenance(), from.expose_provenance());
+        // SAFETY: the entry points' contract.
+        let events = unsafe { Events::new(signal, count, waits) }?;
+        append(list, Order::Free, events, |state, list| {
+            // Either side may be the application's own memory, whose extent is unknown.
+            let uses = [to, from]
+                .into_iter()
+                .filter(|&address| state.is_driver_memory(address))
+                .map(|address| Ok(state.reachable(list.context, list.device, address, size)?.id))
+                .collect::<Result<_>>()?;
+            require!(
+                to.abs_diff(from) >= size,
+                ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
+                "the source and the destination overlap"
+            );
+            Ok((Work::Copy { to, from, size }, uses))
+        })
+    })
+}
+
+pub unsafe extern "C" fn fill(
+    list: ze_command_list_handle_t,
+    to: *mut c_void,
+    pattern: *const c_void,
+    pattern_size: usize,
+    size: usize,
+    signal: ze_event_handle_t,
+    count: u32,
+    waits: *mut ze_event_handle_t,
+) -> ze_result_t {
+    call("zeCommandListAppendMemoryFill", || {
+        require!(
+            pattern_size.is_power_of_two() && pattern_size <= MAX_FILL_PATTERN,
+            ZE_RESULT_ERROR_INVALID_SIZE,
+            "the pattern's size {pattern_size} is not a power of two up to {MAX_FILL_PATTERN}"
+        );
+        require!(
+            size.is_multiple_of(pattern_size),
+            ZE_RESULT_ERROR_INVALID_SIZE,
+            "{size} bytes are no whole number of patterns of {pattern_size}"
+        );
+        // SAFETY: the entry points' contract.
+        let (pattern, events) =
+            unsafe { (array(pattern.cast(), pattern_size)?, Events::new(signal, count, waits)?) };
+        append(list, Order::Free, events, |state, list| {
+            let allocation = state.reachable(list.context, list.device, to.addr(), size)?;
+            let (range, pattern) = (to.addr()..to.addr() + size, pattern.to_vec());
+            Ok((Work::Fill { range, pattern }, vec![allocation.id]))
+        })
+    })
+}
+
+pub unsafe extern "C" fn launch<const COOPERATIVE: bool>(
+    list: ze_command_list_handle_t,
+    kernel: ze_kernel_handle_t,
+    groups: *const ze_group_count_t,
+    signal: ze_event_handle_t,
+    count: u32,
+    waits: *mut ze_event_handle_t,
+) -> ze_result_t {
+    let name = match COOPERATIVE {
+        true => "zeCommandListAppendLaunchCooperativeKernel",
+        false => "zeCommandListAppendLaunchKernel",
+    };
+    call(name, || {
+        let _kernel = claim("kernel", kernel)?;
+        non_null(groups)?;
+        // SAFETY: the entry points' contract.
+        let (groups, events) = unsafe { (*groups, Events::new(signal, count, waits)?) };
+        let groups = [groups.groupCountX, groups.groupCountY, groups.groupCountZ];
+        append(list, Order::Free, events, |state, list| {
+            prepare_launch(state, list, kernel.addr(), groups, COOPERATIVE)
+        })
+    })
+}

@@ -1,0 +1,178 @@
+//! Devices and their properties.
+
+use level_zero_sys::*;
+
+use crate::call::{answer, c_name, call, enumerate, non_null};
+use crate::card::{MAX_FILL_PATTERN, MAX_GROUP_SIZE};
+use crate::objects::{Device, check_driver};
+use crate::settings::SETTINGS;
+
+/// The flags and the number of queues of each queue group, by ordinal.
+pub const QUEUE_GROUPS: [(ze_command_queue_group_property_flags_t, u32); 2] = [
+    (
+        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE
+            | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY
+            | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
+        1,
+    ),
+    (ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY, 1),
+];
+
+pub unsafe extern "C" fn get(
+    driver: ze_driver_handle_t,
+    count: *mut u32,
+    out: *mut ze_device_handle_t,
+) -> ze_result_t {
+    call("zeDeviceGet", || {
+        check_driver(driver)?;
+        let devices: Vec<_> = Device::all().map(Device::handle).collect();
+        // SAFETY: the entry points' contract.
+        unsafe { enumerate(count, out, None, &devices) }
+    })
+}
+
+pub unsafe extern "C" fn sub_devices(
+    device: ze_device_handle_t,
+    count: *mut u32,
+    out: *mut ze_device_handle_t,
+) -> ze_result_t {
+    call("zeDeviceGetSubDevices", || {
+        Device::get(device)?;
+        // SAFETY: the entry points' contract.
+        unsafe { enumerate(count, out, None, &[]) }
+    })
+}
+
+pub extern "C" fn status(device: ze_device_handle_t) -> ze_result_t {
+    call("zeDeviceGetStatus", || Device::get(device).map(drop))
+}
+
+pub unsafe extern "C" fn properties(
+    device: ze_device_handle_t,
+    out: *mut ze_device_properties_t,
+) -> ze_result_t {
+    call("zeDeviceGetProperties", || {
+        let device = Device::get(device)?;
+        let card = device.card();
+        non_null(out)?;
+        // SAFETY: the entry points' contract.
+        let (stype, resolution) = match unsafe { (*out).stype } {
+            new @ ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 if SETTINGS.api >= ZE_API_VERSION_1_2 => {
+                (new, card.timer_hz)
+            }
+            _ => (ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, 1_000_000_000 / card.timer_hz),
+        };
+        let mut uuid = *b"xesync-test-dev0";
+        uuid[15] = device.0 as u8;
+        let name = format!("Test driver on the CPU, posing as {}", card.model);
+        let properties = ze_device_properties_t {
+            type_: ZE_DEVICE_TYPE_GPU,
+            vendorId: 0x8086,
+            deviceId: card.device_id,
+            coreClockRate: card.clock_mhz,
+            maxMemAllocSize: card.max_allocation,
+            maxHardwareContexts: 1 << 16,
+            numThreadsPerEU: 8,
+            physicalEUSimdWidth: card.simd_width,
+            numEUsPerSubslice: card.eus_per_subslice,
+            numSubslicesPerSlice: card.subslices_per_slice,
+            numSlices: card.slices,
+            timerResolution: resolution,
+            timestampValidBits: 36,
+            kernelTimestampValidBits: card.timestamp_bits,
+            uuid: ze_device_uuid_t { id: uuid },
+            name: c_name(name.as_bytes()),
+            ..Default::default()
+        };
+        // SAFETY: the entry points' contract.
+        unsafe { answer(out, stype, properties) }
+    })
+}
+
+pub unsafe extern "C" fn compute_properties(
+    device: ze_device_handle_t,
+    out: *mut ze_device_compute_properties_t,
+) -> ze_result_t {
+    call("zeDeviceGetComputeProperties", || {
+        let card = Device::get(device)?.card();
+        let sizes = card.sub_group_sizes;
+        let properties = ze_device_compute_properties_t {
+            maxTotalGroupSize: MAX_GROUP_SIZE,
+            maxGroupSizeX: MAX_GROUP_SIZE,
+            maxGroupSizeY: MAX_GROUP_SIZE,
+            maxGroupSizeZ: MAX_GROUP_SIZE,
+            maxGroupCountX: u32::MAX,
+            maxGroupCountY: u32::MAX,
+            maxGroupCountZ: u32::MAX,
+            maxSharedLocalMemory: card.local_memory,
+            numSubGroupSizes: sizes.len() as u32,
+            subGroupSizes: std::array::from_fn(|index| sizes.get(index).copied().unwrap_or(0)),
+            ..Default::default()
+        };
+        // SAFETY: the entry points' contract.
+        unsafe { answer(out, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES, properties) }
+    })
+}
+
+pub unsafe extern "C" fn module_properties(
+    device: ze_device_handle_t,
+    out: *mut ze_device_module_properties_t,
+) -> ze_result_t {
+    const IEEE: ze_device_fp_flags_t = ZE_DEVICE_FP_FLAG_DENORM
+        | ZE_DEVICE_FP_FLAG_INF_NAN
+        | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST
+        | ZE_DEVICE_FP_FLAG_FMA;
+    call("zeDeviceGetModuleProperties", || {
+        let mut properties = ze_device_module_properties_t {
+            spirvVersionSupported: 1 << 16 | 4,
+            flags: ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
+            fp16flags: IEEE,
+            fp32flags: IEEE,
+            maxArgumentsSize: 2048,
+            printfBufferSize: 1 << 20,
+            ..Default::default()
+        };
+        if Device::get(device)?.card().fp64 {
+            properties.flags |= ZE_DEVICE_MODULE_FLAG_FP64;
+            properties.fp64flags = IEEE;
+        }
+        // SAFETY: the entry points' contract.
+        unsafe { answer(out, ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES, properties) }
+    })
+}
+
+pub unsafe extern "C" fn memory_properties(
+    device: ze_device_handle_t,
+    count: *mut u32,
+    out: *mut ze_device_memory_properties_t,
+) -> ze_result_t {
+    call("zeDeviceGetMemoryProperties", || {
+        let memory = ze_device_memory_properties_t {
+            totalSize: Device::get(device)?.card().memory,
+            name: c_name(b"Host memory"),
+            ..Default::default()
+        };
+        let stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES;
+        // SAFETY: the entry points' contract.
+        unsafe { enumerate(count, out, Some(stype), &[memory]) }
+    })
+}
+
+pub unsafe extern "C" fn queue_groups(
+    device: ze_device_handle_t,
+    count: *mut u32,
+    out: *mut ze_command_queue_group_properties_t,
+) -> ze_result_t {
+    call("zeDeviceGetCommandQueueGroupProperties", || {
+        Device::get(device)?;
+        let groups = QUEUE_GROUPS.map(|(flags, queues)| ze_command_queue_group_properties_t {
+            flags,
+            maxMemoryFillPatternSize: MAX_FILL_PATTERN,
+            numQueues: queues,
+            ..Default::default()
+        });
+        let stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
+        // SAFETY: the entry points' contract.
+        unsafe { enumerate(count, out, Some(stype), &groups) }
+    })
+}

@@ -1,0 +1,305 @@
+//! Kernels, their arguments, and the checks before a launch.
+
+use std::ffi::{CStr, c_void};
+use std::sync::Arc;
+
+use level_zero_sys::*;
+
+use crate::call::{
+    answer, array, call, claim, descriptor, known_flags, non_null, output, teardown,
+};
+use crate::card::{GIB, MAX_GROUP_SIZE};
+use crate::cpu::{self, Argument, Launch};
+use crate::error::{Error, Result, require};
+use crate::objects::{Binding, Device, Id, Kernel, List};
+use crate::spirv::{Parameter, Signature};
+use crate::state::{self, State};
+use crate::worker::Work;
+
+const INVALID: ze_result_t = ZE_RESULT_ERROR_INVALID_ARGUMENT;
+
+pub unsafe extern "C" fn create(
+    module: ze_module_handle_t,
+    desc: *const ze_kernel_desc_t,
+    out: *mut ze_kernel_handle_t,
+) -> ze_result_t {
+    call("zeKernelCreate", || {
+        // SAFETY: the entry points' contract.
+        let (desc, out) =
+            unsafe { (descriptor(desc, ZE_STRUCTURE_TYPE_KERNEL_DESC)?, output(out)?) };
+        known_flags(
+            desc.flags,
+            ZE_KERNEL_FLAG_FORCE_RESIDENCY | ZE_KERNEL_FLAG_EXPLICIT_RESIDENCY,
+        )?;
+        non_null(desc.pKernelName)?;
+        // SAFETY: the entry points' contract, which covers the pointers in a descriptor.
+        let name = unsafe { CStr::from_ptr(desc.pKernelName) }.to_string_lossy();
+
+        let state = state::lock();
+        let parent = state.modules.get(module.addr())?;
+        let signature = parent.signatures.iter().find(|signature| signature.name == name);
+        let signature =
+            signature.ok_or(Error::Status(ZE_RESULT_ERROR_INVALID_KERNEL_NAME))?.clone();
+        let program = Arc::clone(&parent.program);
+        drop(state);
+
+        let code = cpu::Kernel::new(&program, &name).map_err(|error| {
+            Error::Violation(
+                ZE_RESULT_ERROR_UNKNOWN,
+                format!("the CPU runtime refused {name}: {error}"),
+            )
+        })?;
+        out.write(state::lock().kernels.insert(Kernel {
+            module: module.addr(),
+            arguments: vec![None; signature.parameters.len()],
+            signature,
+            code: Arc::new(code),
+            group_size: None,
+        }));
+        Ok(())
+    })
+}
+
+pub extern "C" fn destroy(kernel: ze_kernel_handle_t) -> ze_result_t {
+    teardown("zeKernelDestroy", || {
+        let _kernel = claim("kernel", kernel)?;
+        let mut state = state::lock();
+        state.kernels.get(kernel.addr())?;
+        state.schedule.release("kernel", kernel.addr())?;
+        state.kernels.remove(kernel.addr()).map(drop)
+    })
+}
+
+pub extern "C" fn set_group_size(
+    kernel: ze_kernel_handle_t,
+    x: u32,
+    y: u32,
+    z: u32,
+) -> ze_result_t {
+    const BAD_SIZE: ze_result_t = ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
+    call("zeKernelSetGroupSize", || {
+        let _kernel = claim("kernel", kernel)?;
+        let mut state = state::lock();
+        let kernel = state.kernels.get_mut(kernel.addr())?;
+        let (name, size) = (&kernel.signature.name, [x, y, z]);
+        require!(
+            (1..=MAX_GROUP_SIZE).contains(&x.saturating_mul(y).saturating_mul(z)),
+            BAD_SIZE,
+            "a group of {size:?} is not between 1 and {MAX_GROUP_SIZE} work-items"
+        );
+        let required = kernel.signature.group_size.unwrap_or(size);
+        require!(
+            size == required,
+            BAD_SIZE,
+            "{name} requires groups of {required:?}, not {size:?}"
+        );
+        kernel.group_size = Some(size);
+        Ok(())
+    })
+}
+
+pub unsafe extern "C" fn set_argument(
+    kernel: ze_kernel_handle_t,
+    index: u32,
+    size: usize,
+    value: *const c_void,
+) -> ze_result_t {
+    call("zeKernelSetArgumentValue", || {
+        let _kernel = claim("kernel", kernel)?;
+        let mut state = state::lock();
+        // SAFETY: the entry points' contract.
+        let binding = unsafe { bind(&state, kernel.addr(), index as usize, size, value.cast()) }?;
+        state.kernels.get_mut(kernel.addr())?.arguments[index as usize] = Some(binding);
+        Ok(())
+    })
+}
+
+/// Checks an argument against its parameter.
+///
+/// # Safety
+///
+/// `value` is null or points to `size` bytes.
+unsafe fn bind(
+    state: &State,
+    kernel: Id,
+    index: usize,
+    size: usize,
+    value: *const u8,
+) -> Result<Binding> {
+    const BAD_SIZE: ze_result_t = ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE;
+    let kernel = state.kernels.get(kernel)?;
+    let Signature { name, parameters, .. } = &kernel.signature;
+    require!(
+        index < parameters.len(),
+        ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX,
+        "{name} has no argument {index}"
+    );
+    let ensure_size = |expected: usize| {
+        require!(
+            size == expected,
+            BAD_SIZE,
+            "argument {index} of {name} has {expected} bytes, not {size}"
+        );
+        Ok(())
+    };
+
+    let mut allocation = None;
+    let argument = match parameters[index] {
+        Parameter::Value { size } => {
+            ensure_size(size)?;
+            // SAFETY: by this function's contract.
+            Argument::Value(unsafe { array(value, size) }?.to_vec())
+        }
+        Parameter::LocalPointer => {
+            require!(
+                value.is_null() && size != 0,
+                BAD_SIZE,
+                "argument {index} of {name} is local memory, which takes a size and a null value"
+            );
+            Argument::LocalBytes(size)
+        }
+        Parameter::GlobalPointer => {
+            ensure_size(size_of::<usize>())?;
+            // SAFETY: by this function's contract.
+            let address =
+                (!value.is_null()).then(|| unsafe { value.cast::<usize>().read_unaligned() });
+            let address = address.unwrap_or(0);
+            if address != 0 {
+                let module = state.modules.get(kernel.module)?;
+                let memory = state.reachable(module.context, module.device, address, 1)?;
+                require!(
+                    module.large_buffers || memory.region.range.len() as u64 <= 4 * GIB,
+                    INVALID,
+                    "argument {index} of {name} is in a buffer over 4 GiB, and the module was not built for that"
+                );
+                allocation = Some(memory.id);
+            }
+            Argument::Pointer(address)
+        }
+    };
+    Ok(Binding { argument, allocation })
+}
+
+fn local_memory(kernel: &Kernel) -> usize {
+    let sizes = kernel.arguments.iter().flatten().map(|binding| match binding.argument {
+        Argument::LocalBytes(size) => size,
+        Argument::Value(_) | Argument::Pointer(_) => 0,
+    });
+    sizes.fold(kernel.signature.local_memory, usize::saturating_add)
+}
+
+fn group_size(kernel: &Kernel) -> Result<[u32; 3]> {
+    let unset = || format!("the group size of {} is not set", kernel.signature.name);
+    kernel
+        .group_size
+        .ok_or_else(|| Error::Violation(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION, unset()))
+}
+
+fn unset_argument(kernel: &Kernel, index: usize) -> Error {
+    Error::Violation(INVALID, format!("argument {index} of {} is not set", kernel.signature.name))
+}
+
+fn cooperative_groups(device: Device) -> u32 {
+    device.card().max_cooperative_groups.min(cpu::get().threads)
+}
+
+pub unsafe extern "C" fn properties(
+    kernel: ze_kernel_handle_t,
+    out: *mut ze_kernel_properties_t,
+) -> ze_result_t {
+    call("zeKernelGetProperties", || {
+        let state = state::lock();
+        let kernel = state.kernels.get(kernel.addr())?;
+        let signature = &kernel.signature;
+        let sizes = state.modules.get(kernel.module)?.device.card().sub_group_sizes;
+        let sub_group_size = signature.sub_group_size.unwrap_or(sizes[sizes.len() - 1]);
+        let [x, y, z] = signature.group_size.unwrap_or_default();
+        let properties = ze_kernel_properties_t {
+            numKernelArgs: signature.parameters.len() as u32,
+            requiredGroupSizeX: x,
+            requiredGroupSizeY: y,
+            requiredGroupSizeZ: z,
+            requiredSubgroupSize: signature.sub_group_size.unwrap_or(0),
+            maxSubgroupSize: sub_group_size,
+            maxNumSubgroups: MAX_GROUP_SIZE / sub_group_size,
+            localMemSize: signature.local_memory as u32,
+            ..Default::default()
+        };
+        // SAFETY: the entry points' contract.
+        unsafe { answer(out, ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, properties) }
+    })
+}
+
+pub unsafe extern "C" fn suggest_cooperative_groups(
+    kernel: ze_kernel_handle_t,
+    out: *mut u32,
+) -> ze_result_t {
+    call("zeKernelSuggestMaxCooperativeGroupCount", || {
+        let _kernel = claim("kernel", kernel)?;
+        let state = state::lock();
+        let kernel = state.kernels.get(kernel.addr())?;
+        // On a card, the answer depends on the group's size and its local memory.
+        group_size(kernel)?;
+        for (index, parameter) in kernel.signature.parameters.iter().enumerate() {
+            if matches!(parameter, Parameter::LocalPointer) && kernel.arguments[index].is_none() {
+                return Err(unset_argument(kernel, index));
+            }
+        }
+        let count = cooperative_groups(state.modules.get(kernel.module)?.device);
+        // SAFETY: the entry points' contract.
+        unsafe { output(out) }?.write(count);
+        Ok(())
+    })
+}
+
+/// Checks a launch, and gives its work, with the arguments as they are now, and what it uses.
+pub fn prepare_launch(
+    state: &State,
+    list: List,
+    id: Id,
+    groups: [u32; 3],
+    cooperative: bool,
+) -> Result<(Work, Vec<Id>)> {
+    const BAD_COUNT: ze_result_t = ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION;
+    let kernel = state.kernels.get(id)?;
+    let module = state.modules.get(kernel.module)?;
+    let name = &kernel.signature.name;
+    require!(list.compute, ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "the list can only copy");
+    require!(
+        (module.context, module.device) == (list.context, list.device),
+        INVALID,
+        "{name} was built for another context or device than the list's"
+    );
+    let group_size = group_size(kernel)?;
+    let count = groups.into_iter().fold(1, u32::saturating_mul);
+    require!(count != 0, BAD_COUNT, "a launch of {groups:?} groups is empty");
+    let limit = cooperative_groups(list.device);
+    require!(
+        !cooperative || count <= limit,
+        BAD_COUNT,
+        "{count} cooperative groups are over the limit of {limit}"
+    );
+    let (needed, available) = (local_memory(kernel), list.device.card().local_memory);
+    require!(
+        needed <= available as usize,
+        ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+        "{name} needs {needed} bytes of local memory, and the card has {available}"
+    );
+
+    let mut uses = vec![id, kernel.module];
+    let mut arguments = Vec::new();
+    for (index, binding) in kernel.arguments.iter().enumerate() {
+        let binding = binding.as_ref().ok_or_else(|| unset_argument(kernel, index))?;
+        if let (&Argument::Pointer(address), Some(id)) = (&binding.argument, binding.allocation) {
+            require!(
+                state.allocation_at(address).is_some_and(|allocation| allocation.id == id),
+                INVALID,
+                "argument {index} of {name} points into memory that was freed"
+            );
+            uses.push(id);
+        }
+        arguments.push(binding.argument.clone());
+    }
+    let launch = Launch { arguments, group_size, groups };
+    Ok((Work::Launch(Arc::clone(&kernel.code), launch), uses))
+}

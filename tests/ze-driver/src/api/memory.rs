@@ -1,0 +1,208 @@
+//! Device and host allocations.
+
+use std::ffi::c_void;
+
+use level_zero_sys::*;
+
+use crate::call::{answer, call, descriptor, header, known_flags, output, teardown};
+use crate::card::GIB;
+use crate::error::{Error, Result, require};
+use crate::fault::{self, Kind};
+use crate::objects::{Allocation, Device, Id, new_id};
+use crate::region::{Region, pointer};
+use crate::state::{self, State};
+
+/// How many freed allocations keep their addresses out of use.
+const TOMBSTONES: usize = 256;
+
+/// Checks an allocation's descriptor, and says whether it relaxes the size limit.
+///
+/// # Safety
+///
+/// `desc` is null or points to a descriptor, and so does its `pNext`.
+unsafe fn relaxes_limit<T>(desc: *const T, stype: ze_structure_type_t) -> Result<bool> {
+    // SAFETY: by this function's contract.
+    let next = unsafe { header(desc, stype) }?.cast::<ze_relaxed_allocation_limits_exp_desc_t>();
+    if next.is_null() {
+        return Ok(false);
+    }
+    // SAFETY: by this function's contract.
+    let limits = unsafe { descriptor(next, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC) }?;
+    known_flags(limits.flags, ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE)?;
+    Ok(limits.flags != 0)
+}
+
+fn allocate(
+    context: Id,
+    device: Option<Device>,
+    size: usize,
+    alignment: usize,
+    relaxed: bool,
+) -> Result<*mut c_void> {
+    let limit = match device {
+        Some(device) => device.card().max_allocation,
+        None => Device::all().map(|device| device.card().max_allocation).min().unwrap_or(4 * GIB),
+    };
+    require!(size != 0, ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "the size is zero");
+    require!(
+        relaxed || size as u64 <= limit,
+        ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+        "{size} bytes are over the limit of {limit}, with no relaxed-limits descriptor"
+    );
+    require!(
+        alignment == 0 || alignment.is_power_of_two(),
+        ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT,
+        "the alignment {alignment} is not a power of two"
+    );
+    let full = Error::Status(match device {
+        Some(_) => ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+        None => ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+    });
+    let state = state::lock();
+    state.contexts.get(context)?;
+    if device.is_some_and(|device| size as u64 > free_memory(&state, device)) {
+        return Err(full);
+    }
+    drop(state);
+
+    let region = Region::new(size, alignment).ok_or(full)?;
+    let address = region.range.start;
+    let allocation = Allocation { id: new_id(), context, device, region };
+    state::lock().allocations.insert(address, allocation);
+    Ok(pointer(address).cast())
+}
+
+fn free_memory(state: &State, device: Device) -> u64 {
+    if fault::is_on(Kind::OutOfMemory) {
+        return 0;
+    }
+    let own = state.allocations.values().filter(|allocation| allocation.device == Some(device));
+    let used = own.map(|allocation| allocation.region.range.len() as u64).sum();
+    device.card().memory.saturating_sub(used)
+}
+
+pub unsafe extern "C" fn alloc_device(
+    context: ze_context_handle_t,
+    desc: *const ze_device_mem_alloc_desc_t,
+    size: usize,
+    alignment: usize,
+    device: ze_device_handle_t,
+    out: *mut *mut c_void,
+) -> ze_result_t {
+    call("zeMemAllocDevice", || {
+        let stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC;
+        // SAFETY: the entry points' contract, and `relaxes_limit` rules out null.
+        let (relaxed, desc, out) = unsafe { (relaxes_limit(desc, stype)?, *desc, output(out)?) };
+        known_flags(desc.flags, (ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_INITIAL_PLACEMENT << 1) - 1)?;
+        require!(
+            desc.ordinal == 0,
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "there is no memory {}",
+            desc.ordinal
+        );
+        let device = Some(Device::get(device)?);
+        out.write(allocate(context.addr(), device, size, alignment, relaxed)?);
+        Ok(())
+    })
+}
+
+pub unsafe extern "C" fn alloc_host(
+    context: ze_context_handle_t,
+    desc: *const ze_host_mem_alloc_desc_t,
+    size: usize,
+    alignment: usize,
+    out: *mut *mut c_void,
+) -> ze_result_t {
+    call("zeMemAllocHost", || {
+        let stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC;
+        // SAFETY: the entry points' contract, and `relaxes_limit` rules out null.
+        let (relaxed, desc, out) = unsafe { (relaxes_limit(desc, stype)?, *desc, output(out)?) };
+        known_flags(desc.flags, (ZE_HOST_MEM_ALLOC_FLAG_BIAS_INITIAL_PLACEMENT << 1) - 1)?;
+        out.write(allocate(context.addr(), None, size, alignment, relaxed)?);
+        Ok(())
+    })
+}
+
+/// The allocation of this context that holds an address.
+fn find(state: &State, context: Id, address: usize) -> Result<Option<&Allocation>> {
+    state.contexts.get(context)?;
+    Ok(state.allocation_at(address).filter(|allocation| allocation.context == context))
+}
+
+pub extern "C" fn free(context: ze_context_handle_t, start: *mut c_void) -> ze_result_t {
+    teardown("zeMemFree", || {
+        let (mut state, address) = (state::lock(), start.addr());
+        let found = find(&state, context.addr(), address)?;
+        let Some(&Allocation { id, .. }) =
+            found.filter(|found| found.region.range.start == address)
+        else {
+            let message = format!("{address:#x} starts no live allocation of this context");
+            return Err(Error::Violation(ZE_RESULT_ERROR_INVALID_ARGUMENT, message));
+        };
+        state.schedule.release("allocation", id)?;
+
+        let region = state.allocations.remove(&address).expect("found above").region;
+        let (intact, size) = (region.guards_are_intact(), region.range.len());
+        state.recently_freed.truncate(TOMBSTONES - 1);
+        state.recently_freed.push_front(region.free());
+        require!(
+            intact,
+            ZE_RESULT_ERROR_UNKNOWN,
+            "something wrote outside the {size} bytes at {address:#x}"
+        );
+        Ok(())
+    })
+}
+
+pub unsafe extern "C" fn properties(
+    context: ze_context_handle_t,
+    address: *const c_void,
+    out: *mut ze_memory_allocation_properties_t,
+    out_device: *mut ze_device_handle_t,
+) -> ze_result_t {
+    call("zeMemGetAllocProperties", || {
+        let state = state::lock();
+        let found = find(&state, context.addr(), address.addr())?;
+        let device = found.and_then(|allocation| allocation.device);
+        let properties = ze_memory_allocation_properties_t {
+            type_: match (found, device) {
+                (None, _) => ZE_MEMORY_TYPE_UNKNOWN,
+                (Some(_), None) => ZE_MEMORY_TYPE_HOST,
+                (Some(_), Some(_)) => ZE_MEMORY_TYPE_DEVICE,
+            },
+            id: found.map_or(0, |allocation| allocation.id as u64),
+            pageSize: 4096,
+            ..Default::default()
+        };
+        // SAFETY: the entry points' contract.
+        unsafe {
+            if let Ok(out) = output(out_device) {
+                out.write(device.map_or(std::ptr::null_mut(), Device::handle));
+            }
+            answer(out, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, properties)
+        }
+    })
+}
+
+pub unsafe extern "C" fn address_range(
+    context: ze_context_handle_t,
+    address: *const c_void,
+    out_start: *mut *mut c_void,
+    out_size: *mut usize,
+) -> ze_result_t {
+    call("zeMemGetAddressRange", || {
+        let state = state::lock();
+        let found = find(&state, context.addr(), address.addr())?;
+        let range = &found.ok_or(Error::Status(ZE_RESULT_ERROR_INVALID_ARGUMENT))?.region.range;
+        // SAFETY: the entry points' contract.
+        unsafe {
+            if let Ok(out) = output(out_start) {
+                out.write(pointer(range.start).cast());
+            }
+            if let Ok(out) = output(out_size) {
+                out.write(range.len());
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,152 @@
+//! The library's exports, through which the loader asks for the entry points.
+
+use std::ffi::c_void;
+
+use level_zero_sys::ddi::*;
+use level_zero_sys::*;
+
+use super::{append, context, device, driver, event, kernel, list, memory, module};
+use crate::call::{non_null, unfaulted};
+use crate::settings::SETTINGS;
+
+/// Exports a function that fills in one table. An older loader's table is shorter than ours, so
+/// entries are written one by one, and those after API 1.0 only if both sides have them.
+macro_rules! table {
+    ($export:ident, $table:ty, $($field:ident $(since $version:ident)? = $entry:expr,)+) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $export(loader: ze_api_version_t, table: *mut $table) -> ze_result_t {
+            unfaulted(stringify!($export), || {
+                non_null(table)?;
+                let version = loader.min(SETTINGS.api);
+                $(if version >= ZE_API_VERSION_1_0 $(.max($version))? {
+                    // SAFETY: the loader's table has every field of its own version.
+                    unsafe { (*table).$field = Some($entry) };
+                })+
+                Ok(())
+            })
+        }
+    };
+}
+
+/// Exports tables with no entries. Older loaders refuse a driver that lacks any table.
+macro_rules! empty_tables {
+    ($($export:ident)+) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $export(_: ze_api_version_t, _: *mut c_void) -> ze_result_t {
+            ZE_RESULT_SUCCESS
+        }
+    )+};
+}
+
+table! {
+    zeGetGlobalProcAddrTable, ze_global_dditable_t,
+    pfnInit = driver::init,
+    pfnInitDrivers since ZE_API_VERSION_1_10 = driver::init_drivers,
+}
+
+table! {
+    zeGetDriverProcAddrTable, ze_driver_dditable_t,
+    pfnGet = driver::get,
+    pfnGetApiVersion = driver::api_version,
+    pfnGetProperties = driver::properties,
+    pfnGetExtensionProperties = driver::extensions,
+}
+
+table! {
+    zeGetDeviceProcAddrTable, ze_device_dditable_t,
+    pfnGet = device::get,
+    pfnGetSubDevices = device::sub_devices,
+    pfnGetStatus = device::status,
+    pfnGetProperties = device::properties,
+    pfnGetComputeProperties = device::compute_properties,
+    pfnGetModuleProperties = device::module_properties,
+    pfnGetMemoryProperties = device::memory_properties,
+    pfnGetCommandQueueGroupProperties = device::queue_groups,
+}
+
+table! {
+    zeGetContextProcAddrTable, ze_context_dditable_t,
+    pfnCreate = context::create,
+    pfnGetStatus = context::status,
+    pfnDestroy = context::destroy,
+}
+
+table! {
+    zeGetMemProcAddrTable, ze_mem_dditable_t,
+    pfnAllocDevice = memory::alloc_device,
+    pfnAllocHost = memory::alloc_host,
+    pfnFree = memory::free,
+    pfnGetAllocProperties = memory::properties,
+    pfnGetAddressRange = memory::address_range,
+}
+
+table! {
+    zeGetModuleProcAddrTable, ze_module_dditable_t,
+    pfnCreate = module::create,
+    pfnDestroy = module::destroy,
+    pfnGetNativeBinary = module::native_binary,
+}
+
+table! {
+    zeGetModuleBuildLogProcAddrTable, ze_module_build_log_dditable_t,
+    pfnGetString = module::log_text,
+    pfnDestroy = module::destroy_log,
+}
+
+table! {
+    zeGetKernelProcAddrTable, ze_kernel_dditable_t,
+    pfnCreate = kernel::create,
+    pfnDestroy = kernel::destroy,
+    pfnSetGroupSize = kernel::set_group_size,
+    pfnSetArgumentValue = kernel::set_argument,
+    pfnGetProperties = kernel::properties,
+    pfnSuggestMaxCooperativeGroupCount = kernel::suggest_cooperative_groups,
+}
+
+table! {
+    zeGetCommandListProcAddrTable, ze_command_list_dditable_t,
+    pfnCreateImmediate = list::create_immediate,
+    pfnDestroy = list::destroy,
+    pfnAppendBarrier = append::barrier,
+    pfnAppendWaitOnEvents = append::wait_on_events,
+    pfnAppendSignalEvent = append::signal_event,
+    pfnAppendMemoryCopy = append::copy,
+    pfnAppendMemoryFill = append::fill,
+    pfnAppendLaunchKernel = append::launch::<false>,
+    pfnAppendLaunchCooperativeKernel = append::launch::<true>,
+    pfnHostSynchronize since ZE_API_VERSION_1_6 = list::synchronize,
+}
+
+table! {
+    zeGetEventPoolProcAddrTable, ze_event_pool_dditable_t,
+    pfnCreate = event::create_pool,
+    pfnDestroy = event::destroy_pool,
+}
+
+table! {
+    zeGetEventProcAddrTable, ze_event_dditable_t,
+    pfnCreate = event::create,
+    pfnDestroy = event::destroy,
+    pfnHostSignal = event::signal,
+    pfnHostSynchronize = event::synchronize,
+    pfnQueryStatus = event::query_status,
+    pfnHostReset = event::reset,
+    pfnQueryKernelTimestamp = event::timestamps,
+}
+
+empty_tables! {
+    zeGetCommandQueueProcAddrTable zeGetDeviceExpProcAddrTable zeGetEventExpProcAddrTable
+    zeGetFabricEdgeExpProcAddrTable zeGetFabricVertexExpProcAddrTable zeGetFenceProcAddrTable
+    zeGetImageExpProcAddrTable zeGetImageProcAddrTable zeGetKernelExpProcAddrTable
+    zeGetPhysicalMemProcAddrTable zeGetSamplerProcAddrTable zeGetVirtualMemProcAddrTable
+    zesGetDeviceProcAddrTable zesGetDiagnosticsProcAddrTable zesGetDriverProcAddrTable
+    zesGetEngineProcAddrTable zesGetFabricPortProcAddrTable zesGetFanProcAddrTable
+    zesGetFirmwareProcAddrTable zesGetFrequencyProcAddrTable zesGetLedProcAddrTable
+    zesGetMemoryProcAddrTable zesGetPerformanceFactorProcAddrTable zesGetPowerProcAddrTable
+    zesGetPsuProcAddrTable zesGetRasProcAddrTable zesGetSchedulerProcAddrTable
+    zesGetStandbyProcAddrTable zesGetTemperatureProcAddrTable zetGetCommandListProcAddrTable
+    zetGetContextProcAddrTable zetGetDebugProcAddrTable zetGetDeviceProcAddrTable
+    zetGetKernelProcAddrTable zetGetMetricGroupExpProcAddrTable zetGetMetricGroupProcAddrTable
+    zetGetMetricProcAddrTable zetGetMetricQueryPoolProcAddrTable zetGetMetricQueryProcAddrTable
+    zetGetMetricStreamerProcAddrTable zetGetModuleProcAddrTable zetGetTracerExpProcAddrTable
+}

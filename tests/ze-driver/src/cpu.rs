@@ -1,0 +1,122 @@
+//! Builds and runs kernels on Intel's CPU OpenCL runtime.
+//!
+//! That runtime takes any pointer of the process as shared virtual memory, so the driver maps
+//! its allocations itself.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_DEVICE_TYPE_CPU, Device};
+use opencl3::error_codes::ClError;
+use opencl3::kernel::set_kernel_arg;
+use opencl3::platform::get_platforms;
+pub use opencl3::program::Program;
+
+use crate::region::pointer;
+
+pub struct Cpu {
+    context: Context,
+    queue: CommandQueue,
+    /// How many work-groups run at once.
+    pub threads: u32,
+}
+
+pub struct Kernel(Mutex<opencl3::kernel::Kernel>);
+
+#[derive(Clone)]
+pub enum Argument {
+    Value(Vec<u8>),
+    Pointer(usize),
+    LocalBytes(usize),
+}
+
+pub struct Launch {
+    pub arguments: Vec<Argument>,
+    pub group_size: [u32; 3],
+    pub groups: [u32; 3],
+}
+
+static CPU: LazyLock<Result<Cpu, String>> = LazyLock::new(|| {
+    let device =
+        find_device().ok_or("Intel's CPU OpenCL runtime is not visible; use ci/with-env")?;
+    open(device).map_err(|error| format!("cannot open Intel's CPU OpenCL runtime: {error}"))
+});
+
+pub fn try_get() -> Result<&'static Cpu, &'static String> {
+    CPU.as_ref()
+}
+
+pub fn get() -> &'static Cpu {
+    try_get().expect("no handle exists unless initialisation has opened the runtime")
+}
+
+fn find_device() -> Option<Device> {
+    (get_platforms().ok()?.into_iter())
+        .filter(|platform| platform.name().is_ok_and(|name| name.starts_with("Intel")))
+        .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_CPU).unwrap_or_default())
+        .map(Device::new)
+        .find(|device| device.svm_mem_capability() & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0)
+}
+
+fn open(device: Device) -> Result<Cpu, ClError> {
+    let context = Context::from_device(&device)?;
+    let queue = CommandQueue::create_default(&context, 0)?;
+    let allowed = std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
+    let threads = device.max_compute_units()?.min(allowed);
+    Ok(Cpu { context, queue, threads })
+}
+
+impl Cpu {
+    /// Compiles SPIR-V, or gives the build log.
+    pub fn build(&self, spirv: &[u8]) -> Result<Program, String> {
+        let device = self.context.default_device();
+        let mut program = Program::create_from_il(&self.context, spirv)
+            .map_err(|error| format!("error: the CPU runtime refused the module: {error}"))?;
+        // Without this option, relaxed atomics become locked ones and hide every weak behaviour.
+        match program.build(&[device], "-cl-std=CL3.0") {
+            Ok(()) => Ok(program),
+            Err(error) => {
+                let log = program.get_build_log(device).unwrap_or_default();
+                Err(format!("error: {error}\n{log}"))
+            }
+        }
+    }
+
+    /// Runs a kernel to its end.
+    ///
+    /// # Safety
+    ///
+    /// The arguments match the kernel's signature, and the kernel stays within their memory.
+    pub unsafe fn run(&self, kernel: &Kernel, launch: &Launch) -> Result<(), ClError> {
+        let kernel = kernel.0.lock().unwrap_or_else(PoisonError::into_inner);
+        for (index, argument) in (0..).zip(&launch.arguments) {
+            // SAFETY: by this function's contract.
+            unsafe {
+                match argument {
+                    Argument::Value(bytes) => {
+                        set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast())?;
+                    }
+                    Argument::Pointer(address) => {
+                        kernel.set_arg_svm_pointer(index, pointer(*address).cast())?;
+                    }
+                    Argument::LocalBytes(size) => kernel.set_arg_local_buffer(index, *size)?,
+                }
+            }
+        }
+        let local = launch.group_size.map(|size| size as usize);
+        let global = [0, 1, 2].map(|axis| local[axis] * launch.groups[axis] as usize);
+        let (no_offset, global, local) = (std::ptr::null(), global.as_ptr(), local.as_ptr());
+        // SAFETY: by this function's contract, and both sizes have three dimensions.
+        let event = unsafe {
+            (self.queue).enqueue_nd_range_kernel(kernel.get(), 3, no_offset, global, local, &[])
+        }?;
+        event.wait()
+    }
+}
+
+impl Kernel {
+    pub fn new(program: &Program, name: &str) -> Result<Self, ClError> {
+        opencl3::kernel::Kernel::create(program, name).map(|kernel| Self(Mutex::new(kernel)))
+    }
+}

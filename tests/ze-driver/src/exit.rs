@@ -1,0 +1,71 @@
+//! The end of the process: the leak report and the exit code.
+
+use std::mem::MaybeUninit;
+use std::time::{Duration, Instant};
+
+use crate::VIOLATION_EXIT_CODE;
+use crate::error::{anything_reported, note, report};
+use crate::settings::SETTINGS;
+use crate::state::{self, Health, PROGRESS, State};
+
+/// How long a running kernel may delay the exit. The CPU runtime is torn down next.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Arranges the report. The loader may close drivers, so this also keeps the library mapped.
+pub fn install() {
+    let mut info = MaybeUninit::uninit();
+    // SAFETY: `dladdr` fills in `info` when it succeeds, and `at_exit` stays mapped from then on.
+    unsafe {
+        if libc::dladdr(at_exit as *const libc::c_void, info.as_mut_ptr()) != 0 {
+            let flags = libc::RTLD_NOW | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+            libc::dlopen(info.assume_init().dli_fname, flags);
+        }
+        libc::atexit(at_exit);
+    }
+}
+
+extern "C" fn at_exit() {
+    if std::panic::catch_unwind(close_accounts).is_err() || anything_reported() {
+        // SAFETY: `_exit` skips the C library's flush, so do it first. Null means all streams.
+        unsafe {
+            libc::fflush(std::ptr::null_mut());
+            libc::_exit(VIOLATION_EXIT_CODE);
+        }
+    }
+}
+
+fn close_accounts() {
+    let mut state = state::lock();
+    // A program that gave up waiting is right to leak what the device may still use.
+    let gave_up = state.health != Health::Lost && state.schedule.has_overdue_work();
+    if !gave_up && !SETTINGS.ignore_leaks {
+        for leak in leaks(&state) {
+            report(&format!("leaked {leak}"));
+        }
+    }
+    if let Some(call) = SETTINGS.fault.and_then(|fault| fault.at_call)
+        && call.get() > state.calls
+    {
+        note(&format!("the fault was not reached: there were {} calls", state.calls));
+    }
+
+    state.set_health(Health::Lost);
+    let start = Instant::now();
+    while state.busy && start.elapsed() < GRACE {
+        state = state::sleep(&PROGRESS, state, GRACE.saturating_sub(start.elapsed()));
+    }
+}
+
+fn leaks(state: &State) -> impl Iterator<Item = String> {
+    let allocations = state.allocations.iter().map(|(address, allocation)| {
+        format!("allocation of {} bytes at {address:#x}", allocation.region.range.len())
+    });
+    (state.contexts.leaks())
+        .chain(allocations)
+        .chain(state.modules.leaks())
+        .chain(state.logs.leaks())
+        .chain(state.kernels.leaks())
+        .chain(state.lists.leaks())
+        .chain(state.pools.leaks())
+        .chain(state.events.leaks())
+}

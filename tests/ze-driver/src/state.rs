@@ -1,0 +1,187 @@
+//! All that the driver knows, under one lock.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use level_zero_sys::*;
+
+use crate::error::{Error, Result, require};
+use crate::objects::{Allocation, Device, Event, Id, Kernel, List, Module, Pool, Table};
+use crate::region::Tombstone;
+use crate::schedule::{Schedule, Serial};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Health {
+    Working,
+    Hung,
+    Lost,
+}
+
+pub struct State {
+    pub contexts: Table<()>,
+    pub modules: Table<Module>,
+    pub logs: Table<String>,
+    pub kernels: Table<Kernel>,
+    pub lists: Table<List>,
+    pub pools: Table<Pool>,
+    pub events: Table<Event>,
+    /// By start address.
+    pub allocations: BTreeMap<usize, Allocation>,
+    pub recently_freed: VecDeque<Tombstone>,
+    pub schedule: Schedule,
+    pub health: Health,
+    /// Whether the worker is running a command now.
+    pub busy: bool,
+    pub calls: u64,
+}
+
+pub type Guard = MutexGuard<'static, State>;
+
+static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
+    Mutex::new(State {
+        contexts: Table::new("context"),
+        modules: Table::new("module"),
+        logs: Table::new("build log"),
+        kernels: Table::new("kernel"),
+        lists: Table::new("command list"),
+        pools: Table::new("event pool"),
+        events: Table::new("event"),
+        allocations: BTreeMap::new(),
+        recently_freed: VecDeque::new(),
+        schedule: Schedule::default(),
+        health: Health::Working,
+        busy: false,
+        calls: 0,
+    })
+});
+
+/// Wakes the worker.
+pub static WORK: Condvar = Condvar::new();
+/// Wakes host threads that wait.
+pub static PROGRESS: Condvar = Condvar::new();
+
+pub fn lock() -> Guard {
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn sleep(condition: &Condvar, state: Guard, limit: Duration) -> Guard {
+    let woken = condition.wait_timeout(state, limit);
+    woken.unwrap_or_else(PoisonError::into_inner).0
+}
+
+/// Drops the work of a lost device, once the command that is running has ended.
+pub fn settle(mut state: Guard) -> Guard {
+    if state.health == Health::Lost {
+        while state.busy {
+            state = sleep(&PROGRESS, state, Duration::MAX);
+        }
+        state.schedule = Schedule::default();
+    }
+    state
+}
+
+pub enum Goal {
+    Event(Id),
+    Commands(Vec<Serial>),
+}
+
+/// Lets the work behind a goal run, and waits for it. `u64::MAX` nanoseconds is no limit.
+pub fn wait_for(mut state: Guard, goal: &Goal, timeout_ns: u64) -> Result<Guard> {
+    let start = Instant::now();
+    loop {
+        state.ensure_not_lost()?;
+        let schedule = &mut state.schedule;
+        let (commands, reached) = match goal {
+            Goal::Event(event) => {
+                (Vec::from_iter(schedule.signaller(*event)), schedule.span(*event).is_some())
+            }
+            Goal::Commands(all) => (all.clone(), all.iter().all(|&c| schedule.has_run(c))),
+        };
+        if reached {
+            schedule.retire(commands);
+            return Ok(state);
+        }
+        schedule.want(commands);
+        state.wake_worker();
+        let left = Duration::from_nanos(timeout_ns).saturating_sub(start.elapsed());
+        if left.is_zero() {
+            // A polling thread must leave the lock and a core to the worker.
+            drop(state);
+            std::thread::yield_now();
+            return Err(Error::Status(ZE_RESULT_NOT_READY));
+        }
+        state = sleep(&PROGRESS, state, left);
+    }
+}
+
+impl State {
+    pub fn wake_worker(&self) {
+        if self.schedule.has_ready() {
+            WORK.notify_one();
+        }
+    }
+
+    pub fn set_health(&mut self, health: Health) {
+        self.health = health;
+        PROGRESS.notify_all();
+    }
+
+    pub fn ensure_not_lost(&self) -> Result {
+        match self.health {
+            Health::Lost => Err(Error::Status(ZE_RESULT_ERROR_DEVICE_LOST)),
+            Health::Working | Health::Hung => Ok(()),
+        }
+    }
+
+    pub fn pool_of(&self, event: Id) -> Result<&Pool> {
+        self.pools.get(self.events.get(event)?.pool)
+    }
+
+    pub fn allocation_at(&self, address: usize) -> Option<&Allocation> {
+        let (_, allocation) = self.allocations.range(..=address).next_back()?;
+        allocation.region.range.contains(&address).then_some(allocation)
+    }
+
+    /// The allocation that holds these bytes, which must be one that this device can reach.
+    pub fn reachable(
+        &self,
+        context: Id,
+        device: Device,
+        address: usize,
+        size: usize,
+    ) -> Result<&Allocation> {
+        const INVALID: ze_result_t = ZE_RESULT_ERROR_INVALID_ARGUMENT;
+        let Some(allocation) = self.allocation_at(address) else {
+            return Err(Error::Violation(
+                INVALID,
+                format!("{address:#x} is in no live allocation"),
+            ));
+        };
+        require!(
+            allocation.context == context,
+            INVALID,
+            "{address:#x} is memory of another context"
+        );
+        require!(
+            allocation.device.is_none_or(|owner| owner == device),
+            INVALID,
+            "{address:#x} is memory of another device"
+        );
+        let room = allocation.region.range.end - address;
+        require!(
+            size <= room,
+            ZE_RESULT_ERROR_INVALID_SIZE,
+            "{size} bytes at {address:#x} overrun the allocation, which has {room} left"
+        );
+        Ok(allocation)
+    }
+
+    /// Whether an address is in or just beside a live allocation, or in a recently freed one.
+    pub fn is_driver_memory(&self, address: usize) -> bool {
+        let below = self.allocations.range(..=address).next_back();
+        let above = self.allocations.range(address..).next();
+        (below.into_iter().chain(above)).any(|(_, allocation)| allocation.region.surrounds(address))
+            || self.recently_freed.iter().any(|freed| freed.contains(address))
+    }
+}

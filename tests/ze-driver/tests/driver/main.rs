@@ -1,0 +1,19 @@
+//! The test driver, seen through the real loader.
+
+/// Calls the loader.
+macro_rules! ze {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        let loader = level_zero_sys::load().expect("run under ci/with-env");
+        #[allow(clippy::macro_metavars_in_unsafe)]
+        // SAFETY: tests pass live memory, or handles and addresses that the driver must refuse.
+        let result = unsafe { loader.$function($($argument),*) };
+        result
+    }};
+}
+
+mod execution;
+mod faults;
+mod kernels;
+mod process;
+mod rig;
+mod rules;
