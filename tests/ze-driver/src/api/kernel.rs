@@ -170,7 +170,7 @@ unsafe fn bind(
                 require!(
                     module.large_buffers || memory.region.range.len() as u64 <= 4 * GIB,
                     INVALID,
-                    "argument {index} of {name} is in a buffer over 4 GiB, and the module was not built for that"
+                    "argument {index} of {name} is in a buffer over 4 GiB, without the build flag"
                 );
                 allocation = Some(memory.id);
             }
