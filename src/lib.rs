@@ -3,6 +3,7 @@
 pub mod check;
 mod error;
 mod kernel_build;
+mod litmus;
 pub mod report;
 mod runtime;
 

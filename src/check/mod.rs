@@ -31,7 +31,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { seed: 1, duration: Duration::from_secs(2) }
+        Options { seed: 1, duration: Duration::from_secs(1) }
     }
 }
 

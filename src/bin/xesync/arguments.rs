@@ -48,7 +48,7 @@ pub struct Common {
     /// What the random data and stress parameters are drawn from
     #[arg(long, global = true, value_name = "N", default_value_t = 1)]
     pub seed: u64,
-    /// How long each litmus test runs, its controls included [default: 2]
+    /// How long each litmus test runs, its controls included [default: 1]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub duration: Option<Duration>,
     /// How long each wait on the device may take

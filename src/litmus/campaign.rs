@@ -1,0 +1,206 @@
+//! Spends a test's time: first on finding what provokes its controls, then on the test under that.
+//!
+//! A control never runs without the test running straight after it, on the same plan. So whenever
+//! a control was seen, the test had the same chance, however the machine's load came and went.
+
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+
+use super::harness::Harness;
+use super::plan::Plan;
+use super::stress::{Mode, Stress};
+use super::verdict::{Findings, Miscount, Outcome, Subject};
+use crate::Result;
+use crate::report::Evidence;
+
+/// Launches grow fourfold while they are shorter than the first, and twofold up to the second.
+const VERY_SHORT: Duration = Duration::from_micros(750);
+const SHORT: Duration = Duration::from_millis(3);
+/// Past this, they shrink again.
+const LONG: Duration = Duration::from_millis(20);
+
+/// The share of the time that goes on searching even if a control has been seen.
+const SEARCH_SHARE: f64 = 0.4;
+/// After the search, the test gets this many launches for each one of a control.
+const TEST_LAUNCHES: u32 = 3;
+
+/// Parameters, with the size of launch that suits them.
+#[derive(Clone)]
+struct Candidate {
+    stress: Stress,
+    size: u32,
+}
+
+/// The candidate under which a control was seen most often.
+#[derive(Clone)]
+struct Leader {
+    candidate: Candidate,
+    per_second: f64,
+}
+
+struct Campaign<'a, 'q> {
+    harness: &'a mut Harness<'q>,
+    subject: &'a Subject,
+    findings: Findings,
+    /// One for each control.
+    leaders: Vec<Option<Leader>>,
+    /// Apart from the draws of parameters, which must not depend on the number of launches.
+    salts: Rng,
+    start: Instant,
+    duration: Duration,
+}
+
+/// Runs the test and its controls for about `duration`. They begin with `opening` at its full
+/// number of teams, however short the time, so that must be a small launch.
+pub(super) fn run(
+    harness: &mut Harness<'_>,
+    subject: &Subject,
+    opening: &Stress,
+    seed: u64,
+    duration: Duration,
+) -> Result<Findings> {
+    let mut rng = Rng::with_seed(seed);
+    let mut campaign = Campaign {
+        harness,
+        subject,
+        findings: Findings::new(subject),
+        leaders: vec![None; subject.controls.len()],
+        salts: rng.fork(),
+        start: Instant::now(),
+        duration,
+    };
+    campaign.explore(Candidate { stress: opening.clone(), size: opening.teams })?;
+    let mut turn = 0;
+    while !campaign.is_over() {
+        let searching = campaign.start.elapsed() < duration.mul_f64(SEARCH_SHARE);
+        let leader = campaign.leader(turn / 2);
+        match leader {
+            // While there is only overlap, every other turn still looks for a reordering.
+            Some((control, evidence))
+                if !searching && (evidence == Evidence::Reordering || turn % 2 == 0) =>
+            {
+                campaign.exploit(control)?;
+            }
+            _ => {
+                let stress = campaign.propose(&mut rng, turn, leader.map(|(control, _)| control));
+                campaign.explore(Candidate { stress, size: 1 })?;
+            }
+        }
+        turn += 1;
+    }
+    Ok(campaign.findings)
+}
+
+impl Campaign<'_, '_> {
+    fn is_over(&self) -> bool {
+        self.findings.miscount.is_some() || self.start.elapsed() >= self.duration
+    }
+
+    /// Takes turns among the controls that have given the strongest evidence so far.
+    fn leader(&self, turn: usize) -> Option<(usize, Evidence)> {
+        let seen = (self.subject.controls.iter().enumerate())
+            .filter(|(index, _)| self.leaders[*index].is_some())
+            .map(|(index, control)| (index, control.evidence));
+        let strongest = seen.clone().map(|(_, evidence)| evidence).max()?;
+        let best: Vec<_> = seen.filter(|(_, evidence)| *evidence == strongest).collect();
+        Some(best[turn % best.len()])
+    }
+
+    /// Fresh parameters in either mode, and on every other turn a leader's with some changed.
+    fn propose(&self, rng: &mut Rng, turn: usize, control: Option<usize>) -> Stress {
+        let (shape, device) = (self.harness.shape(), self.harness.device());
+        let mut rng = rng.fork();
+        match control.and_then(|control| self.leaders[control].as_ref()) {
+            Some(Leader { candidate: Candidate { stress, .. }, .. }) if turn % 2 == 1 => {
+                let fresh = Stress::draw(&mut rng, stress.mode(), shape, device);
+                stress.mixed_with(&fresh, &mut rng)
+            }
+            _ => {
+                let mode = if turn % 3 == 1 { Mode::Lockstep } else { Mode::Parallel };
+                Stress::draw(&mut rng, mode, shape, device)
+            }
+        }
+    }
+
+    /// Grows the candidate's launches to their full length, and scores it.
+    fn explore(&mut self, mut candidate: Candidate) -> Result<()> {
+        let out_of_step = self.findings.launches_out_of_step;
+        // One long launch may be the host's doing, so it takes two to stop the growth.
+        let mut long_trials = 0;
+        loop {
+            let plan = self.harness.plan(&candidate.stress, candidate.size);
+            let trial = self.trial(&plan, 1)?;
+            for (leader, per_second) in self.leaders.iter_mut().zip(trial.per_second) {
+                if per_second > leader.as_ref().map_or(0.0, |leader| leader.per_second) {
+                    *leader = Some(Leader { candidate: candidate.clone(), per_second });
+                }
+            }
+            candidate.size = next_size(plan.size(), trial.longest);
+            long_trials += u32::from(candidate.size <= plan.size());
+            let is_full = self.harness.plan(&candidate.stress, u32::MAX).size() == plan.size();
+            if is_full || long_trials == 2 || self.is_over() {
+                break;
+            }
+        }
+        if self.findings.launches_out_of_step > out_of_step && !self.is_over() {
+            self.harness.learn_patience()?;
+        }
+        Ok(())
+    }
+
+    fn exploit(&mut self, control: usize) -> Result<()> {
+        let Some(mut leader) = self.leaders[control].take() else { return Ok(()) };
+        let plan = self.harness.plan(&leader.candidate.stress, leader.candidate.size);
+        let trial = self.trial(&plan, TEST_LAUNCHES)?;
+        leader.candidate.size = next_size(plan.size(), trial.longest);
+        self.leaders[control] = Some(leader);
+        Ok(())
+    }
+
+    /// Launches each control once, and then the test.
+    fn trial(&mut self, plan: &Plan, test_launches: u32) -> Result<Trial> {
+        let mut trial = Trial { per_second: Vec::new(), longest: Duration::ZERO };
+        let controls = (0..self.subject.controls.len()).map(Some);
+        for control in controls.chain((0..test_launches).map(|_| None)) {
+            let variant = control.map_or(0, |index| self.subject.controls[index].variant);
+            let launch = self.harness.launch(plan, variant, self.salts.u32(..))?;
+            let launched = u64::from(plan.instances());
+            let counted: u64 = launch.histogram.iter().copied().map(u64::from).sum();
+            if counted != launched {
+                self.findings.miscount = Some(Miscount { launched, counted });
+                break;
+            }
+
+            let findings = &mut self.findings;
+            findings.launches += 1;
+            findings.launches_out_of_step += u64::from(launch.out_of_step);
+            findings.longest_launch = findings.longest_launch.max(launch.elapsed);
+            let totals = control.map_or(&mut findings.test, |index| &mut findings.controls[index]);
+            let before = totals.count(self.subject, Outcome::Weak);
+            totals.add(&launch.histogram, launch.elapsed);
+            if control.is_some() {
+                let observed = totals.count(self.subject, Outcome::Weak) - before;
+                trial.per_second.push(observed as f64 / launch.elapsed.as_secs_f64());
+            }
+            trial.longest = trial.longest.max(launch.busy);
+        }
+        Ok(trial)
+    }
+}
+
+/// What one launch of each control and of the test showed.
+struct Trial {
+    /// How often each control was seen.
+    per_second: Vec<f64>,
+    longest: Duration,
+}
+
+fn next_size(size: u32, busy: Duration) -> u32 {
+    match busy {
+        _ if busy < VERY_SHORT => size * 4,
+        _ if busy < SHORT => size * 2,
+        _ if busy < LONG => size,
+        _ => size.div_ceil(2),
+    }
+}

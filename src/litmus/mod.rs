@@ -1,0 +1,12 @@
+//! Litmus tests: small concurrent programs, run many times under stress beside their controls.
+//!
+//! [`harness`] runs one launch of any test, as [`plan`] lays it out under one [`stress`].
+//! [`campaign`] chooses the launches, and [`verdict`] judges what they saw. Only [`fences`] knows
+//! any particular test.
+
+mod campaign;
+pub(crate) mod fences;
+mod harness;
+mod plan;
+mod stress;
+mod verdict;

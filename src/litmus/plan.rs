@@ -1,0 +1,216 @@
+//! Lays one launch out within the harness's fixed buffers. `spirv/litmus/plan.h` reads the result.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::stress::Stress;
+use crate::{Error, Result};
+
+pub(super) const MAX_INSTANCES: u32 = 1 << 20;
+pub(super) const MAX_TEAMS: u32 = 1 << 12;
+/// The room for global locations.
+pub(super) const GLOBAL_WORDS: u32 = 1 << 23;
+pub(super) const SCRATCH_WORDS: u32 = MAX_STRESS_LINES * MAX_STRESS_STRIDE;
+/// The room for local locations, and the scratch words after them.
+const LOCAL_WORDS: u32 = 4096;
+const LOCAL_SCRATCH_WORDS: u32 = 256;
+
+const MAX_THREADS: u32 = 6;
+const MAX_LOCATIONS: u32 = 16;
+const MAX_WIDTH: u32 = 8;
+const MAX_STATES: u32 = 1 << 16;
+const MAX_SPACING: u32 = 512;
+const MAX_GAP: u32 = 1024;
+const MAX_STRESS_GROUPS: u32 = 1 << 13;
+const MAX_STRESS_ITERATIONS: u32 = 1024;
+const MAX_STRESS_LINES: u32 = 64;
+const MAX_STRESS_STRIDE: u32 = 1024;
+
+/// Where a thread runs: in which of the test's work-groups, and in which sub-group of that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Place {
+    pub role: u32,
+    pub seat: u32,
+}
+
+/// All that the harness knows of a test.
+#[derive(Clone, Debug)]
+pub(super) struct Shape {
+    /// Each thread's place. No two are the same.
+    pub placement: Vec<Place>,
+    pub global_locations: u32,
+    pub local_locations: u32,
+    /// The words in a location: a power of two.
+    pub width: u32,
+    /// Final states are numbers below this.
+    pub states: u32,
+}
+
+/// What the device allows the test's kernel.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    pub sub_group_size: u32,
+    pub max_group_size: u32,
+}
+
+impl Shape {
+    pub(super) fn threads(&self) -> u32 {
+        self.placement.len() as u32
+    }
+
+    pub(super) fn roles(&self) -> u32 {
+        self.placement.iter().map(|place| place.role + 1).max().unwrap_or(1)
+    }
+
+    pub(super) fn seats(&self) -> u32 {
+        self.placement.iter().map(|place| place.seat + 1).max().unwrap_or(1)
+    }
+
+    /// Fails unless one instance fits the harness and the device.
+    pub(super) fn check(&self, limits: Limits) -> Result<()> {
+        let locations = self.global_locations + self.local_locations;
+        let group_size = self.seats() * limits.sub_group_size;
+        [
+            ("a litmus test's number of threads", self.threads(), MAX_THREADS),
+            ("a litmus test's number of work-groups", self.roles(), MAX_THREADS),
+            ("a litmus test's number of sub-groups in a work-group", self.seats(), MAX_THREADS),
+            ("a litmus test's number of locations", locations, MAX_LOCATIONS),
+            ("the number of words in a litmus test's location", self.width, MAX_WIDTH),
+            ("a litmus test's number of final states", self.states, MAX_STATES),
+            ("a litmus test's work-group size", group_size, limits.max_group_size),
+        ]
+        .into_iter()
+        .try_for_each(|(what, value, limit)| Error::check_limit(what, value.into(), limit.into()))
+    }
+}
+
+/// The kernels' argument. `spirv/litmus/plan.h` has the same struct.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Parameters {
+    pub variant: u32,
+    states: u32,
+    threads: u32,
+    roles: u32,
+    seats: u32,
+    placement: [u32; 2],
+    teams: u32,
+    slots: u32,
+    lanes: u32,
+    rounds: u32,
+    meet_each_round: u32,
+    pub patience: u32,
+    partner_shuffle: u32,
+    location_shuffle: u32,
+    scattered: u32,
+    global_spacing: u32,
+    global_gap: u32,
+    local_spacing: u32,
+    stress_iterations: u32,
+    stress_pattern: u32,
+    pre_stress_iterations: u32,
+    pre_stress_pattern: u32,
+    stress_lines: u32,
+    stress_stride: u32,
+    stress_sharers: u32,
+    pub salt: u32,
+}
+
+/// One launch, known to fit.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plan {
+    pub parameters: Parameters,
+    pub groups: u32,
+    pub group_size: u32,
+    pub local_words: u32,
+}
+
+impl Plan {
+    /// A launch of up to `size` teams times rounds. Teams come first, so that a small `size` is a
+    /// short launch under any `stress`. The shape must have passed [`Shape::check`].
+    pub(super) fn new(shape: &Shape, limits: Limits, stress: &Stress, size: u32) -> Plan {
+        let width = shape.width;
+        let crew_size = shape.seats() * limits.sub_group_size;
+        let global_gap = stress.gap.min(MAX_GAP) * width;
+        let global_cells = (GLOBAL_WORDS / shape.global_locations.max(1) - global_gap) / width;
+        let local_cells = match shape.local_locations {
+            0 => u32::MAX,
+            locations => LOCAL_WORDS / locations / width,
+        };
+
+        // Lanes make up for the crews that a work-group has no room for.
+        let crews =
+            power_of_two(stress.crews, (limits.max_group_size / crew_size).min(local_cells));
+        let lanes = stress.lanes.saturating_mul(stress.crews / crews);
+        let lanes = power_of_two(lanes, limits.sub_group_size.min(local_cells / crews));
+        let slots = crews * lanes;
+
+        let spacing = stress.spacing.clamp(1, MAX_SPACING);
+        let global_spacing = spacing.min(global_cells / slots);
+        let local_spacing = spacing.min(local_cells / slots);
+        let size = power_of_two(size, (global_cells / global_spacing).min(MAX_INSTANCES) / slots);
+        let teams = power_of_two(stress.teams, MAX_TEAMS.min(size));
+        // Stress too starts small.
+        let stress_groups = stress.stress_groups.min(MAX_STRESS_GROUPS).min(size * 8);
+
+        let nibbles = |field: fn(&Place) -> u32| {
+            shape.placement.iter().rev().fold(0, |word, place| word << 4 | field(place))
+        };
+        let parameters = Parameters {
+            variant: 0,
+            states: shape.states,
+            threads: shape.threads(),
+            roles: shape.roles(),
+            seats: shape.seats(),
+            placement: [nibbles(|place| place.role), nibbles(|place| place.seat)],
+            teams,
+            slots,
+            lanes,
+            rounds: size / teams,
+            meet_each_round: stress.meet_each_round.into(),
+            patience: 0,
+            partner_shuffle: stress.partner_shuffle,
+            location_shuffle: stress.location_shuffle,
+            scattered: stress.scattered,
+            global_spacing: global_spacing * width,
+            global_gap,
+            local_spacing: local_spacing * width,
+            stress_iterations: stress.stress_iterations.min(MAX_STRESS_ITERATIONS),
+            stress_pattern: stress.stress_pattern,
+            pre_stress_iterations: stress.pre_stress_iterations.min(MAX_STRESS_ITERATIONS),
+            pre_stress_pattern: stress.pre_stress_pattern,
+            stress_lines: stress.stress_lines.clamp(1, MAX_STRESS_LINES),
+            stress_stride: stress.stress_stride.min(MAX_STRESS_STRIDE),
+            stress_sharers: stress.stress_sharers.max(1),
+            salt: 0,
+        };
+        let local_words = match shape.local_locations {
+            0 => 0,
+            locations => locations * slots * parameters.local_spacing + LOCAL_SCRATCH_WORDS,
+        };
+        Plan {
+            parameters,
+            groups: teams * shape.roles() + stress_groups,
+            group_size: crews * crew_size,
+            local_words,
+        }
+    }
+
+    /// Only the first work-group, with no instance to run: it just waits for its partners.
+    pub(super) fn deserted(self) -> Plan {
+        Plan { parameters: Parameters { lanes: 0, ..self.parameters }, groups: 1, ..self }
+    }
+
+    /// Teams times rounds.
+    pub(super) fn size(&self) -> u32 {
+        self.parameters.teams * self.parameters.rounds
+    }
+
+    pub(super) fn instances(&self) -> u32 {
+        self.size() * self.parameters.slots
+    }
+}
+
+/// The largest one that is neither above `wanted` nor above `most`, or else 1.
+fn power_of_two(wanted: u32, most: u32) -> u32 {
+    1 << wanted.min(most).max(1).ilog2()
+}

@@ -1,0 +1,150 @@
+//! The parameters under which a test runs, and how they are drawn.
+
+use fastrand::Rng;
+use serde::{Deserialize, Serialize};
+
+use super::plan::Shape;
+use crate::DeviceInfo;
+
+/// One point of the search space. Any values are safe: a [`Plan`](super::plan::Plan) cuts them
+/// down to what the device and the buffers hold. `spirv/litmus/plan.h` explains teams and crews.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Stress {
+    /// The teams that run side by side.
+    pub teams: u32,
+    /// The crews in each team.
+    pub crews: u32,
+    /// The lanes of each sub-group that run an instance.
+    pub lanes: u32,
+    /// Whether a team's work-groups meet before every round, or only before the first.
+    pub meet_each_round: bool,
+    /// Permutes which work-groups, and which of their work-items, are partners. 0 does not.
+    pub partner_shuffle: u32,
+    /// Permutes the cells of the scattered locations.
+    pub location_shuffle: u32,
+    /// Bit `i` scatters location `i`. Otherwise neighbouring instances have neighbouring cells.
+    pub scattered: u32,
+    /// From one cell to the next, in cells.
+    pub spacing: u32,
+    /// Between one global location's cells and the next one's, in cells.
+    pub gap: u32,
+    /// The work-groups that only make stress.
+    pub stress_groups: u32,
+    /// How many pairs of accesses those make for each round.
+    pub stress_iterations: u32,
+    /// Bit `i` makes access `i` of each such pair a store.
+    pub stress_pattern: u32,
+    /// The most pairs of accesses that a thread makes just before its instance.
+    pub pre_stress_iterations: u32,
+    /// Bit `i` makes access `i` of each such pair a store.
+    pub pre_stress_pattern: u32,
+    /// How many scratch words take the stress.
+    pub stress_lines: u32,
+    /// The distance between them, in words.
+    pub stress_stride: u32,
+    /// How many consecutive work-items aim at the same one.
+    pub stress_sharers: u32,
+}
+
+/// The two kinds of launch. Which of them provokes a device is found by trying both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// Work-groups all over the device, every lane with an instance.
+    Parallel,
+    /// One team of one crew, which meets before each of many rounds.
+    Lockstep,
+}
+
+impl Stress {
+    /// One instance at a time, with a cache line for each location and no stress.
+    pub(super) const CALM: Stress = Stress {
+        teams: 1,
+        crews: 1,
+        lanes: 1,
+        meet_each_round: true,
+        partner_shuffle: 0,
+        location_shuffle: 0,
+        scattered: 0,
+        spacing: 16,
+        gap: 80,
+        stress_groups: 0,
+        stress_iterations: 0,
+        stress_pattern: 0,
+        pre_stress_iterations: 0,
+        pre_stress_pattern: 0,
+        stress_lines: 1,
+        stress_stride: 1,
+        stress_sharers: 1,
+    };
+
+    pub(super) fn draw(rng: &mut Rng, mode: Mode, shape: &Shape, device: &DeviceInfo) -> Stress {
+        let sub_group_size = device.default_sub_group_size() as u32;
+        let (crews, lanes) = match mode {
+            Mode::Parallel => (power_of_two(rng, 8), sub_group_size / power_of_two(rng, 2)),
+            Mode::Lockstep => (1, power_of_two(rng, sub_group_size)),
+        };
+        // No device holds more of the smallest groups than of those with two sub-groups.
+        let group_size = (crews * shape.seats()).max(2) * sub_group_size;
+        let resident = device.resident_groups(group_size as usize) as u32;
+        let teams = match mode {
+            Mode::Parallel => (resident / shape.roles() / power_of_two(rng, 8)).max(2),
+            Mode::Lockstep => 1,
+        };
+        let teams = 1 << teams.ilog2();
+        let room = resident.saturating_sub(teams * shape.roles());
+        Stress {
+            teams,
+            crews,
+            lanes,
+            meet_each_round: mode == Mode::Lockstep || rng.bool(),
+            partner_shuffle: if rng.bool() { rng.u32(..) } else { 0 },
+            location_shuffle: rng.u32(..),
+            scattered: rng.u32(..),
+            spacing: power_of_two(rng, 32),
+            gap: rng.u32(..1024),
+            stress_groups: if rng.bool() { room / power_of_two(rng, 16) } else { 0 },
+            stress_iterations: power_of_two(rng, 64),
+            stress_pattern: rng.u32(..4),
+            pre_stress_iterations: power_of_two(rng, 32) - 1,
+            pre_stress_pattern: rng.u32(..4),
+            stress_lines: power_of_two(rng, 64),
+            stress_stride: 4 * power_of_two(rng, 256),
+            stress_sharers: power_of_two(rng, 256),
+        }
+    }
+
+    pub(super) fn mode(&self) -> Mode {
+        if self.teams > 1 { Mode::Parallel } else { Mode::Lockstep }
+    }
+
+    /// These parameters, with about a quarter of them taken from `other`.
+    pub(super) fn mixed_with(&self, other: &Stress, rng: &mut Rng) -> Stress {
+        let mut pick = || if rng.u32(..4) == 0 { other } else { self };
+        // These were drawn to fit the device together.
+        let &Stress { teams, crews, stress_groups, .. } = pick();
+        Stress {
+            teams,
+            crews,
+            stress_groups,
+            lanes: pick().lanes,
+            meet_each_round: pick().meet_each_round,
+            partner_shuffle: pick().partner_shuffle,
+            location_shuffle: pick().location_shuffle,
+            scattered: pick().scattered,
+            spacing: pick().spacing,
+            gap: pick().gap,
+            stress_iterations: pick().stress_iterations,
+            stress_pattern: pick().stress_pattern,
+            pre_stress_iterations: pick().pre_stress_iterations,
+            pre_stress_pattern: pick().pre_stress_pattern,
+            stress_lines: pick().stress_lines,
+            stress_stride: pick().stress_stride,
+            stress_sharers: pick().stress_sharers,
+        }
+    }
+}
+
+/// From 1 to `most`, each as likely.
+fn power_of_two(rng: &mut Rng, most: u32) -> u32 {
+    1 << rng.u32(..=most.ilog2())
+}
