@@ -1,13 +1,20 @@
 //! Fence litmus tests, scan, sort and a grid barrier for Intel GPUs.
 
+pub mod bench;
 pub mod check;
 mod error;
 mod kernel_build;
 mod litmus;
+mod primitives;
 pub mod report;
 mod runtime;
 
 pub use error::{Error, Result};
+pub use primitives::barrier::{GridBarrier, GridLaunch};
+pub use primitives::element::{Integer, Keyed, Pair, Scalar};
+pub use primitives::operator::Op;
+pub use primitives::scan::{Scan, Scanned};
+pub use primitives::sort::Order;
 pub use runtime::{
     Architecture, Arg, Backend, Buffer, Context, Device, DeviceInfo, DeviceKind, Event, Grid,
     Kernel, KernelFormat, Module, Queue, Selection, Selector, View, ViewMut,

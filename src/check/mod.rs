@@ -11,13 +11,21 @@
 //! # Ok::<(), xesync::Error>(())
 //! ```
 
+pub(crate) mod barrier;
+pub(crate) mod data;
 mod litmus;
+pub(crate) mod scan;
+pub(crate) mod sort;
+pub(crate) mod trial;
 
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use crate::report::{Report, Status, TestResult};
+use fastrand::Rng;
+
+use crate::report::{Report, Status, TestResult, Timing};
 use crate::{Error, Queue, Result};
+use trial::{Problem, Trial};
 
 /// How to run the checks.
 #[derive(Clone, Debug)]
@@ -40,6 +48,8 @@ type Body = dyn Fn(&Queue, &Options) -> Result<TestResult> + Send + Sync;
 /// One named test.
 pub struct Check {
     name: String,
+    /// The subcommand that runs it.
+    command: &'static str,
     body: Box<Body>,
 }
 
@@ -58,7 +68,41 @@ impl Check {
         name: impl Into<String>,
         body: impl Fn(&Queue, &Options) -> Result<TestResult> + Send + Sync + 'static,
     ) -> Check {
-        Check { name: name.into(), body: Box::new(body) }
+        Check { name: name.into(), command: "check", body: Box::new(body) }
+    }
+
+    /// A check that fails at its first difference from the host, and otherwise judges itself.
+    fn judged(
+        name: impl Into<String>,
+        body: impl Fn(&Queue, &mut Rng) -> Trial<TestResult> + Send + Sync + 'static,
+    ) -> Check {
+        Check::new(name, move |queue, options| {
+            conclude(body(queue, &mut Rng::with_seed(options.seed)))
+        })
+    }
+
+    /// The same, but with no difference it passes, with the summary that `body` returns.
+    fn trial(
+        name: impl Into<String>,
+        body: impl Fn(&Queue, &mut Rng) -> Trial<String> + Send + Sync + 'static,
+    ) -> Check {
+        Check::judged(name, move |queue, rng| body(queue, rng).map(TestResult::pass))
+    }
+
+    /// A benchmark. `body` is given the seed.
+    pub(crate) fn timed(
+        name: impl Into<String>,
+        body: impl Fn(&Queue, u64) -> Trial<Timing> + Send + Sync + 'static,
+    ) -> Check {
+        let body = move |queue: &Queue, options: &Options| {
+            let timing = body(queue, options.seed);
+            queue.release_scratch();
+            conclude(timing.map(|timing| TestResult {
+                timing: Some(timing.clone()),
+                ..TestResult::pass(timing.to_string())
+            }))
+        };
+        Check { command: "bench", ..Check::new(name, body) }
     }
 
     /// The name that its result will have.
@@ -78,7 +122,8 @@ impl Check {
         result.seconds = start.elapsed().as_secs_f64();
         if result.status == Status::Fail {
             let (name, device, seed) = (&self.name, queue.info().selector(), options.seed);
-            let mut command = format!("xesync check {name} --device {device} --seed {seed}");
+            let mut command =
+                format!("xesync {} {name} --device {device} --seed {seed}", self.command);
             if result.litmus.is_some() {
                 command += &format!(" --duration {}", options.duration.as_secs_f64());
             }
@@ -94,15 +139,29 @@ impl fmt::Debug for Check {
     }
 }
 
+fn conclude(trial: Trial<TestResult>) -> Result<TestResult> {
+    match trial {
+        Ok(result) => Ok(result),
+        Err(Problem::Wrong(difference)) => Ok(TestResult::new(Status::Fail, Some(difference))),
+        Err(Problem::Error(error)) => Err(error),
+    }
+}
+
 fn all() -> Vec<Check> {
-    [litmus::checks()].into_iter().flatten().collect()
+    [litmus::checks(), scan::checks(), sort::checks(), barrier::checks()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// The checks whose names begin with one of `filters`; with none, all of them.
 ///
 /// A filter that matches nothing is an error, so that a typo cannot pass for a green run.
 pub fn select(filters: &[impl AsRef<str>]) -> Result<Vec<Check>> {
-    let mut checks = all();
+    filter(all(), filters)
+}
+
+pub(crate) fn filter(mut checks: Vec<Check>, filters: &[impl AsRef<str>]) -> Result<Vec<Check>> {
     let filters: Vec<&str> = filters.iter().map(AsRef::as_ref).collect();
     for filter in &filters {
         if !checks.iter().any(|check| check.name.starts_with(filter)) {
@@ -111,7 +170,7 @@ pub fn select(filters: &[impl AsRef<str>]) -> Result<Vec<Check>> {
             families.sort_unstable();
             families.dedup();
             return Err(Error::InvalidArgument(format!(
-                "no check's name begins with {filter:?}; they begin with {}",
+                "no test's name begins with {filter:?}; they begin with {}",
                 families.join(", ")
             )));
         }

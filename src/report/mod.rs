@@ -48,6 +48,9 @@ pub struct TestResult {
     /// How long it took, compiling included.
     #[serde(default)]
     pub seconds: f64,
+    /// A benchmark's figures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
     /// A litmus test's counts.
     #[serde(flatten)]
     pub litmus: Option<LitmusCounts>,
@@ -126,6 +129,39 @@ pub enum Evidence {
     Reordering,
 }
 
+/// How long one whole call takes, by the device's clock.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The elements that a call works on; for a barrier, 1.
+    pub items: u64,
+    /// How many samples were taken, after one to warm up.
+    pub samples: usize,
+    /// The calls in a sample, which are enqueued back to back.
+    pub calls_per_sample: usize,
+    /// The median time of a call.
+    pub median_seconds: f64,
+    /// The least.
+    pub min_seconds: f64,
+    /// The greatest.
+    pub max_seconds: f64,
+    /// At the median.
+    pub items_per_second: f64,
+    /// The rate at which it reads its input and writes its output, counting each once, over that
+    /// of a device copy of the same size in the same run.
+    pub copy_share: Option<f64>,
+}
+
+impl std::fmt::Display for Timing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [median, min, max] =
+            [self.median_seconds, self.min_seconds, self.max_seconds].map(|seconds| seconds * 1e3);
+        let rate = self.items_per_second / 1e6;
+        write!(f, "{median:9.4} ms ({min:.4} to {max:.4}), {rate:.1} M items/s")?;
+        self.copy_share.map_or(Ok(()), |share| write!(f, ", {:.0}% of a copy", 100.0 * share))
+    }
+}
+
 impl Report {
     pub(crate) fn new(seed: u64, device: &DeviceInfo) -> Report {
         let device = device.clone();
@@ -148,6 +184,7 @@ impl TestResult {
             summary: None,
             repeat: None,
             seconds: 0.0,
+            timing: None,
             litmus: None,
         }
     }

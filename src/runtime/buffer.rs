@@ -29,6 +29,11 @@ pub(crate) struct Span<'a> {
 }
 
 impl<'a> Span<'a> {
+    /// The number of elements, were they of type `T`.
+    pub(crate) fn len<T>(self) -> usize {
+        self.bytes / size_of::<T>()
+    }
+
     pub(super) fn place(self, skip: usize) -> hal::Place<'a> {
         hal::Place { memory: &*self.allocation.hal, offset: self.offset + skip }
     }
@@ -41,7 +46,7 @@ impl<'a> Span<'a> {
 
     /// The elements of type `T` in `range`.
     fn slice<T>(self, range: impl RangeBounds<usize>) -> Result<Span<'a>> {
-        let len = self.bytes / size_of::<T>();
+        let len = self.len::<T>();
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(&start) => start.saturating_add(1),
@@ -125,7 +130,7 @@ impl<'a, T> View<'a, T> {
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.span.bytes / size_of::<T>()
+        self.span.len::<T>()
     }
 
     /// Whether there are no elements.

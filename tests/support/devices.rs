@@ -9,13 +9,27 @@ use xesync::{Context, Device, Queue};
 /// Tests whose work-groups must really run at once hold this alone.
 static CORES: RwLock<()> = RwLock::new(());
 
-/// The device in `XESYNC_DEVICE`, or else the CPU runtime through both back ends.
+fn load_test_driver() {
+    // The contexts below are never dropped. The command's tests look for leaks.
+    let settings = [("ZE_TEST_DRIVER_CARD", "a770,max1550"), ("ZE_TEST_DRIVER_LEAKS", "ignore")];
+    let settings = settings.map(|(name, value)| (name, value.into()));
+    for (name, value) in xesync_ze_test_driver::environment().into_iter().chain(settings) {
+        // SAFETY: no driver has started yet, so only Rust's own locked calls read the environment.
+        unsafe { std::env::set_var(name, value) };
+    }
+}
+
+/// The device in `XESYNC_DEVICE`. Or else the CPU runtime: through OpenCL, and through Level Zero
+/// with the test driver posing as each card.
 pub fn contexts() -> &'static [Context] {
     static CONTEXTS: OnceLock<Vec<Context>> = OnceLock::new();
     CONTEXTS.get_or_init(|| {
         let selectors = match std::env::var("XESYNC_DEVICE") {
             Ok(selector) if !selector.is_empty() => vec![selector],
-            _ => vec!["opencl:cpu".to_owned()],
+            _ => {
+                load_test_driver();
+                ["opencl:cpu", "level_zero:0", "level_zero:1"].map(String::from).to_vec()
+            }
         };
         let open =
             |selector: &String| Context::new(&Device::select(Some(selector.parse()?))?.device);

@@ -30,6 +30,8 @@ pub enum Command {
     /// Run the fence litmus tests, and check each primitive against the host
     #[command(after_help = EXIT_CODES)]
     Check(Check),
+    /// Time the primitives, and check their results
+    Bench(Tests),
 }
 
 #[derive(Debug, Args)]
@@ -58,12 +60,18 @@ pub struct Common {
 
 #[derive(Debug, Args)]
 pub struct Check {
-    /// Run only the tests whose names begin with one of these, such as litmus/ or sort/pairs
-    #[arg(value_name = "FILTER")]
-    pub filters: Vec<String>,
+    #[command(flatten)]
+    pub tests: Tests,
     /// Exit with 1 if a test is unproven
     #[arg(long)]
     pub strict: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Tests {
+    /// Run only the tests whose names begin with one of these, such as litmus/ or sort/pairs
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
     /// Print the tests' names, and run nothing
     #[arg(long)]
     pub list: bool,

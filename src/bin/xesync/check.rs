@@ -1,24 +1,43 @@
-//! `xesync check`.
+//! `xesync check` and `xesync bench`.
 
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use xesync::Queue;
 use xesync::check::{self, Options, Progress};
 use xesync::report::{Report, Status};
 
-use crate::arguments::{Check, Common, Format};
+use crate::arguments::{Check, Common, Format, Tests};
 use crate::output::{self, Output};
 use crate::{Exit, open_queue, say};
 
-pub fn run(common: &Common, arguments: &Check) -> Result<Exit> {
-    let checks = check::select(&arguments.filters)?;
-    if arguments.list {
-        output::print(&checks.iter().flat_map(|check| [check.name(), "\n"]).collect::<String>())?;
-        return Ok(Exit::Success);
+pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
+    let checks = check::select(&arguments.tests.filters)?;
+    if arguments.tests.list {
+        return list(&checks);
     }
     let output = Output::open(common)?;
+    let report = run(common, &open_queue(common)?, &checks, &output)?;
+    Ok(conclude(&report, arguments.strict))
+}
+
+pub fn bench(common: &Common, tests: &Tests) -> Result<Exit> {
+    let output = Output::open(common)?;
     let queue = open_queue(common)?;
+    let checks = xesync::bench::select(queue.info(), &tests.filters)?;
+    if tests.list {
+        return list(&checks);
+    }
+    Ok(conclude(&run(common, &queue, &checks, &output)?, false))
+}
+
+fn list(checks: &[check::Check]) -> Result<Exit> {
+    output::print(&checks.iter().flat_map(|check| [check.name(), "\n"]).collect::<String>())?;
+    Ok(Exit::Success)
+}
+
+fn run(common: &Common, queue: &Queue, checks: &[check::Check], output: &Output) -> Result<Report> {
     let mut options = Options::default();
     options.seed = common.seed;
     options.duration = common.duration.unwrap_or(options.duration);
@@ -28,7 +47,7 @@ pub fn run(common: &Common, arguments: &Check) -> Result<Exit> {
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_secs(1));
     }
-    let report = check::run(&queue, &checks, &options, |progress| match progress {
+    let report = check::run(queue, checks, &options, |progress| match progress {
         Progress::Started(name) => bar.set_message(name.to_owned()),
         Progress::Finished(result) => {
             bar.inc(1);
@@ -46,7 +65,7 @@ pub fn run(common: &Common, arguments: &Check) -> Result<Exit> {
         Format::Table => Ok(report.to_table()),
         Format::Json => output::json(&report),
     })?;
-    Ok(conclude(&report, arguments.strict))
+    Ok(report)
 }
 
 /// The exit code for `report`, with a line on standard error unless it is success.

@@ -26,7 +26,8 @@ fn main() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
     let outcome = match command {
         Command::Devices => devices::run(&common),
-        Command::Check(arguments) => check::run(&common, &arguments),
+        Command::Check(arguments) => check::check(&common, &arguments),
+        Command::Bench(tests) => check::bench(&common, &tests),
     };
     let exit = outcome.unwrap_or_else(|error| {
         say(&format!("error: {error:#}"));

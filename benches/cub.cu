@@ -1,0 +1,157 @@
+// Times CUB and cooperative groups on the inputs of `xesync bench`, in the same way.
+//
+// Usage: cub SEED NAME...     Prints "NAME MEDIAN_SECONDS" for each name that it has a peer for.
+#include <algorithm>
+#include <cooperative_groups.h>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cub/cub.cuh>
+#include <string>
+#include <thrust/device_vector.h>
+#include <vector>
+
+namespace {
+
+enum class Spread { uniform, few_distinct, sorted };
+
+void check(cudaError_t status) {
+    if (status != cudaSuccess) {
+        std::fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(status));
+        std::exit(1);
+    }
+}
+
+__device__ uint64_t hash(uint64_t seed, uint64_t index) {
+    uint64_t x = seed + (index + 1) * 0x9e3779b97f4a7c15;
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31);
+}
+
+// `total` elements: the input of `length`, over and over.
+template <class T>
+__global__ void generate(T *out, size_t total, size_t length, uint64_t seed, Spread spread) {
+    const size_t place = blockIdx.x * size_t{blockDim.x} + threadIdx.x;
+    const uint64_t index = place % length;
+    uint64_t bits = hash(seed, index);
+    if (spread == Spread::few_distinct)
+        bits = hash(seed, bits % 16);
+    if (spread == Spread::sorted)
+        bits = (UINT64_MAX / length * index) >> (64 - 8 * sizeof(T));
+    if (place < total)
+        out[place] = std::is_floating_point_v<T> ? T((bits >> 40) / double(1 << 24)) : T(bits);
+}
+
+__global__ void barriers(int rounds) {
+    for (int round = 0; round < rounds; ++round)
+        cooperative_groups::this_grid().sync();
+}
+
+template <class T> T *raw(thrust::device_vector<T> &vector) {
+    return thrust::raw_pointer_cast(vector.data());
+}
+
+int calls_for(size_t length) {
+    return length <= 1 << 20 ? 100 : 1;
+}
+
+template <class Prepare, class Call> double median_seconds(int calls, Prepare prepare, Call call) {
+    cudaEvent_t start, stop;
+    check(cudaEventCreate(&start));
+    check(cudaEventCreate(&stop));
+    std::vector<float> milliseconds(32);
+    for (float &sample : milliseconds) {
+        prepare();
+        check(cudaDeviceSynchronize());
+        check(cudaEventRecord(start));
+        for (int index = 0; index < calls; ++index)
+            check(call(index));
+        check(cudaEventRecord(stop));
+        check(cudaEventSynchronize(stop));
+        check(cudaEventElapsedTime(&sample, start, stop));
+    }
+    // The first sample warms up.
+    std::sort(milliseconds.begin() + 1, milliseconds.end());
+    return milliseconds[16] / 1e3 / calls;
+}
+
+// `call(storage, bytes, index)` follows CUB's habit: with no storage, it says how much it needs.
+template <class Prepare, class Call> double with_storage(size_t length, Prepare prepare, Call call) {
+    size_t bytes = 0;
+    check(call(nullptr, bytes, 0));
+    thrust::device_vector<char> storage(bytes + 1);
+    return median_seconds(calls_for(length), prepare,
+                          [&](int index) { return call(raw(storage), bytes, index); });
+}
+
+template <class T> double scan(uint64_t seed, int length) {
+    thrust::device_vector<T> input(length), output(length);
+    generate<<<length / 256 + 1, 256>>>(raw(input), length, length, seed, Spread::uniform);
+    return with_storage(
+        length, [] {},
+        [&](void *storage, size_t &bytes, int) {
+            return cub::DeviceScan::InclusiveSum(storage, bytes, raw(input), raw(output), length);
+        });
+}
+
+// With double buffers, which is CUB's quickest form and needs as much memory as ours.
+template <class K> double sort(uint64_t seed, int length, Spread spread, bool with_values) {
+    const size_t total = size_t(length) * calls_for(length);
+    thrust::device_vector<K> keys(total), other_keys(length);
+    thrust::device_vector<uint32_t> values(total), other_values(length);
+    return with_storage(
+        length, [&] { generate<<<total / 256 + 1, 256>>>(raw(keys), total, length, seed, spread); },
+        [&](void *storage, size_t &bytes, int index) {
+            const size_t first = size_t(index) * length;
+            cub::DoubleBuffer<K> k(raw(keys) + first, raw(other_keys));
+            cub::DoubleBuffer<uint32_t> v(raw(values) + first, raw(other_values));
+            return with_values ? cub::DeviceRadixSort::SortPairs(storage, bytes, k, v, length)
+                               : cub::DeviceRadixSort::SortKeys(storage, bytes, k, length);
+        });
+}
+
+double grid_sync(int groups_per_unit) {
+    int units = 0;
+    check(cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, 0));
+    int rounds = 1000;
+    void *arguments[] = {&rounds};
+    const auto launch = [&](int) {
+        return cudaLaunchCooperativeKernel((void *)barriers, units * groups_per_unit, 128,
+                                           arguments);
+    };
+    return median_seconds(1, [] {}, launch) / rounds;
+}
+
+// 0 if there is no peer of that name.
+double run(const std::string &name, uint64_t seed) {
+    const std::string family = name.substr(0, name.rfind('/'));
+    const std::string size = name.substr(name.rfind('/') + 1);
+    if (family == "barrier")
+        return grid_sync(std::stoi(size));
+    const int length = 1 << std::stoi(size.substr(2));
+    if (family == "scan/u32")
+        return scan<uint32_t>(seed, length);
+    if (family == "scan/u64")
+        return scan<uint64_t>(seed, length);
+    if (family == "scan/f32")
+        return scan<float>(seed, length);
+    if (family == "sort/keys-u32" || family == "sort/pairs-u32")
+        return sort<uint32_t>(seed, length, Spread::uniform, family == "sort/pairs-u32");
+    if (family == "sort/keys-u64")
+        return sort<uint64_t>(seed, length, Spread::uniform, false);
+    if (family == "sort/few-u32")
+        return sort<uint32_t>(seed, length, Spread::few_distinct, false);
+    if (family == "sort/sorted-u32")
+        return sort<uint32_t>(seed, length, Spread::sorted, false);
+    return 0;
+}
+
+} // namespace
+
+int main(int count, char **arguments) {
+    for (int index = 2; index < count; ++index) {
+        if (const double seconds = run(arguments[index], std::stoull(arguments[1])))
+            std::printf("%s %.9g\n", arguments[index], seconds);
+    }
+}

@@ -1,0 +1,44 @@
+// The kernels with which the grid barrier is checked and timed.
+#include "xesync/grid_barrier.h"
+
+// What group `group`'s work-item `item` writes in round `round`.
+XESYNC_INLINE uint message(uint salt, uint round, uint group, uint item) {
+    return salt + round * 0x9e3779b9u + group * 0x10001u + item;
+}
+
+// In each round, every group logs the round through an atomic queue, and every work-item writes a
+// plain word, passes the barrier and reads a neighbouring group's. The host checks the log's order
+// and the sum of what each work-item read. Rounds use the halves of `mail` in turn, so that a read
+// is never overtaken by the next write.
+kernel void exchange(global xesync_grid_state *state, uint rounds, uint salt, global uint *length,
+                     global uint2 *log, global uint *mail, global uint *sums) {
+    local xesync_grid_storage storage;
+    const xesync_grid grid = xesync_grid_join(state, &storage);
+    if (!grid.member)
+        return;
+
+    const uint item = get_local_id(0);
+    const uint size = get_local_size(0);
+    uint sum = 0;
+    for (uint round = 0; round < rounds; ++round) {
+        global uint *boxes = mail + round % 2 * grid.groups * size;
+        if (item == 0)
+            log[xesync_device_add(length, 1)] = (uint2)(round, grid.group);
+        boxes[grid.group * size + item] = message(salt, round, grid.group, item);
+        if (!xesync_grid_sync(grid))
+            return;
+        sum = sum * 31 + boxes[(grid.group + 1) % grid.groups * size + size - 1 - item];
+    }
+    sums[grid.group * size + item] = sum;
+}
+
+// Passes `rounds` barriers, except that the member `deserter` leaves after the first.
+kernel void idle(global xesync_grid_state *state, uint rounds, uint deserter) {
+    local xesync_grid_storage storage;
+    const xesync_grid grid = xesync_grid_join(state, &storage);
+    if (!grid.member)
+        return;
+    const uint own_rounds = grid.group == deserter ? 1 : rounds;
+    for (uint round = 0; round < own_rounds && xesync_grid_sync(grid); ++round) {
+    }
+}

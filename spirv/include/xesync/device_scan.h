@@ -1,0 +1,264 @@
+// A single-pass scan over a whole buffer, with any type and any associative operator.
+//
+// Define the four macros of work_group_scan.h, then include this. It defines the kernel
+// XESYNC_SCAN_NAME, which the host runs through xesync's `CustomScan`, and all that
+// work_group_scan.h does. The order in which values are combined depends only on their positions,
+// so floating-point results are the same on every run. These may be defined too:
+//
+//     XESYNC_SCAN_SEGMENTED     true for a kernel that takes head flags; false by default
+//     XESYNC_SCAN_EXACT         true if the operator is exactly associative, which allows a
+//                               slightly quicker look-back; false by default
+//     XESYNC_SCAN_GROUP_SIZE    work-items in a group; 256 by default
+//     XESYNC_SCAN_ROWS          16-byte vectors, or larger elements, per work-item; at most 32
+//
+// A tile is cut into one slice per sub-group, a slice into rows, and a row into one vector per
+// lane, so a sub-group's accesses are contiguous and need no local memory.
+#include "xesync/work_group_scan.h"
+#include "xesync/detail/ticket.h"
+#include "xesync/detail/vectors.h"
+
+#ifndef XESYNC_SCAN_SEGMENTED
+#define XESYNC_SCAN_SEGMENTED false
+#endif
+#ifndef XESYNC_SCAN_EXACT
+#define XESYNC_SCAN_EXACT false
+#endif
+#ifndef XESYNC_SCAN_GROUP_SIZE
+#define XESYNC_SCAN_GROUP_SIZE 256u
+#endif
+#ifndef XESYNC_SCAN_ROWS
+#define XESYNC_SCAN_ROWS (sizeof(XESYNC_SCAN_TYPE) < 4 || sizeof(XESYNC_SCAN_TYPE) > 16 ? 2u : 4u)
+#endif
+#ifndef XESYNC_SCAN_ATTRIBUTES
+#define XESYNC_SCAN_ATTRIBUTES                                                                     \
+    XESYNC_REQUIRE_SUB_GROUP(XESYNC_SUB_GROUP_SIZE)                                                \
+    __attribute__((reqd_work_group_size(XESYNC_SCAN_GROUP_SIZE, 1, 1)))
+#endif
+#ifndef XESYNC_SCAN_TICKETS
+#define XESYNC_SCAN_TICKETS true
+#endif
+#ifndef XESYNC_LOOK_BACK_DEPTH
+#define XESYNC_LOOK_BACK_DEPTH 2u
+#endif
+
+#ifndef XESYNC_SCAN_TILE
+#define XESYNC_SCAN_MAX_ROWS 32
+#define XESYNC_SCAN_SLICES (XESYNC_SCAN_GROUP_SIZE / XESYNC_SUB_GROUP_SIZE)
+#define XESYNC_SCAN_ROW (XESYNC_SUB_GROUP_SIZE * XESYNC_VECTOR_LENGTH)
+#define XESYNC_SCAN_TILE (XESYNC_SCAN_SLICES * XESYNC_SCAN_ROWS * XESYNC_SCAN_ROW)
+// The bits of the kernel's `mode`.
+#define XESYNC_SCAN_MODE_EXCLUSIVE 1u
+#define XESYNC_SCAN_MODE_IN_PLACE 2u
+#define XESYNC_SCAN_MODE_TOTAL 4u
+#endif
+
+// The whole input, or what is left of it from some tile on.
+typedef struct {
+    global const XESYNC_SCAN_TYPE *input;
+    global const uchar *heads;
+    ulong count;
+    XESYNC_SCAN_TYPE initial;
+} XESYNC_SCAN(source);
+
+#undef XESYNC_LOOK_BACK_SOURCE
+#undef XESYNC_LOOK_BACK_REPEATABLE
+#define XESYNC_LOOK_BACK_SOURCE XESYNC_SCAN(source)
+#define XESYNC_LOOK_BACK_REPEATABLE !(XESYNC_SCAN_EXACT)
+#include "xesync/detail/look_back.h"
+
+// The part of `source` that is `tile`.
+XESYNC_INLINE XESYNC_SCAN(source) XESYNC_SCAN(cut)(XESYNC_SCAN(source) source, uint tile) {
+    const ulong first = (ulong)tile * XESYNC_SCAN_TILE;
+    source.input += first;
+    source.heads += first;
+    source.count = min(source.count - first, (ulong)XESYNC_SCAN_TILE);
+    return source;
+}
+
+// Where in its tile the caller's vector of this row and slice begins.
+XESYNC_INLINE uint XESYNC_SCAN(position)(uint slice, uint row) {
+    return (slice * XESYNC_SCAN_ROWS + row) * XESYNC_SCAN_ROW +
+           xesync_lane() * XESYNC_VECTOR_LENGTH;
+}
+
+// Bit i says whether a segment begins at `first + i` in the tile.
+XESYNC_INLINE uint XESYNC_SCAN(load_heads)(XESYNC_SCAN(source) tile, uint first) {
+    uint heads = 0;
+#pragma unroll
+    for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
+        if (XESYNC_SCAN_SEGMENTED && first + i < (uint)tile.count)
+            heads |= (uint)(tile.heads[first + i] != 0) << i;
+    }
+    return heads;
+}
+
+XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(nothing)(void) {
+    const XESYNC_SCAN(status) status = {XESYNC_SCAN_IDENTITY, XESYNC_TILE_AGGREGATE};
+    return status;
+}
+
+// Two neighbouring stretches as one. A stretch in which a segment begins is a prefix: what comes
+// before it has no effect on what comes after.
+XESYNC_INLINE XESYNC_SCAN(status)
+    XESYNC_SCAN(join)(XESYNC_SCAN(status) earlier, XESYNC_SCAN(status) later) {
+    if (XESYNC_SCAN_SEGMENTED && later.state == XESYNC_TILE_PREFIX)
+        return later;
+    earlier.value = XESYNC_SCAN(combine)(earlier.value, later.value);
+    return earlier;
+}
+
+// Scans one row from the start of its slice, and adds it to `slice`, the rows so far. Returns how
+// many of the caller's elements have no head at or before them in the slice.
+XESYNC_INLINE uint XESYNC_SCAN(scan_row)(XESYNC_SCAN(vector) * vector, uint heads,
+                                         XESYNC_SCAN_TYPE initial, bool exclusive,
+                                         XESYNC_SCAN(status) * slice) {
+    XESYNC_SCAN_TYPE sum = XESYNC_SCAN_IDENTITY;
+#pragma unroll
+    for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
+        if (heads >> i & 1)
+            sum = initial;
+        const XESYNC_SCAN_TYPE before = sum;
+        sum = XESYNC_SCAN(combine)(sum, vector->item[i]);
+        vector->item[i] = exclusive ? before : sum;
+    }
+
+    const uint head_lanes = XESYNC_SCAN_SEGMENTED ? xesync_ballot(heads != 0) : 0;
+    const uint heads_below = head_lanes & xesync_lower_lanes();
+    const uint reach = heads != 0 ? 0 : xesync_lane() - xesync_highest_lane(heads_below | 1);
+    const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(sub_group_inclusive)(sum, reach);
+    const XESYNC_SCAN(status) lanes_below = {XESYNC_SCAN(sub_group_shift)(inclusive),
+                                             heads_below ? XESYNC_TILE_PREFIX
+                                                         : XESYNC_TILE_AGGREGATE};
+    const XESYNC_SCAN(status) before = XESYNC_SCAN(join)(*slice, lanes_below);
+
+    const uint headless = popcount(~heads & (heads - 1) & ((1u << XESYNC_VECTOR_LENGTH) - 1));
+#pragma unroll
+    for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
+        if (i < headless)
+            vector->item[i] = XESYNC_SCAN(combine)(before.value, vector->item[i]);
+    }
+
+    const XESYNC_SCAN(status) row = {XESYNC_SCAN(broadcast)(inclusive, XESYNC_SUB_GROUP_SIZE - 1),
+                                     head_lanes ? XESYNC_TILE_PREFIX : XESYNC_TILE_AGGREGATE};
+    *slice = XESYNC_SCAN(join)(*slice, row);
+    return before.state == XESYNC_TILE_PREFIX ? 0 : headless;
+}
+
+// It takes the same steps as the tile's own group, so that it rounds alike.
+XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(recount)(XESYNC_SCAN(source) source, uint index) {
+    const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
+    XESYNC_SCAN(status) whole = XESYNC_SCAN(nothing)();
+#pragma unroll 1
+    for (uint slice = 0; slice < XESYNC_SCAN_SLICES; ++slice) {
+        XESYNC_SCAN(status) part = XESYNC_SCAN(nothing)();
+#pragma unroll 1
+        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
+            const uint first = XESYNC_SCAN(position)(slice, row);
+            XESYNC_SCAN(vector) vector = XESYNC_SCAN(load_part)(tile.input, first, tile.count);
+            const uint heads = XESYNC_SCAN(load_heads)(tile, first);
+            XESYNC_SCAN(scan_row)(&vector, heads, tile.initial, false, &part);
+        }
+        whole = XESYNC_SCAN(join)(whole, part);
+    }
+    return whole;
+}
+
+XESYNC_INLINE void XESYNC_SCAN(load_slice)(XESYNC_SCAN(source) tile, XESYNC_SCAN(vector) * rows) {
+    const uint first = XESYNC_SCAN(position)(xesync_sub_group(), 0);
+    if ((uint)tile.count == XESYNC_SCAN_TILE && XESYNC_VECTOR_ALIGNED(tile.input)) {
+        global const uint4 *vectors = (global const uint4 *)(tile.input + first);
+#pragma unroll
+        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
+            rows[row].bits = vectors[row * XESYNC_SUB_GROUP_SIZE];
+    } else {
+        const uint left = sub_sat((uint)tile.count, first);
+#pragma unroll
+        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
+            rows[row] = XESYNC_SCAN(load_part)(tile.input + first, row * XESYNC_SCAN_ROW, left);
+    }
+}
+
+XESYNC_INLINE void XESYNC_SCAN(store_slice)(global XESYNC_SCAN_TYPE *output, uint count,
+                                            const XESYNC_SCAN(vector) * rows) {
+    const uint first = XESYNC_SCAN(position)(xesync_sub_group(), 0);
+    if (count == XESYNC_SCAN_TILE && XESYNC_VECTOR_ALIGNED(output)) {
+        global uint4 *vectors = (global uint4 *)(output + first);
+#pragma unroll
+        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
+            vectors[row * XESYNC_SUB_GROUP_SIZE] = rows[row].bits;
+    } else {
+        const uint left = sub_sat(count, first);
+#pragma unroll
+        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
+            XESYNC_SCAN(store_part)(output + first, row * XESYNC_SCAN_ROW, left, rows[row]);
+    }
+}
+
+// One group scans one tile. A launch may cover only the tiles from `first_tile` on.
+kernel XESYNC_SCAN_ATTRIBUTES void
+XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
+                 global XESYNC_SCAN_TYPE *output, ulong output_first, global const uchar *heads,
+                 ulong heads_first, global XESYNC_SCAN_TYPE *total, ulong total_first,
+                 global ulong *board_words, uint epoch, uint patience, uint first_tile, ulong count,
+                 uint mode, XESYNC_SCAN_TYPE initial) {
+    local XESYNC_SCAN(status) slices[XESYNC_MAX_SUB_GROUPS];
+    local XESYNC_SCAN_TYPE tile_prefix;
+    local uint ticket;
+
+    const uint index = first_tile + (XESYNC_SCAN_TICKETS
+                                         ? xesync_take_ticket((global uint *)board_words, &ticket)
+                                         : (uint)get_group_id(0));
+    const XESYNC_SCAN(source) source = {input + input_first, heads + heads_first, count, initial};
+    const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
+
+    // Each sub-group scans its slice as if nothing came before it.
+    XESYNC_SCAN(vector) rows[XESYNC_SCAN_MAX_ROWS];
+    XESYNC_SCAN(load_slice)(tile, rows);
+    XESYNC_SCAN(status) slice = XESYNC_SCAN(nothing)();
+    uint headless = 0;
+#pragma unroll
+    for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
+        const uint first = XESYNC_SCAN(position)(xesync_sub_group(), row);
+        headless += XESYNC_SCAN(scan_row)(&rows[row], XESYNC_SCAN(load_heads)(tile, first), initial,
+                                          mode & XESYNC_SCAN_MODE_EXCLUSIVE, &slice);
+    }
+    if (xesync_lane() == 0)
+        slices[xesync_sub_group()] = slice;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    XESYNC_SCAN(status) whole = XESYNC_SCAN(nothing)();
+    XESYNC_SCAN(status) slices_before = whole;
+#pragma unroll
+    for (uint other = 0; other < XESYNC_SCAN_SLICES; ++other) {
+        if (other == xesync_sub_group())
+            slices_before = whole;
+        whole = XESYNC_SCAN(join)(whole, slices[other]);
+    }
+
+    // The first sub-group finds out what comes before the tile.
+    if (xesync_sub_group() == 0) {
+        const xesync_board board = {board_words, epoch, patience,
+                                    (mode & XESYNC_SCAN_MODE_IN_PLACE) != 0};
+        const XESYNC_SCAN(status) prefix = {
+            XESYNC_SCAN(look_back)(board, source, index, initial, whole), XESYNC_TILE_PREFIX};
+        if (xesync_lane() == 0) {
+            tile_prefix = prefix.value;
+            if (mode & XESYNC_SCAN_MODE_TOTAL && (index + 1ul) * XESYNC_SCAN_TILE >= count)
+                total[total_first] = XESYNC_SCAN(join)(prefix, whole).value;
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const XESYNC_SCAN(status) prefix = {tile_prefix, XESYNC_TILE_PREFIX};
+    const XESYNC_SCAN_TYPE before = XESYNC_SCAN(join)(prefix, slices_before).value;
+#pragma unroll
+    for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
+#pragma unroll
+        for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
+            if (!(XESYNC_SCAN_SEGMENTED) || row * XESYNC_VECTOR_LENGTH + i < headless)
+                rows[row].item[i] = XESYNC_SCAN(combine)(before, rows[row].item[i]);
+        }
+    }
+    output += output_first + (ulong)index * XESYNC_SCAN_TILE;
+    XESYNC_SCAN(store_slice)(output, tile.count, rows);
+}

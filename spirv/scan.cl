@@ -1,0 +1,24 @@
+// The scan with the built-in operators.
+//
+// variant u8: -DELEMENT=uchar
+// variant u16: -DELEMENT=ushort
+// variant u32: -DELEMENT=uint
+// variant u64: -DELEMENT=ulong
+// variant f32: -DELEMENT=float -DFLOAT_BITS=uint
+// variant f64: -DELEMENT=double -DFLOAT_BITS=ulong
+#include "constants.h"
+
+#define XESYNC_SCAN_ROWS CONSTANT(2)
+#define XESYNC_LOOK_BACK_DEPTH CONSTANT(3)
+#define XESYNC_SCAN_TICKETS CONSTANT(4)
+#define OPERATOR CONSTANT(5)
+#define IS_SIGNED CONSTANT(6)
+#define XESYNC_SCAN_SEGMENTED CONSTANT(7)
+
+#include "operators.h"
+
+#define XESYNC_SCAN_NAME scan
+#define XESYNC_SCAN_EXACT IS_EXACT
+#define XESYNC_SCAN_GROUP_SIZE GROUP_SIZE
+#define XESYNC_SCAN_ATTRIBUTES REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE
+#include "xesync/device_scan.h"

@@ -1,0 +1,164 @@
+//! The scan, against the host.
+
+use fastrand::Rng;
+
+use super::trial::{Guarded, Trial, expect_close, expect_same, in_case, large_len, lengths};
+use super::{Check, data};
+use crate::primitives::scan::{plan, reference};
+use crate::primitives::workspace::Schedule;
+use crate::{Op, Queue, Scalar, Scan};
+
+/// One scan to try.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Case<T> {
+    pub operator: Op<T>,
+    pub exclusive: bool,
+    pub len: usize,
+    pub output_offset: usize,
+    /// `None` in place.
+    pub input_offset: Option<usize>,
+    pub with_initial: bool,
+    /// About how long the segments are.
+    pub segment: Option<usize>,
+}
+
+impl<T: Scalar> Case<T> {
+    pub(crate) fn new(operator: Op<T>, len: usize) -> Case<T> {
+        Case {
+            operator,
+            exclusive: false,
+            len,
+            output_offset: 0,
+            input_offset: Some(0),
+            with_initial: false,
+            segment: None,
+        }
+    }
+
+    pub(crate) fn run(self, queue: &Queue, rng: &mut Rng) -> Trial {
+        in_case(self, self.compare(queue, rng))
+    }
+
+    fn compare(self, queue: &Queue, rng: &mut Rng) -> Trial {
+        let Case { operator, exclusive, len, .. } = self;
+        let data = data::operands(rng, len, operator);
+        let heads = self.segment.map(|period| data::flags(rng, len, period)).unwrap_or_default();
+        let device_heads = Guarded::new(queue, &heads, self.output_offset / 2)?;
+        let mut total = Guarded::poisoned(queue, 1, 1)?;
+
+        let mut scan =
+            if exclusive { Scan::exclusive(operator) } else { Scan::inclusive(operator) };
+        let mut initial = operator.start();
+        if self.with_initial {
+            initial = data::operands(rng, 3, operator)[0];
+            // A NaN would come out again, and hosts and devices differ in its bits.
+            initial = operator.apply(operator.start(), initial);
+            scan = scan.initial(initial);
+        }
+        if self.segment.is_some() {
+            scan = scan.segments(device_heads.view()?);
+        }
+        let scan = scan.total(total.view_mut()?);
+
+        let mut output;
+        if let Some(offset) = self.input_offset {
+            let input = Guarded::new(queue, &data, offset)?;
+            output = Guarded::poisoned(queue, len, self.output_offset)?;
+            queue.scan(input.view()?, output.view_mut()?, scan)?;
+            input.expect(queue, "the input", &data)?;
+        } else {
+            output = Guarded::new(queue, &data, self.output_offset)?;
+            queue.scan_in_place(output.view_mut()?, scan)?;
+        }
+        let (expected, sum) =
+            reference::scan(&data, &heads, initial, exclusive, |a, b| operator.apply(a, b));
+        output.expect(queue, "the output", &expected)?;
+        total.expect(queue, "the total", &[sum])?;
+        device_heads.expect(queue, "the head flags", &heads)
+    }
+}
+
+pub(crate) fn tile<T: Scalar>(queue: &Queue) -> usize {
+    queue.with_workspace(|space| plan::tile(queue, space, T::NUMBER))
+}
+
+/// Each length, in place and not, aligned and not.
+fn sweep<T: Scalar>(prefix: &str, base: Case<T>) -> Check {
+    let name = format!("scan/{prefix}-{}-{}", base.operator.0.name(), T::NUMBER.name());
+    Check::trial(name, move |queue, rng| {
+        let lengths = lengths(tile::<T>(queue), large_len(queue));
+        for len in lengths {
+            let case = Case { len, ..base };
+            case.run(queue, rng)?;
+            Case { input_offset: None, with_initial: true, ..case }.run(queue, rng)?;
+            Case { input_offset: Some(3), output_offset: 1, ..case }.run(queue, rng)?;
+        }
+        Ok(format!("0 to {} elements; in place, apart and unaligned", lengths[7]))
+    })
+}
+
+/// Runs the later tiles first, and then lets no tile wait at all.
+fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let backwards = Schedule { backwards: true, max_groups: 3, ..Schedule::default() };
+    let impatient = Schedule { patience: 0, ..Schedule::default() };
+    let few_tiles = 11 * tile::<u32>(queue) + 5;
+    for (schedule, len) in [(backwards, few_tiles), (impatient, large_len(queue))] {
+        for input_offset in [Some(0), None] {
+            let case = Case { input_offset, ..Case::new(Op::<u32>::ADD, len) };
+            queue.with_schedule(schedule, || in_case(schedule, case.run(queue, rng)))?;
+        }
+    }
+    Ok("later tiles finished before earlier ones were scheduled".to_owned())
+}
+
+/// Sums that round, whichever way the look-back goes.
+fn repeatable(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let len = large_len(queue);
+    let data: Vec<f32> = (0..len).map(|_| rng.f32() * 0.2).collect();
+    let input = queue.upload(&data)?;
+    let run = |schedule: Schedule, len: usize| -> crate::Result<Vec<f32>> {
+        let mut output = Guarded::poisoned(queue, len, 0)?;
+        queue.with_schedule(schedule, || {
+            queue.scan(input.slice(..len)?, output.view_mut()?, Scan::inclusive(Op::ADD))
+        })?;
+        queue.read(output.view()?)
+    };
+    let usual = Schedule::default();
+    let first = run(usual, len)?;
+
+    let wide: Vec<f64> = data.iter().copied().map(f64::from).collect();
+    expect_close("the output", &first, &reference::scan(&wide, &[], 0.0, false, |a, b| a + b).0)?;
+
+    let backwards = Schedule { backwards: true, max_groups: 2, ..usual };
+    for (schedule, len) in [
+        (usual, len),
+        (usual, len),
+        (Schedule { patience: 0, ..usual }, len),
+        (Schedule { max_groups: 7, ..usual }, len),
+        (backwards, len.min(9 * tile::<f32>(queue))),
+    ] {
+        in_case(
+            schedule,
+            expect_same("a second run's output", &run(schedule, len)?, &first[..len]),
+        )?;
+    }
+    Ok(format!("{len} elements, the same bits under 6 schedules"))
+}
+
+pub(super) fn checks() -> Vec<Check> {
+    fn exclusive<T: Scalar>(operator: Op<T>) -> Case<T> {
+        Case { exclusive: true, ..Case::new(operator, 0) }
+    }
+    vec![
+        sweep("inclusive", Case::new(Op::<u32>::ADD, 0)),
+        sweep("exclusive", exclusive(Op::<u32>::ADD)),
+        sweep("inclusive", Case::new(Op::<u8>::XOR, 0)),
+        sweep("inclusive", Case::new(Op::<i16>::MAX, 0)),
+        sweep("exclusive", exclusive(Op::<u64>::MUL)),
+        sweep("inclusive", Case::new(Op::<f32>::ADD, 0)),
+        sweep("exclusive", exclusive(Op::<f64>::MIN)),
+        sweep("segmented", Case { segment: Some(3000), ..Case::new(Op::<i32>::ADD, 0) }),
+        Check::trial("scan/fallback", fallback),
+        Check::trial("scan/repeatable-f32", repeatable),
+    ]
+}

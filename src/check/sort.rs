@@ -1,0 +1,125 @@
+//! The sort, against the host.
+
+use fastrand::Rng;
+
+use super::Check;
+use super::data::{self, Spread};
+use super::trial::{Guarded, Trial, in_case, large_len, lengths};
+use crate::primitives::sort::plan::{Cut, Layout};
+use crate::primitives::sort::reference::{argsort, gather};
+use crate::primitives::workspace::Schedule;
+use crate::{Order, Pair, Queue, Scalar};
+
+/// Where a sort's values are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Values {
+    None,
+    U32,
+    U64,
+    Interleaved,
+}
+
+/// One sort to try.
+#[derive(Clone, Debug)]
+pub(crate) struct Case {
+    pub values: Values,
+    pub order: Order,
+    pub spread: Spread,
+    pub len: usize,
+    pub offset: usize,
+}
+
+impl Case {
+    pub(crate) fn new(values: Values, len: usize) -> Case {
+        Case { values, order: Order::ASCENDING, spread: Spread::Uniform, len, offset: 0 }
+    }
+
+    pub(crate) fn run<K: Scalar>(&self, queue: &Queue, rng: &mut Rng) -> Trial {
+        let keys = data::keys::<K>(rng, self.len, self.spread);
+        let outcome = match self.values {
+            Values::None => self.compare(queue, &keys),
+            Values::U32 => self.compare_pairs(queue, &keys, &data::random::<u32>(rng, self.len)),
+            Values::U64 => self.compare_pairs(queue, &keys, &data::random::<u64>(rng, self.len)),
+            Values::Interleaved => {
+                let values = data::random::<K>(rng, self.len);
+                let pairs = keys.into_iter().zip(values).map(|(key, value)| Pair { key, value });
+                self.compare(queue, &pairs.collect::<Vec<_>>())
+            }
+        };
+        in_case(self, outcome)
+    }
+
+    fn compare<E: crate::Keyed>(&self, queue: &Queue, elements: &[E]) -> Trial {
+        let mut sorted = Guarded::new(queue, elements, self.offset)?;
+        queue.sort_by(sorted.view_mut()?, self.order.clone())?;
+        sorted.expect(queue, "the keys", &gather(elements, &argsort(elements, &self.order)))
+    }
+
+    fn compare_pairs<K: Scalar, V: Scalar>(
+        &self,
+        queue: &Queue,
+        keys: &[K],
+        values: &[V],
+    ) -> Trial {
+        let mut sorted = Guarded::new(queue, keys, self.offset)?;
+        let mut moved = Guarded::new(queue, values, self.offset / 2)?;
+        queue.sort_pairs_by(sorted.view_mut()?, moved.view_mut()?, self.order.clone())?;
+        let indices = argsort(keys, &self.order);
+        sorted.expect(queue, "the keys", &gather(keys, &indices))?;
+        moved.expect(queue, "the values", &gather(values, &indices))
+    }
+}
+
+pub(crate) fn tile<K: Scalar>(queue: &Queue, values: Values) -> usize {
+    let (copies, value_bytes) = match values {
+        Values::None => (1, 0),
+        Values::U32 => (1, 4),
+        Values::U64 => (1, 8),
+        Values::Interleaved => (2, 0),
+    };
+    let layout = Layout { key: K::NUMBER, element_bytes: copies * size_of::<K>(), value_bytes };
+    Cut::new(queue, queue.with_workspace(|space| space.schedule), layout, 0).tile
+}
+
+/// Each length with uniform keys, and each spread of keys at one length.
+fn sweep<K: Scalar>(prefix: &str, values: Values, order: Order) -> Check {
+    Check::trial(format!("sort/{prefix}-{}", K::NUMBER.name()), move |queue, rng| {
+        let base = Case { order: order.clone(), ..Case::new(values, 0) };
+        let tile = tile::<K>(queue, values);
+        let lengths = lengths(tile, large_len(queue));
+        for len in lengths {
+            Case { len, ..base.clone() }.run::<K>(queue, rng)?;
+        }
+        for spread in Spread::ALL {
+            Case { len: 9 * tile + 11, spread, offset: 3, ..base.clone() }.run::<K>(queue, rng)?;
+        }
+        Ok(format!("0 to {} elements; {} spreads of keys", lengths[7], Spread::ALL.len()))
+    })
+}
+
+/// Runs the later tiles first, and then lets no tile wait at all.
+fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let backwards = Schedule { backwards: true, max_groups: 3, ..Schedule::default() };
+    let impatient = Schedule { patience: 0, ..Schedule::default() };
+    for values in [Values::None, Values::U32] {
+        let few_tiles = 11 * tile::<u32>(queue, values) + 5;
+        for (schedule, len) in [(backwards, few_tiles), (impatient, large_len(queue))] {
+            let case = Case::new(values, len);
+            queue.with_schedule(schedule, || in_case(schedule, case.run::<u32>(queue, rng)))?;
+        }
+    }
+    Ok("later tiles finished before earlier ones were scheduled".to_owned())
+}
+
+pub(super) fn checks() -> Vec<Check> {
+    vec![
+        sweep::<u32>("keys", Values::None, Order::ASCENDING),
+        sweep::<u32>("pairs", Values::U32, Order::ASCENDING),
+        sweep::<u32>("bits", Values::U32, Order::ASCENDING.bits(3..22)),
+        sweep::<u32>("interleaved", Values::Interleaved, Order::ASCENDING),
+        sweep::<f32>("descending", Values::None, Order::DESCENDING),
+        sweep::<i64>("pairs", Values::U64, Order::ASCENDING),
+        sweep::<i8>("keys", Values::None, Order::ASCENDING),
+        Check::trial("sort/fallback", fallback),
+    ]
+}

@@ -1,0 +1,156 @@
+//! The types that the primitives work on.
+
+use std::fmt::Debug;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::{DeviceInfo, Error, Result};
+
+/// How a number's bits are to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    Unsigned,
+    Signed,
+    Float,
+}
+
+/// A number's type, at run time. Launch plans take this, so that they are compiled only once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Number {
+    pub(crate) class: Class,
+    pub(crate) bytes: usize,
+}
+
+impl Number {
+    pub(crate) fn bits(self) -> u32 {
+        8 * self.bytes as u32
+    }
+
+    /// Its name in Rust.
+    pub(crate) fn name(self) -> String {
+        let letter = match self.class {
+            Class::Unsigned => 'u',
+            Class::Signed => 'i',
+            Class::Float => 'f',
+        };
+        format!("{letter}{}", self.bits())
+    }
+
+    /// The variant of `module` that does arithmetic on it; signed integers share the unsigned one.
+    pub(crate) fn module(self, module: &str) -> String {
+        let letter = if self.class == Class::Float { 'f' } else { 'u' };
+        format!("{module}-{letter}{}", self.bits())
+    }
+
+    /// Fails if the device cannot do arithmetic on it.
+    pub(crate) fn check_arithmetic(self, device: &DeviceInfo) -> Result<()> {
+        if self == <f64 as Sealed>::NUMBER && !device.fp64 {
+            return Err(Error::Unsupported(format!("{} has no f64; use f32", device.name)));
+        }
+        Ok(())
+    }
+}
+
+/// What the crate knows of a [`Scalar`].
+pub trait Sealed: Pod {
+    const NUMBER: Number;
+    /// The unsigned integer of the same size.
+    type Bits: Pod + Into<u64>;
+
+    fn bits(self) -> u64 {
+        bytemuck::cast::<Self, Self::Bits>(self).into()
+    }
+
+    /// The number with the low bits of `bits`.
+    fn with_bits(bits: u64) -> Self {
+        bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<Self>()])
+    }
+
+    /// As `as` converts.
+    fn from_f64(value: f64) -> Self;
+    fn to_f64(self) -> f64;
+}
+
+/// An integer of 8 to 64 bits, `f32` or `f64`.
+pub trait Scalar: Sealed + Debug + PartialOrd + Send + Sync {}
+
+/// An integer of 8 to 64 bits.
+pub trait Integer: Scalar {}
+
+macro_rules! scalars {
+    ($class:ident: $($type:ty as $bits:ty),*) => {$(
+        impl Sealed for $type {
+            const NUMBER: Number = Number { class: Class::$class, bytes: size_of::<$type>() };
+            type Bits = $bits;
+
+            fn from_f64(value: f64) -> Self {
+                value as $type
+            }
+
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+        }
+
+        impl Scalar for $type {}
+    )*};
+}
+
+scalars!(Unsigned: u8 as u8, u16 as u16, u32 as u32, u64 as u64);
+scalars!(Signed: i8 as u8, i16 as u16, i32 as u32, i64 as u64);
+scalars!(Float: f32 as u32, f64 as u64);
+
+impl Integer for u8 {}
+impl Integer for u16 {}
+impl Integer for u32 {}
+impl Integer for u64 {}
+impl Integer for i8 {}
+impl Integer for i16 {}
+impl Integer for i32 {}
+impl Integer for i64 {}
+
+/// A key with a value of the same size beside it, for an array of interleaved pairs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Pair<K, V> {
+    /// What it is sorted and searched by.
+    pub key: K,
+    /// What travels with the key.
+    pub value: V,
+}
+
+// SAFETY: both fields take any bits, and since they are of one size there is no padding.
+unsafe impl<K: Scalar, V: Scalar<Bits = K::Bits>> Zeroable for Pair<K, V> {}
+// SAFETY: as above.
+unsafe impl<K: Scalar, V: Scalar<Bits = K::Bits>> Pod for Pair<K, V> {}
+
+/// Keeps others from implementing [`Keyed`].
+pub trait SealedKeyed: Pod {}
+
+/// What can be sorted and searched: a [`Scalar`], or a [`Pair`] of two of one size.
+pub trait Keyed: SealedKeyed + Debug + Send + Sync {
+    /// The type of its key.
+    type Key: Scalar;
+
+    /// Its key.
+    fn key(self) -> Self::Key;
+}
+
+impl<K: Scalar> SealedKeyed for K {}
+impl<K: Scalar, V: Scalar<Bits = K::Bits>> SealedKeyed for Pair<K, V> {}
+
+impl<K: Scalar> Keyed for K {
+    type Key = K;
+
+    fn key(self) -> K {
+        self
+    }
+}
+
+impl<K: Scalar, V: Scalar<Bits = K::Bits>> Keyed for Pair<K, V> {
+    type Key = K;
+
+    fn key(self) -> K {
+        self.key
+    }
+}

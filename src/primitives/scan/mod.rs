@@ -1,0 +1,180 @@
+//! Scans: the calls and their options.
+
+pub(crate) mod plan;
+pub(crate) mod reference;
+
+use super::element::Scalar;
+use super::operator::Op;
+use crate::runtime::Span;
+use crate::{Error, Queue, Result, View, ViewMut};
+use plan::{Job, Program};
+
+/// Which scan to do.
+///
+/// ```
+/// use xesync::{Op, Queue, Scan};
+///
+/// let queue = Queue::open()?;
+/// let input = queue.upload(&[3, -1, 4, 1, 5])?;
+/// let mut output = queue.zeros(5)?;
+/// let mut total = 0;
+/// let scan = Scan::exclusive(Op::MAX).initial(0).read_total(&mut total);
+/// queue.scan(&input, &mut output, scan)?;
+/// assert_eq!((queue.read(&output)?, total), (vec![0, 3, 3, 4, 4], 5));
+/// # Ok::<(), xesync::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "pass it to Queue::scan or Queue::scan_in_place"]
+pub struct Scan<'a, T> {
+    operator: Op<T>,
+    exclusive: bool,
+    initial: T,
+    heads: Option<View<'a, u8>>,
+    total: Total<'a, T>,
+    max_groups: usize,
+}
+
+#[derive(Debug)]
+enum Total<'a, T> {
+    Unwanted,
+    OnDevice(ViewMut<'a, T>),
+    OnHost(&'a mut T),
+}
+
+/// What a scan has enqueued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scanned {
+    /// The number of kernel launches.
+    pub launches: usize,
+}
+
+impl<'a, T: Scalar> Scan<'a, T> {
+    /// Output `i` combines inputs `0..=i`.
+    pub fn inclusive(operator: Op<T>) -> Scan<'a, T> {
+        Scan {
+            operator,
+            exclusive: false,
+            initial: operator.start(),
+            heads: None,
+            total: Total::Unwanted,
+            max_groups: usize::MAX,
+        }
+    }
+
+    /// Output `i` combines inputs `0..i`.
+    pub fn exclusive(operator: Op<T>) -> Scan<'a, T> {
+        Scan { exclusive: true, ..Scan::inclusive(operator) }
+    }
+
+    /// Starts from `value`, and not from the operator's identity.
+    pub fn initial(self, value: T) -> Scan<'a, T> {
+        Scan { initial: value, ..self }
+    }
+
+    /// Starts again from the initial value wherever `heads`, one for each element, is not 0.
+    pub fn segments(self, heads: impl Into<View<'a, u8>>) -> Scan<'a, T> {
+        Scan { heads: Some(heads.into()), ..self }
+    }
+
+    /// Writes to the one element of `target` the initial value combined with all inputs, the last
+    /// included. With segments, it is the last segment's total.
+    pub fn total(self, target: impl Into<ViewMut<'a, T>>) -> Scan<'a, T> {
+        Scan { total: Total::OnDevice(target.into()), ..self }
+    }
+
+    /// Reads that total back instead, which makes the call wait for the scan.
+    pub fn read_total(self, target: &'a mut T) -> Scan<'a, T> {
+        Scan { total: Total::OnHost(target), ..self }
+    }
+
+    /// Gives no launch more than `groups` work-groups. The results do not change.
+    pub fn max_groups(self, groups: usize) -> Scan<'a, T> {
+        Scan { max_groups: groups, ..self }
+    }
+
+    fn enqueue(self, queue: &Queue, input: Option<Span<'_>>, output: Span<'_>) -> Result<Scanned> {
+        T::NUMBER.check_arithmetic(queue.info())?;
+        let len = output.len::<T>();
+        Error::check_len("the output", input.map_or(len, Span::len::<T>), len)?;
+        let heads = self.heads.map(|heads| heads.span());
+        Error::check_len("the array of head flags", len, heads.map_or(len, Span::len::<u8>))?;
+        let total = match &self.total {
+            Total::OnDevice(target) => Some(target.span()),
+            _ => None,
+        };
+        Error::check_len("the total's target", 1, total.map_or(1, Span::len::<T>))?;
+        if self.max_groups == 0 {
+            return Err(Error::InvalidArgument("a launch needs at least one group".into()));
+        }
+        let inputs: Vec<Span<'_>> = input.into_iter().chain(heads).collect();
+        queue.check_ranges(&inputs, &[output].into_iter().chain(total).collect::<Vec<_>>())?;
+
+        let job = Job {
+            input,
+            output,
+            heads,
+            total,
+            initial: bytemuck::bytes_of(&self.initial),
+            exclusive: self.exclusive,
+            max_groups: self.max_groups,
+        };
+        let launches = queue.with_workspace(|space| {
+            let program =
+                Program::builtin(queue, space, T::NUMBER, self.operator.0, heads.is_some())?;
+            match self.total {
+                Total::OnHost(target) => {
+                    program.enqueue_and_read(queue, space, job, bytemuck::bytes_of_mut(target))
+                }
+                _ => program.enqueue(queue, space, job),
+            }
+        })?;
+        Ok(Scanned { launches })
+    }
+}
+
+impl Queue {
+    /// Replaces each element by the sum of itself and those before it.
+    ///
+    /// ```
+    /// let queue = xesync::Queue::open()?;
+    /// let mut numbers = queue.upload(&[3u32, 1, 4, 1, 5])?;
+    /// queue.inclusive_sum(&mut numbers)?;
+    /// assert_eq!(queue.read(&numbers)?, [3, 4, 8, 9, 14]);
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
+    pub fn inclusive_sum<'a, T: Scalar>(&self, data: impl Into<ViewMut<'a, T>>) -> Result<()> {
+        self.scan_in_place(data, Scan::inclusive(Op::ADD)).map(drop)
+    }
+
+    /// Replaces each element by the sum of those before it.
+    pub fn exclusive_sum<'a, T: Scalar>(&self, data: impl Into<ViewMut<'a, T>>) -> Result<()> {
+        self.scan_in_place(data, Scan::exclusive(Op::ADD)).map(drop)
+    }
+
+    /// Scans `input` into `output`, which must be as long.
+    ///
+    /// Floating-point results are the same, bit for bit, on every run on one device.
+    pub fn scan<'a, T: Scalar>(
+        &self,
+        input: impl Into<View<'a, T>>,
+        output: impl Into<ViewMut<'a, T>>,
+        scan: Scan<'_, T>,
+    ) -> Result<Scanned> {
+        scan.enqueue(self, Some(input.into().span()), output.into().span())
+    }
+
+    /// Scans `data` in place.
+    pub fn scan_in_place<'a, T: Scalar>(
+        &self,
+        data: impl Into<ViewMut<'a, T>>,
+        scan: Scan<'_, T>,
+    ) -> Result<Scanned> {
+        scan.enqueue(self, None, data.into().span())
+    }
+
+    /// The scratch memory that a scan of `len` elements needs.
+    pub fn scan_scratch_bytes<T: Scalar>(&self, len: usize) -> usize {
+        self.with_workspace(|space| plan::scratch_bytes(self, space, T::NUMBER, len))
+    }
+}

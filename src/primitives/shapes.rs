@@ -1,0 +1,91 @@
+//! Tile shapes for each architecture: data, apart from the algorithms.
+//!
+//! The NVIDIA rows are measured on an H100. The Intel rows are the largest that compile without
+//! spills, and have never been timed.
+
+use crate::{Architecture, DeviceInfo};
+
+/// How a single-pass kernel cuts up its work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Shape {
+    pub sub_group: u32,
+    pub group: u32,
+    /// For each work-item: 16-byte vectors in a scan, keys in a sort.
+    pub items: u32,
+    /// How many reads of earlier tiles' statuses each work-item has in flight.
+    pub depth: u32,
+    /// Whether groups draw their tiles from a counter. Needless where they start in order.
+    pub tickets: bool,
+}
+
+const fn shape(sub_group: u32, group: u32, items: u32, depth: u32) -> Shape {
+    Shape { sub_group, group, items, depth, tickets: true }
+}
+
+/// What the shapes depend on. It can be written down for a card that is not there.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Target {
+    pub architecture: Architecture,
+    pub default_sub_group: u32,
+    pub max_group: u32,
+    pub local_bytes: usize,
+}
+
+impl From<&DeviceInfo> for Target {
+    fn from(device: &DeviceInfo) -> Target {
+        Target {
+            architecture: device.architecture,
+            default_sub_group: device.default_sub_group_size() as u32,
+            max_group: device.max_group_size.min(1024) as u32,
+            local_bytes: device.local_memory_bytes,
+        }
+    }
+}
+
+/// The sort's local memory beside its tile and its sub-groups' counters.
+const SORT_FIXED_LOCAL_BYTES: usize = 2048;
+const SORT_COUNTER_BYTES: usize = 1024;
+
+impl Target {
+    /// For a scan of elements of `bytes` each.
+    pub(crate) fn scan(self, bytes: usize) -> Shape {
+        // Small elements take a register each, so fewer vectors of them fit.
+        let fewer = (4 / bytes).max(1) as u32;
+        let row = match self.architecture {
+            Architecture::Nvidia => Shape { tickets: false, ..shape(32, 128, 16, 2) },
+            Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 8, 4),
+            Architecture::Alchemist => shape(16, 512, 4, 2),
+            Architecture::Cpu => shape(self.default_sub_group, 64, 8, 1),
+            _ => shape(self.default_sub_group, 256, 4, 2),
+        };
+        Shape { group: row.group.min(self.max_group), items: (row.items / fewer).max(1), ..row }
+    }
+
+    /// For a sort that moves elements of `key_bytes`, and values of `value_bytes` or none.
+    pub(crate) fn sort(self, key_bytes: usize, value_bytes: usize) -> Shape {
+        let row = match self.architecture {
+            Architecture::Nvidia => Shape { tickets: false, ..shape(32, 256, 32, 4) },
+            Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 24, 4),
+            Architecture::Alchemist => shape(16, 256, 24, 4),
+            Architecture::Cpu => shape(self.default_sub_group, 256, 24, 1),
+            _ => shape(self.default_sub_group, 256, 24, 4),
+        };
+        let group = row.group.min(self.max_group);
+        let widest = key_bytes.max(value_bytes);
+        let registers = key_bytes.max(value_bytes).div_ceil(4) + usize::from(value_bytes > 0);
+        let counters = (group / row.sub_group) as usize * SORT_COUNTER_BYTES;
+        let room = (self.local_bytes - SORT_FIXED_LOCAL_BYTES - counters) / widest / group as usize;
+        let items = (row.items as usize / registers).min(room);
+        Shape { group, items: items.max(1) as u32, ..row }
+    }
+
+    /// The group size of the sort's histogram, and how many copies of its counters it keeps.
+    pub(crate) fn histogram(self, key_bytes: usize) -> (u32, u32) {
+        let (group, counter_kib): (u32, usize) = match self.architecture {
+            Architecture::Nvidia => (512, 32),
+            Architecture::Cpu => (256, 8),
+            _ => (512, 16),
+        };
+        (group.min(self.max_group), (counter_kib / key_bytes).min(16) as u32)
+    }
+}

@@ -1,0 +1,159 @@
+//! What the primitives keep with a queue: scratch memory, and how they cut up their launches.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use bytemuck::Pod;
+
+use super::shapes::Shape;
+use crate::runtime::lock;
+use crate::{Buffer, Queue, Result};
+
+/// The look-back board's words before the first status: `XESYNC_BOARD_HEADER`.
+const BOARD_HEADER: usize = 16;
+/// An epoch shares 32 bits with a state of two.
+const LAST_EPOCH: u32 = (1 << 30) - 1;
+
+/// Scratch memory that grows to the largest size asked of it.
+pub(crate) struct Slot<T>(Option<Buffer<T>>);
+
+/// The statuses of a look-back, and the epoch of the last call that used them.
+#[derive(Default)]
+pub(crate) struct Board {
+    words: Slot<u64>,
+    pub(crate) epoch: u32,
+}
+
+/// How launches are made. Checks and tests change it, to reach the paths that are otherwise rare.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Schedule {
+    /// In place of the table's.
+    pub shape: Option<Shape>,
+    /// How many polls a tile waits for earlier ones before it does their work itself.
+    pub patience: u32,
+    pub max_groups: usize,
+    /// Runs a pass's launches last first. Later tiles then have to finish while earlier ones are
+    /// not scheduled at all, which only the fallback can do.
+    pub backwards: bool,
+    /// The most keys whose counts one look-back of a sort adds up.
+    pub sort_portion: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Workspace {
+    pub schedule: Schedule,
+    pub board: Board,
+    /// A value on its way to the host.
+    pub result: Slot<u8>,
+    /// The sort's second copies, in 16-byte units.
+    pub keys: Slot<u128>,
+    pub values: Slot<u128>,
+    pub sort_board: Slot<u32>,
+    pub sort_control: Slot<u32>,
+}
+
+impl Default for Schedule {
+    fn default() -> Schedule {
+        Schedule {
+            shape: None,
+            patience: 512,
+            max_groups: usize::MAX,
+            backwards: false,
+            sort_portion: (1 << 30) - 1,
+        }
+    }
+}
+
+impl Schedule {
+    /// `tiles`, cut into launches of groups of `group_size`.
+    pub(crate) fn launches(&self, tiles: usize, group_size: u32) -> Vec<Range<usize>> {
+        let most = self.max_groups.min((u32::MAX / group_size) as usize);
+        let mut launches: Vec<Range<usize>> =
+            (0..tiles).step_by(most).map(|first| first..tiles.min(first + most)).collect();
+        if self.backwards {
+            launches.reverse();
+        }
+        launches
+    }
+}
+
+impl<T> Default for Slot<T> {
+    fn default() -> Slot<T> {
+        Slot(None)
+    }
+}
+
+impl<T: Pod> Slot<T> {
+    /// A buffer of at least `len` elements, with anything in it.
+    pub(crate) fn any(&mut self, queue: &Queue, len: usize) -> Result<&mut Buffer<T>> {
+        self.at_least(len, || queue.allocate(len))
+    }
+
+    /// A buffer of at least `len` elements: zeros if it is new, or else as kernels left it.
+    pub(crate) fn kept(&mut self, queue: &Queue, len: usize) -> Result<&mut Buffer<T>> {
+        self.at_least(len, || queue.zeros(len))
+    }
+
+    fn at_least(
+        &mut self,
+        len: usize,
+        make: impl FnOnce() -> Result<Buffer<T>>,
+    ) -> Result<&mut Buffer<T>> {
+        // The old one goes first, so that both need not fit at once.
+        let buffer = self.0.take().filter(|buffer| buffer.len() >= len).map_or_else(make, Ok)?;
+        Ok(self.0.insert(buffer))
+    }
+
+    fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, |buffer| buffer.len() * size_of::<T>())
+    }
+}
+
+impl Board {
+    /// Its length for `tiles` statuses of `value_bytes` each.
+    pub(crate) fn words(tiles: usize, value_bytes: usize) -> usize {
+        BOARD_HEADER + tiles * value_bytes.div_ceil(4)
+    }
+
+    /// A board of `words` words, and an epoch that none of them carries yet.
+    pub(crate) fn begin(&mut self, queue: &Queue, words: usize) -> Result<(&Buffer<u64>, u32)> {
+        if self.epoch == LAST_EPOCH {
+            *self = Board::default();
+        }
+        self.epoch += 1;
+        Ok((self.words.kept(queue, words)?, self.epoch))
+    }
+}
+
+impl Queue {
+    /// Runs `action` with the queue's workspace. Other threads' primitives wait meanwhile, so
+    /// their launches cannot come between those of this one.
+    pub(crate) fn with_workspace<T>(&self, action: impl FnOnce(&mut Workspace) -> T) -> T {
+        action(&mut lock(&self.attachment::<Mutex<Workspace>>()))
+    }
+
+    /// Runs `action` under `schedule`.
+    pub(crate) fn with_schedule<T>(&self, schedule: Schedule, action: impl FnOnce() -> T) -> T {
+        let usual = self.with_workspace(|space| std::mem::replace(&mut space.schedule, schedule));
+        let outcome = action();
+        self.with_workspace(|space| space.schedule = usual);
+        outcome
+    }
+
+    /// The device memory that this queue keeps for its primitives, so that a call no larger than
+    /// an earlier one allocates nothing.
+    pub fn scratch_bytes(&self) -> usize {
+        self.with_workspace(|space| {
+            let sort = space.sort_board.bytes() + space.sort_control.bytes();
+            let copies = space.keys.bytes() + space.values.bytes();
+            space.board.words.bytes() + space.result.bytes() + copies + sort
+        })
+    }
+
+    /// Gives that memory back, once the work that uses it has finished.
+    pub fn release_scratch(&self) {
+        self.with_workspace(|space| {
+            *space = Workspace { schedule: space.schedule, ..Workspace::default() };
+        });
+    }
+}
