@@ -32,6 +32,18 @@ struct Candidate {
     size: u32,
 }
 
+impl Candidate {
+    /// Sets the next size, now that a launch of `size` has kept the device `busy` for so long.
+    fn resize(&mut self, size: u32, busy: Duration) {
+        self.size = match busy {
+            _ if busy < VERY_SHORT => size * 4,
+            _ if busy < SHORT => size * 2,
+            _ if busy < LONG => size,
+            _ => (size / 2).max(self.stress.safe_size()),
+        };
+    }
+}
+
 /// The candidate under which a control was seen most often.
 #[derive(Clone)]
 struct Leader {
@@ -70,7 +82,10 @@ pub(super) fn run(
         start: Instant::now(),
         duration,
     };
-    campaign.explore(Candidate { stress: opening.clone(), size: opening.teams })?;
+    campaign.explore(Candidate {
+        stress: opening.clone(),
+        size: opening.teams.max(opening.safe_size()),
+    })?;
     let mut turn = 0;
     while !campaign.is_over() {
         let searching = campaign.start.elapsed() < duration.mul_f64(SEARCH_SHARE);
@@ -84,7 +99,7 @@ pub(super) fn run(
             }
             _ => {
                 let stress = campaign.propose(&mut rng, turn, leader.map(|(control, _)| control));
-                campaign.explore(Candidate { stress, size: 1 })?;
+                campaign.explore(Candidate { size: stress.safe_size(), stress })?;
             }
         }
         turn += 1;
@@ -117,7 +132,13 @@ impl Campaign<'_, '_> {
                 stress.mixed_with(&fresh, &mut rng)
             }
             _ => {
-                let mode = if turn % 3 == 1 { Mode::Lockstep } else { Mode::Parallel };
+                // Where work-groups keep missing each other, few of them run at once.
+                let is_crowded = self.findings.launches_out_of_step > self.findings.launches / 4;
+                let mode = match turn % 3 {
+                    1 => Mode::Lockstep,
+                    2 if is_crowded => Mode::Lockstep,
+                    _ => Mode::Parallel,
+                };
                 Stress::draw(&mut rng, mode, shape, device)
             }
         }
@@ -136,7 +157,7 @@ impl Campaign<'_, '_> {
                     *leader = Some(Leader { candidate: candidate.clone(), per_second });
                 }
             }
-            candidate.size = next_size(plan.size(), trial.longest);
+            candidate.resize(plan.size(), trial.longest);
             long_trials += u32::from(candidate.size <= plan.size());
             let is_full = self.harness.plan(&candidate.stress, u32::MAX).size() == plan.size();
             if is_full || long_trials == 2 || self.is_over() {
@@ -153,7 +174,7 @@ impl Campaign<'_, '_> {
         let Some(mut leader) = self.leaders[control].take() else { return Ok(()) };
         let plan = self.harness.plan(&leader.candidate.stress, leader.candidate.size);
         let trial = self.trial(&plan, TEST_LAUNCHES)?;
-        leader.candidate.size = next_size(plan.size(), trial.longest);
+        leader.candidate.resize(plan.size(), trial.longest);
         self.leaders[control] = Some(leader);
         Ok(())
     }
@@ -194,13 +215,4 @@ struct Trial {
     /// How often each control was seen.
     per_second: Vec<f64>,
     longest: Duration,
-}
-
-fn next_size(size: u32, busy: Duration) -> u32 {
-    match busy {
-        _ if busy < VERY_SHORT => size * 4,
-        _ if busy < SHORT => size * 2,
-        _ if busy < LONG => size,
-        _ => size.div_ceil(2),
-    }
 }

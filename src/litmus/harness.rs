@@ -10,7 +10,7 @@ use crate::{Arg, Buffer, DeviceInfo, Grid, Kernel, Queue, Result};
 const POISON: u32 = 0xa5a5_a5a5;
 const PROGRESS_WORDS: u32 = 32;
 
-/// How long a work-group may wait for its partners, over a whole launch.
+/// How long a work-group may wait for its partners over a whole launch, before the plan's factor.
 const PATIENCE: Duration = Duration::from_millis(2);
 /// More polls than any device makes in that time.
 const MAX_POLLS: u32 = 1 << 25;
@@ -145,7 +145,8 @@ impl<'a> Harness<'a> {
     /// `salt` varies the threads' timing.
     pub(super) fn launch(&mut self, plan: &Plan, variant: u32, salt: u32) -> Result<Launch> {
         let mut parameters = plan.parameters;
-        (parameters.variant, parameters.patience, parameters.salt) = (variant, self.polls, salt);
+        let patience = self.polls * plan.patience_factor;
+        (parameters.variant, parameters.patience, parameters.salt) = (variant, patience, salt);
         let parameters = || Arg::value(parameters);
         let [globals, parts, progress, scratch, counts] =
             [&self.globals, &self.parts, &self.progress, &self.scratch, &self.counts]

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::stress::Stress;
+use super::stress::{Mode, Stress};
 use crate::{Error, Result};
 
 pub(super) const MAX_INSTANCES: u32 = 1 << 20;
@@ -122,6 +122,9 @@ pub(super) struct Plan {
     pub groups: u32,
     pub group_size: u32,
     pub local_words: u32,
+    /// Many teams may wait in vain one after another. A lone one can afford to outwait a host
+    /// whose scheduler has given its partner's core to someone else.
+    pub patience_factor: u32,
 }
 
 impl Plan {
@@ -192,12 +195,14 @@ impl Plan {
             groups: teams * shape.roles() + stress_groups,
             group_size: crews * crew_size,
             local_words,
+            patience_factor: if stress.mode() == Mode::Lockstep { 12 / shape.roles() } else { 1 },
         }
     }
 
     /// Only the first work-group, with no instance to run: it just waits for its partners.
     pub(super) fn deserted(self) -> Plan {
-        Plan { parameters: Parameters { lanes: 0, ..self.parameters }, groups: 1, ..self }
+        let parameters = Parameters { lanes: 0, ..self.parameters };
+        Plan { parameters, groups: 1, patience_factor: 1, ..self }
     }
 
     /// Teams times rounds.

@@ -117,6 +117,16 @@ impl Stress {
         if self.teams > 1 { Mode::Parallel } else { Mode::Lockstep }
     }
 
+    /// The size of launch, in teams times rounds, that is short on any device. A lone team with no
+    /// others around it starts well above one round: on a busy host every launch looks long, so
+    /// it could not grow from there.
+    pub(super) fn safe_size(&self) -> u32 {
+        match (self.mode(), self.stress_groups) {
+            (Mode::Lockstep, 0) => (1024 / (1 + self.pre_stress_iterations / 4)).max(1),
+            _ => 1,
+        }
+    }
+
     /// These parameters, with about a quarter of them taken from `other`.
     pub(super) fn mixed_with(&self, other: &Stress, rng: &mut Rng) -> Stress {
         let mut pick = || if rng.u32(..4) == 0 { other } else { self };
