@@ -10,3 +10,6 @@ mod harness;
 mod plan;
 mod stress;
 mod verdict;
+
+#[cfg(test)]
+mod tests;

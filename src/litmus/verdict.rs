@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use crate::report::{ControlCounts, Evidence, LitmusCounts, Status, TestResult};
 
+const RACE_CAVEAT: &str = "\nthis test has a data race, so no rule of OpenCL is broken; but code \
+                           that counts on fences to order plain accesses is unsafe on this device";
+
 /// What a final state means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
@@ -140,12 +143,7 @@ fn failure(subject: &Subject, findings: &Findings) -> Option<String> {
     let forbidden = (subject.states.iter().zip(&findings.test.histogram))
         .find(|(state, count)| state.outcome != Outcome::Allowed && **count > 0);
     if let Some((State { text, .. }, count)) = forbidden {
-        let caveat = match subject.race_free {
-            true => "",
-            false => {
-                "\nthe test has a data race, so this faults the hardware's fence, not OpenCL's"
-            }
-        };
+        let caveat = if subject.race_free { "" } else { RACE_CAVEAT };
         return Some(format!(
             "forbidden outcome {text} in {count} of {instances} instances{caveat}"
         ));
@@ -189,5 +187,97 @@ fn short(count: u64) -> String {
         10_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
         1_000_000..1_000_000_000 => format!("{:.1}M", count as f64 / 1e6),
         _ => format!("{:.1}G", count as f64 / 1e9),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Judges counts of an allowed, a weak and an impossible state, for a test, a control that
+    /// needs a reordering, and one that needs an overlap.
+    fn judged(counts: [[u32; 3]; 3], change: impl Fn(&mut Subject, &mut Findings)) -> TestResult {
+        let state = |text: &str, outcome: Outcome| State { text: text.to_owned(), outcome };
+        let control = |name: &str, evidence: Evidence| Control {
+            name: name.to_owned(),
+            variant: 1,
+            evidence,
+        };
+        let mut subject = Subject {
+            states: vec![
+                state("r=1", Outcome::Allowed),
+                state("r=0", Outcome::Weak),
+                state("r=9", Outcome::Impossible),
+            ],
+            controls: vec![control("a", Evidence::Reordering), control("b", Evidence::Overlap)],
+            race_free: true,
+        };
+        let mut findings = Findings::new(&subject);
+        findings.test.add(&counts[0], Duration::ZERO);
+        findings.controls[0].add(&counts[1], Duration::from_secs(2));
+        findings.controls[1].add(&counts[2], Duration::ZERO);
+        change(&mut subject, &mut findings);
+        judge(&subject, &findings)
+    }
+
+    const CLEAN: [u32; 3] = [100, 0, 0];
+    const WEAK: [u32; 3] = [93, 7, 0];
+    const IMPOSSIBLE: [u32; 3] = [98, 0, 2];
+
+    #[test]
+    fn a_pass_needs_a_clean_test_and_a_control_that_was_seen() {
+        for (counts, status, evidence) in [
+            ([CLEAN, WEAK, CLEAN], Status::Pass, Some(Evidence::Reordering)),
+            ([CLEAN, WEAK, WEAK], Status::Pass, Some(Evidence::Reordering)),
+            ([CLEAN, CLEAN, WEAK], Status::Pass, Some(Evidence::Overlap)),
+            ([CLEAN, CLEAN, CLEAN], Status::Unproven, None),
+            ([CLEAN, IMPOSSIBLE, CLEAN], Status::Unproven, None),
+            ([WEAK, WEAK, CLEAN], Status::Fail, Some(Evidence::Reordering)),
+            ([WEAK, CLEAN, CLEAN], Status::Fail, None),
+            ([IMPOSSIBLE, WEAK, CLEAN], Status::Fail, Some(Evidence::Reordering)),
+            ([[0; 3], WEAK, CLEAN], Status::Fail, Some(Evidence::Reordering)),
+        ] {
+            let result = judged(counts, |_, _| {});
+            assert_eq!(result.reason.is_none(), status == Status::Pass);
+            let found = (result.status, result.litmus.unwrap().evidence);
+            assert_eq!(found, (status, evidence), "{counts:?}");
+        }
+    }
+
+    #[test]
+    fn each_control_has_its_own_counts() {
+        let result = judged([CLEAN, WEAK, [0, 25_000, 0]], |_, _| {});
+        assert_eq!(result.summary.unwrap(), "0 of 100 forbidden; reordering seen: a 7, b 25.0k");
+        let counts = result.litmus.unwrap();
+        assert_eq!((counts.instances, counts.observed, counts.control_observed), (100, 0, 25_007));
+        let first = &counts.controls[0];
+        assert_eq!((first.instances, first.observed, first.seconds), (100, 7, 2.0));
+    }
+
+    #[test]
+    fn a_failure_names_the_first_forbidden_outcome_and_any_race() {
+        let counts = [[90, 7, 3], CLEAN, CLEAN];
+        let reason = judged(counts, |_, _| {}).reason.unwrap();
+        assert_eq!(reason, "forbidden outcome r=0 in 7 of 100 instances");
+        let racy = judged(counts, |subject, _| subject.race_free = false).reason.unwrap();
+        assert!(racy.starts_with(&reason) && racy.contains("data race"), "{racy}");
+    }
+
+    #[test]
+    fn lost_instances_spoil_what_would_be_a_pass() {
+        let miscount = Some(Miscount { launched: 64, counted: 63 });
+        let result = judged([CLEAN, WEAK, CLEAN], |_, findings| findings.miscount = miscount);
+        assert_eq!(result.status, Status::Fail);
+        assert!(result.reason.unwrap().starts_with("a launch of 64 instances counted 63"));
+    }
+
+    #[test]
+    fn an_unproven_result_says_if_the_work_groups_mostly_missed_each_other() {
+        for (late, said) in [(1, false), (9, true)] {
+            let result = judged([CLEAN; 3], |_, findings| {
+                (findings.launches_out_of_step, findings.launches) = (late, 10);
+            });
+            assert_eq!(result.reason.unwrap().contains("did not run together"), said);
+        }
     }
 }
