@@ -17,6 +17,11 @@ pub enum Error {
     #[error("{0}")]
     InvalidArgument(String),
 
+    /// A litmus file cannot be read, is malformed, or is past a limit. The text names the file,
+    /// and shows the place if there is one.
+    #[error("{0}")]
+    Litmus(String),
+
     /// The device lacks a feature that the call needs.
     #[error("{0}")]
     Unsupported(String),

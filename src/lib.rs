@@ -10,6 +10,7 @@ pub mod report;
 mod runtime;
 
 pub use error::{Error, Result};
+pub use litmus::file::LitmusTest;
 pub use primitives::barrier::{GridBarrier, GridLaunch};
 pub use primitives::element::{Integer, Keyed, Pair, Scalar};
 pub use primitives::operator::Op;

@@ -6,8 +6,12 @@
 
 mod campaign;
 pub(crate) mod fences;
+pub(crate) mod file;
 mod harness;
+mod parse;
 mod plan;
+#[allow(dead_code)]
+mod program;
 mod stress;
 mod verdict;
 

@@ -32,7 +32,7 @@ fn main() -> ExitCode {
     let exit = outcome.unwrap_or_else(|error| {
         say(&format!("error: {error:#}"));
         match error.downcast_ref::<Error>() {
-            None | Some(Error::InvalidArgument(_)) => Exit::BadInput,
+            None | Some(Error::InvalidArgument(_) | Error::Litmus(_)) => Exit::BadInput,
             Some(_) => Exit::DeviceFailed,
         }
     });

@@ -1,0 +1,323 @@
+//! Lowers a thread's C statements, so that each memory access is a statement of its own.
+
+use std::mem;
+
+use super::MAX_REGISTERS;
+use super::diagnostic::{Lines, Parsed, Problem};
+use super::resolve::{Type, check_index, find};
+use super::syntax::{self, Form, Initial, InitialValues, Name};
+use crate::litmus::program::{
+    Action, Address, Expression, Location, LocationId, Operator, Register, RegisterId, Space,
+    Statement,
+};
+
+pub(super) struct Body<'a> {
+    locations: &'a [Location],
+    lines: &'a Lines<'a>,
+    warnings: &'a mut Vec<String>,
+    registers: Vec<Register>,
+    /// The block that statements are being added to.
+    block: Vec<Statement>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(locations: &'a [Location], lines: &'a Lines, warnings: &'a mut Vec<String>) -> Self {
+        Body { locations, lines, warnings, registers: Vec::new(), block: Vec::new() }
+    }
+
+    /// Gives a register the value that the initial state has for it.
+    pub fn initialise(&mut self, entry: &Initial) -> Parsed<()> {
+        let name = entry.variable.name;
+        let register = self.declare(name)?;
+        match entry.values {
+            None => {}
+            Some(InitialValues::One(value)) => {
+                self.assign(name.at, register, Expression::Constant(value))
+            }
+            Some(InitialValues::List(_)) => {
+                return Err(Problem::new(name.at, "a register holds one value, not a list"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, body: &[syntax::Statement]) -> Parsed<(Vec<Register>, Vec<Statement>)> {
+        body.iter().try_for_each(|statement| self.statement(statement))?;
+        Ok((self.registers, self.block))
+    }
+
+    fn statement(&mut self, statement: &syntax::Statement) -> Parsed<()> {
+        match statement {
+            syntax::Statement::Block(inner) => inner.iter().try_for_each(|s| self.statement(s))?,
+            syntax::Statement::Declare(words, names) => {
+                if Type::read(words)?.space != Space::Unqualified {
+                    let message = "a shared location is declared as a parameter of its threads";
+                    return Err(Problem::new(words[0].at, message));
+                }
+                for (name, value) in names {
+                    let register = self.declare(*name)?;
+                    if let Some(value) = value {
+                        let value = self.value(value)?;
+                        self.assign(name.at, register, value);
+                    }
+                }
+            }
+            syntax::Statement::Assign(target, value) => self.assignment(target, value)?,
+            syntax::Statement::Evaluate(label, expression) => match &expression.form {
+                Form::Call(function, arguments) => {
+                    self.call(Name { at: expression.at, text: function }, arguments, *label)?;
+                }
+                _ => drop(self.value(expression)?),
+            },
+            syntax::Statement::If(test, then, otherwise) => {
+                let condition = self.value(test)?;
+                let (then, ()) = self.nested(|body| body.statement(then))?;
+                let (otherwise, ()) =
+                    self.nested(|body| otherwise.iter().try_for_each(|s| body.statement(s)))?;
+                self.push(test.at, Action::If { condition, then, otherwise });
+            }
+            syntax::Statement::While(head, repeated) => {
+                let (test, condition) = self.nested(|body| body.value(head))?;
+                let (body, ()) = self.nested(|body| body.statement(repeated))?;
+                self.push(head.at, Action::While { test, condition, body });
+            }
+        }
+        Ok(())
+    }
+
+    fn assignment(
+        &mut self,
+        target: &syntax::Expression,
+        value: &syntax::Expression,
+    ) -> Parsed<()> {
+        let at = target.at;
+        match &target.form {
+            Form::Name(text) => {
+                let name = Name { at, text };
+                if self.find_register(text).is_none() && find(self.locations, text).is_some() {
+                    return Err(not_a_register(name));
+                }
+                let register = self.declare(name)?;
+                let value = self.value(value)?;
+                self.assign(at, register, value);
+            }
+            Form::Dereference(pointer) => {
+                let (address, value) = self.address_and_value(pointer, value)?;
+                self.push(at, Action::Store { address, value, atomic: None });
+            }
+            _ => return Err(Problem::new(at, "only a register or `*location` can be assigned")),
+        }
+        Ok(())
+    }
+
+    /// Adds the accesses that `expression` makes, and returns what is left to compute.
+    pub fn value(&mut self, expression: &syntax::Expression) -> Parsed<Expression> {
+        let at = expression.at;
+        match &expression.form {
+            Form::Number(value) => Ok(Expression::Constant(*value)),
+            Form::Name("true") => Ok(Expression::Constant(1)),
+            Form::Name("false") => Ok(Expression::Constant(0)),
+            Form::Name(text) => self.register(Name { at, text }).map(Expression::Register),
+            Form::Call(text, arguments) => self
+                .call(Name { at, text }, arguments, None)?
+                .ok_or_else(|| Problem::new(at, format!("`{text}` returns no value"))),
+            Form::Dereference(pointer) => {
+                let (address, register) = (self.address(pointer)?, self.temporary(at)?);
+                self.push(at, Action::Load { register, address, atomic: None });
+                Ok(Expression::Register(register))
+            }
+            Form::AddressOf(_) => Err(Problem::new(at, "expected an integer, found an address")),
+            Form::Binary(operator, left, right) => {
+                let (a, b) =
+                    self.unsequenced(at, |body| body.value(left), |body| body.value(right))?;
+                let divides = matches!(operator, Operator::Div | Operator::Rem);
+                if divides && !matches!(b, Expression::Constant(1..)) {
+                    return Err(Problem::new(right.at, "a divisor must be a positive constant"));
+                }
+                Ok(Expression::binary(*operator, a, b))
+            }
+            Form::AndAlso(left, right) => self.short_circuit(Operator::And, left, right),
+            Form::OrElse(left, right) => self.short_circuit(Operator::Or, left, right),
+        }
+    }
+
+    /// `&&` or `||`, whose right side makes its accesses only if the left does not decide.
+    fn short_circuit(
+        &mut self,
+        operator: Operator,
+        left: &syntax::Expression,
+        right: &syntax::Expression,
+    ) -> Parsed<Expression> {
+        let truth = |value| Expression::binary(Operator::Ne, value, Expression::Constant(0));
+        let first = truth(self.value(left)?);
+        let (accesses, second) = self.nested(|body| body.value(right).map(truth))?;
+        if accesses.is_empty() {
+            return Ok(Expression::binary(operator, first, second));
+        }
+        let register = self.temporary(left.at)?;
+        self.push(left.at, Action::Assign { register, value: first });
+        let (mut then, mut otherwise) = (accesses, Vec::new());
+        then.push(self.located(right.at, Action::Assign { register, value: second }));
+        if operator == Operator::Or {
+            mem::swap(&mut then, &mut otherwise);
+        }
+        let condition = Expression::Register(register);
+        self.push(left.at, Action::If { condition: condition.clone(), then, otherwise });
+        Ok(condition)
+    }
+
+    /// The two operands of a store or a read-modify-write.
+    pub fn address_and_value(
+        &mut self,
+        pointer: &syntax::Expression,
+        value: &syntax::Expression,
+    ) -> Parsed<(Address, Expression)> {
+        self.unsequenced(pointer.at, |body| body.address(pointer), |body| body.value(value))
+    }
+
+    /// Lowers two operands whose accesses C does not order.
+    fn unsequenced<A, B>(
+        &mut self,
+        at: usize,
+        first: impl FnOnce(&mut Self) -> Parsed<A>,
+        second: impl FnOnce(&mut Self) -> Parsed<B>,
+    ) -> Parsed<(A, B)> {
+        let ((first, a), (second, b)) = (self.nested(first)?, self.nested(second)?);
+        if first.is_empty() || second.is_empty() {
+            self.block.extend(first.into_iter().chain(second));
+        } else {
+            self.push(at, Action::Unsequenced(vec![first, second]));
+        }
+        Ok((a, b))
+    }
+
+    /// `x`, `y + i` or `&y[i]`.
+    pub fn address(&mut self, pointer: &syntax::Expression) -> Parsed<Address> {
+        let address = self.unchecked_address(pointer)?;
+        if let Expression::Constant(index) = address.index {
+            check_index(&self.locations[address.location], index.into(), pointer.at)?;
+        }
+        Ok(address)
+    }
+
+    fn unchecked_address(&mut self, pointer: &syntax::Expression) -> Parsed<Address> {
+        let at = pointer.at;
+        match &pointer.form {
+            Form::Name(text) => {
+                let location = self.location(Name { at, text })?;
+                Ok(Address { location, index: Expression::Constant(0) })
+            }
+            Form::AddressOf(inner) => match &inner.form {
+                Form::Dereference(pointer) => self.unchecked_address(pointer),
+                _ => Err(Problem::new(at, "a location is already a pointer, so it needs no `&`")),
+            },
+            Form::Binary(operator @ (Operator::Add | Operator::Sub), base, offset) => {
+                let (Address { location, index }, offset) = self.unsequenced(
+                    at,
+                    |body| body.unchecked_address(base),
+                    |body| body.value(offset),
+                )?;
+                Ok(Address { location, index: Expression::binary(*operator, index, offset) })
+            }
+            _ => Err(Problem::new(at, "expected a location, such as `x` or `y + r0`")),
+        }
+    }
+
+    fn location(&mut self, Name { at, text }: Name) -> Parsed<LocationId> {
+        if let Some(location) = find(self.locations, text) {
+            return Ok(location);
+        }
+        // Published tests vary the case of a name, so a match that is only one is accepted.
+        let mut alike =
+            self.locations.iter().enumerate().filter(|(_, l)| l.name.eq_ignore_ascii_case(text));
+        match (alike.next(), alike.next(), self.find_register(text)) {
+            (_, _, Some(_)) => {
+                Err(Problem::new(at, format!("`{text}` is a register, not a location")))
+            }
+            (Some((id, location)), None, None) => {
+                let warning =
+                    format!("`{text}` is not declared, and is read as `{}`", location.name);
+                if !self.warnings.contains(&warning) {
+                    self.warnings.push(warning);
+                }
+                Ok(id)
+            }
+            _ => {
+                let hint = "add it to the thread's parameters";
+                Err(Problem::new(at, format!("there is no location `{text}`; {hint}")))
+            }
+        }
+    }
+
+    fn find_register(&self, name: &str) -> Option<RegisterId> {
+        self.registers.iter().position(|register| register.name.as_deref() == Some(name))
+    }
+
+    pub fn register(&self, name: Name) -> Parsed<RegisterId> {
+        self.find_register(name.text).ok_or_else(|| match find(self.locations, name.text) {
+            Some(_) => not_a_register(name),
+            None => Problem::new(name.at, format!("the register `{}` is not declared", name.text)),
+        })
+    }
+
+    /// A register lives as long as its thread, so that the condition can name it.
+    fn declare(&mut self, name: Name) -> Parsed<RegisterId> {
+        if let Some(register) = self.find_register(name.text) {
+            return Ok(register);
+        }
+        let register = self.temporary(name.at)?;
+        self.registers[register].name = Some(name.text.into());
+        Ok(register)
+    }
+
+    pub fn temporary(&mut self, at: usize) -> Parsed<RegisterId> {
+        if self.registers.len() == MAX_REGISTERS {
+            let message =
+                format!("the thread needs more than the limit of {MAX_REGISTERS} registers");
+            return Err(Problem::new(at, message));
+        }
+        self.registers.push(Register { name: None });
+        Ok(self.registers.len() - 1)
+    }
+
+    /// Lets the access that has just made `value` write to `target` itself, so that
+    /// `int r0 = *x;` is one statement.
+    fn assign(&mut self, at: usize, target: RegisterId, value: Expression) {
+        let last = self.block.last_mut().map(|statement| &mut statement.action);
+        if let Some(Action::Load { register, .. } | Action::Update { register, .. }) = last
+            && value == Expression::Register(*register)
+            && *register + 1 == self.registers.len()
+            && self.registers[*register].name.is_none()
+        {
+            *register = target;
+            self.registers.pop();
+        } else {
+            self.push(at, Action::Assign { register: target, value });
+        }
+    }
+
+    /// Runs `lower` on a new block, and returns that block.
+    fn nested<T>(
+        &mut self,
+        lower: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<(Vec<Statement>, T)> {
+        let outer = mem::take(&mut self.block);
+        let result = lower(self)?;
+        Ok((mem::replace(&mut self.block, outer), result))
+    }
+
+    pub fn located(&self, at: usize, action: Action) -> Statement {
+        Statement { line: self.lines.number(at), action }
+    }
+
+    pub fn push(&mut self, at: usize, action: Action) {
+        self.block.push(self.located(at, action));
+    }
+}
+
+fn not_a_register(Name { at, text }: Name) -> Problem {
+    Problem::new(
+        at,
+        format!("`{text}` points to a location; write `*{text}`, or use an atomic function"),
+    )
+}

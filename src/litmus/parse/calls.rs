@@ -1,0 +1,223 @@
+//! OpenCL C's atomic functions, fences and barriers.
+
+use std::ops::RangeInclusive;
+
+use super::body::Body;
+use super::diagnostic::{Parsed, Problem};
+use super::syntax::{self, Form, Name};
+use crate::litmus::program::{
+    Action, Atomic, Expression, Fence, MemoryOrder, Operator, Scope, Update,
+};
+
+const ORDERS: [(&str, MemoryOrder); 5] = [
+    ("memory_order_relaxed", MemoryOrder::Relaxed),
+    ("memory_order_acquire", MemoryOrder::Acquire),
+    ("memory_order_release", MemoryOrder::Release),
+    ("memory_order_acq_rel", MemoryOrder::AcqRel),
+    ("memory_order_seq_cst", MemoryOrder::SeqCst),
+];
+
+const SCOPES: [(&str, Scope); 5] = [
+    ("memory_scope_work_item", Scope::WorkItem),
+    ("memory_scope_work_group", Scope::WorkGroup),
+    ("memory_scope_device", Scope::Device),
+    ("memory_scope_all_svm_devices", Scope::AllDevices),
+    ("memory_scope_all_devices", Scope::AllDevices),
+];
+
+/// Each flag, and whether it orders global and local memory.
+const FLAGS: [(&str, (bool, bool)); 3] = [
+    ("CLK_GLOBAL_MEM_FENCE", (true, false)),
+    ("CLK_LOCAL_MEM_FENCE", (false, true)),
+    ("CLK_IMAGE_MEM_FENCE", (false, false)),
+];
+
+const UPDATES: [(&str, Update); 8] = [
+    ("atomic_exchange", Update::Exchange),
+    ("atomic_fetch_add", Update::Add),
+    ("atomic_fetch_sub", Update::Sub),
+    ("atomic_fetch_and", Update::And),
+    ("atomic_fetch_or", Update::Or),
+    ("atomic_fetch_xor", Update::Xor),
+    ("atomic_fetch_min", Update::Min),
+    ("atomic_fetch_max", Update::Max),
+];
+
+/// OpenCL 1.2's fences, all at work-group scope.
+const OLD_FENCES: [(&str, MemoryOrder); 3] = [
+    ("mem_fence", MemoryOrder::AcqRel),
+    ("read_mem_fence", MemoryOrder::Acquire),
+    ("write_mem_fence", MemoryOrder::Release),
+];
+
+impl Body<'_> {
+    /// Adds the statements of a call, and returns its value if it has one.
+    pub fn call(
+        &mut self,
+        function: Name,
+        arguments: &[syntax::Expression],
+        label: Option<Name>,
+    ) -> Parsed<Option<Expression>> {
+        let (call, at) = (Call { function, arguments }, function.at);
+        let (action, result) = match function
+            .text
+            .strip_suffix("_explicit")
+            .unwrap_or(function.text)
+        {
+            "atomic_load" => {
+                let ([order], scope) = call.orders_and_scope(1)?;
+                let (address, register) = (self.address(&arguments[0])?, self.temporary(at)?);
+                let atomic = Some(Atomic { order: order.for_load(), scope });
+                (Action::Load { register, address, atomic }, Some(register))
+            }
+            "atomic_store" => {
+                let ([order], scope) = call.orders_and_scope(2)?;
+                let (address, value) = self.address_and_value(&arguments[0], &arguments[1])?;
+                let atomic = Some(Atomic { order: order.for_store(), scope });
+                (Action::Store { address, value, atomic }, None)
+            }
+            "atomic_compare_exchange_strong" => {
+                return self.compare_exchange(&call, false).map(Some);
+            }
+            "atomic_compare_exchange_weak" => return self.compare_exchange(&call, true).map(Some),
+            stem => match lookup(&UPDATES, stem) {
+                Some(update) => {
+                    let ([order], scope) = call.orders_and_scope(2)?;
+                    let (address, operand) =
+                        self.address_and_value(&arguments[0], &arguments[1])?;
+                    let (register, atomic) = (self.temporary(at)?, Atomic { order, scope });
+                    (Action::Update { register, address, update, operand, atomic }, Some(register))
+                }
+                None => (call.fence_or_barrier(label)?, None),
+            },
+        };
+        self.push(at, action);
+        Ok(result.map(Expression::Register))
+    }
+
+    /// Reads `*expected`, tries the exchange, and on failure writes back what it found.
+    fn compare_exchange(&mut self, call: &Call, weak: bool) -> Parsed<Expression> {
+        let ([order, failure_order], scope) = call.orders_and_scope(3)?;
+        let (at, arguments) = (call.function.at, call.arguments);
+        let (address, desired) = self.address_and_value(&arguments[0], &arguments[2])?;
+        let (old, succeeded) = (self.temporary(at)?, self.temporary(at)?);
+        let value = Expression::Register(old);
+        let (expected, write_back) = if let Form::AddressOf(inner) = &arguments[1].form
+            && let Form::Name(text) = inner.form
+        {
+            let register = self.register(Name { at: inner.at, text })?;
+            (register, Action::Assign { register, value })
+        } else {
+            let (address, register) = (self.address(&arguments[1])?, self.temporary(at)?);
+            self.push(at, Action::Load { register, address: address.clone(), atomic: None });
+            (register, Action::Store { address, value, atomic: None })
+        };
+        let exchange = Action::CompareExchange {
+            old,
+            succeeded,
+            address,
+            expected: Expression::Register(expected),
+            desired,
+            weak,
+            atomic: Atomic { order, scope },
+            failure_order: failure_order.for_load(),
+        };
+        self.push(at, exchange);
+        let (condition, otherwise) =
+            (Expression::Register(succeeded), vec![self.located(at, write_back)]);
+        self.push(at, Action::If { condition, then: Vec::new(), otherwise });
+        Ok(Expression::Register(succeeded))
+    }
+}
+
+struct Call<'a> {
+    function: Name<'a>,
+    arguments: &'a [syntax::Expression<'a>],
+}
+
+impl Call<'_> {
+    /// What follows an atomic function's `operands`. The defaults are `seq_cst` and the device.
+    fn orders_and_scope<const N: usize>(
+        &self,
+        operands: usize,
+    ) -> Parsed<([MemoryOrder; N], Scope)> {
+        let mut orders = [MemoryOrder::SeqCst; N];
+        if !self.function.text.ends_with("_explicit") {
+            self.check_count(operands..=operands)?;
+            return Ok((orders, Scope::Device));
+        }
+        self.check_count(operands + N..=operands + N + 1)?;
+        for (order, argument) in orders.iter_mut().zip(&self.arguments[operands..]) {
+            *order = constant(&ORDERS, argument)?;
+        }
+        Ok((orders, self.scope(operands + N, Scope::Device)?))
+    }
+
+    fn fence_or_barrier(&self, label: Option<Name>) -> Parsed<Action> {
+        let fence =
+            |scope| flags(&self.arguments[0]).map(|(global, local)| Fence { global, local, scope });
+        match self.function.text {
+            "atomic_work_item_fence" | "fence" => {
+                self.check_count(3..=3)?;
+                let fence = fence(constant(&SCOPES, &self.arguments[2])?)?;
+                Ok(Action::Fence { fence, order: constant(&ORDERS, &self.arguments[1])? })
+            }
+            "barrier" | "work_group_barrier" => {
+                self.check_count(1..=2)?;
+                let fence = fence(self.scope(1, Scope::WorkGroup)?)?;
+                Ok(Action::Barrier { fence, label: label.map(|label| label.text.into()) })
+            }
+            name => {
+                let order = lookup(&OLD_FENCES, name).ok_or_else(|| {
+                    let known = "OpenCL C 2.0's atomic functions, fences and barriers";
+                    Problem::new(self.function.at, format!("`{name}` is not one of {known}"))
+                })?;
+                self.check_count(1..=1)?;
+                Ok(Action::Fence { fence: fence(Scope::WorkGroup)?, order })
+            }
+        }
+    }
+
+    fn scope(&self, position: usize, default: Scope) -> Parsed<Scope> {
+        self.arguments.get(position).map_or(Ok(default), |scope| constant(&SCOPES, scope))
+    }
+
+    fn check_count(&self, allowed: RangeInclusive<usize>) -> Parsed<()> {
+        let (Name { at, text }, given) = (self.function, self.arguments.len());
+        let wanted = match allowed.clone().into_inner() {
+            _ if allowed.contains(&given) => return Ok(()),
+            (1, 1) => "1 argument".into(),
+            (least, most) if least == most => format!("{least} arguments"),
+            (least, most) => format!("{least} or {most} arguments"),
+        };
+        Err(Problem::new(at, format!("`{text}` takes {wanted}, not {given}")))
+    }
+}
+
+/// Whether a fence's flags name global memory, and whether they name local memory.
+fn flags(argument: &syntax::Expression) -> Parsed<(bool, bool)> {
+    match &argument.form {
+        Form::Number(0) => Ok((false, false)),
+        Form::Binary(Operator::Or, left, right) => {
+            let (left, right) = (flags(left)?, flags(right)?);
+            Ok((left.0 || right.0, left.1 || right.1))
+        }
+        _ => constant(&FLAGS, argument),
+    }
+}
+
+fn constant<T: Copy>(table: &[(&str, T)], argument: &syntax::Expression) -> Parsed<T> {
+    let found = match argument.form {
+        Form::Name(name) => match lookup(table, name) {
+            Some(value) => return Ok(value),
+            None => format!(", found `{name}`"),
+        },
+        _ => String::new(),
+    };
+    let names: Vec<&str> = table.iter().map(|(name, _)| *name).collect();
+    Err(Problem::new(argument.at, format!("expected one of {}{found}", names.join(", "))))
+}
+
+fn lookup<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|(key, _)| *key == name).map(|(_, value)| *value)
+}

@@ -1,0 +1,135 @@
+//! A litmus test with its names resolved: what the model judges and what a kernel is made from.
+//!
+//! This is plain data, so a weaker test is made by cloning a [`Program`] and editing it. Every
+//! memory access is a statement of its own, and expressions only compute on registers.
+
+mod condition;
+mod expression;
+mod statement;
+
+use std::sync::Arc;
+
+pub(crate) use condition::{Condition, Observable, Operand, Proposition, Quantifier};
+pub(crate) use expression::{Expression, Operator};
+pub(crate) use statement::{Action, Address, Atomic, Fence, MemoryOrder, Scope, Statement, Update};
+
+/// What every register and memory cell holds. Arithmetic wraps.
+pub(crate) type Value = i32;
+
+/// An index into [`Program::locations`].
+pub(crate) type LocationId = usize;
+
+/// An index into [`Thread::registers`].
+pub(crate) type RegisterId = usize;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Program {
+    /// The name on the header line.
+    pub name: String,
+    /// The text that it was read from, with LF line ends. Edits to the rest do not change it.
+    pub source: Arc<str>,
+    pub locations: Vec<Location>,
+    pub threads: Vec<Thread>,
+    pub condition: Condition,
+    /// Executions whose final state does not satisfy this are ignored.
+    pub filter: Option<Proposition>,
+    /// What the `locations` clause asks to see, beside what the condition names.
+    pub shown: Vec<Observable>,
+    /// What was accepted, but may not be what the author meant.
+    pub warnings: Vec<String>,
+}
+
+/// A shared variable, or an array of them.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Location {
+    pub name: String,
+    pub space: Space,
+    /// False if any thread declares it as `int`. Each access says for itself whether it is atomic.
+    pub declared_atomic: bool,
+    /// One value for each cell; never empty.
+    pub initial: Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Global,
+    Local,
+    /// No thread names an address space, so neither happens-before relation covers it. Global
+    /// memory is a valid place for it.
+    Unqualified,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Thread {
+    /// The `n` of `Pn`. Everything else refers to a thread by its index in [`Program::threads`].
+    pub number: u32,
+    /// Numbered from 0, without gaps.
+    pub device: usize,
+    /// The work-group, numbered from 0 without gaps across all devices.
+    pub group: usize,
+    /// All start at 0.
+    pub registers: Vec<Register>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Register {
+    /// `None` for one that holds an intermediate result.
+    pub name: Option<String>,
+}
+
+impl Program {
+    /// What the condition, `locations` and `filter` name, sorted; everything if they name nothing.
+    pub fn observables(&self) -> Vec<Observable> {
+        let propositions = self.filter.iter().chain([&self.condition.proposition]);
+        let operands = propositions.flat_map(Proposition::operands);
+        let mut named: Vec<Observable> =
+            operands.filter_map(Operand::observable).chain(self.shown.iter().copied()).collect();
+        named.sort();
+        named.dedup();
+        if named.is_empty() { self.all_observables() } else { named }
+    }
+
+    /// Every named register and every memory cell, sorted.
+    pub fn all_observables(&self) -> Vec<Observable> {
+        let registers = self.threads.iter().enumerate().flat_map(|(thread, owner)| {
+            (0..owner.registers.len())
+                .filter(|&register| owner.registers[register].name.is_some())
+                .map(move |register| Observable::Register { thread, register })
+        });
+        let cells = self.locations.iter().enumerate().flat_map(|(location, array)| {
+            (0..array.initial.len()).map(move |index| Observable::Memory { location, index })
+        });
+        registers.chain(cells).collect()
+    }
+
+    /// As a condition spells it: `1:r0`, `x` or `y[1]`.
+    pub fn name_of(&self, observable: Observable) -> String {
+        match observable {
+            Observable::Register { thread, register } => {
+                let thread = &self.threads[thread];
+                match &thread.registers[register].name {
+                    Some(name) => format!("{}:{name}", thread.number),
+                    None => format!("{}:${register}", thread.number),
+                }
+            }
+            Observable::Memory { location, index } => match &self.locations[location] {
+                Location { name, initial, .. } if initial.len() == 1 => name.clone(),
+                Location { name, .. } => format!("{name}[{index}]"),
+            },
+        }
+    }
+}
+
+impl Thread {
+    /// Every statement, nested ones included, in the order of the text.
+    pub fn statements(&self) -> Vec<&Statement> {
+        let mut found = Vec::new();
+        let mut pending: Vec<&Statement> = self.body.iter().rev().collect();
+        while let Some(statement) = pending.pop() {
+            found.push(statement);
+            pending.extend(statement.action.blocks().into_iter().flatten().rev());
+        }
+        found
+    }
+}

@@ -1,0 +1,193 @@
+//! What a thread does.
+
+use super::{Expression, LocationId, RegisterId, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Statement {
+    /// The line of the source that it comes from, counted from 1.
+    pub line: usize,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Action {
+    Assign {
+        register: RegisterId,
+        value: Expression,
+    },
+    /// A plain load if `atomic` is `None`.
+    Load {
+        register: RegisterId,
+        address: Address,
+        atomic: Option<Atomic>,
+    },
+    /// A plain store if `atomic` is `None`.
+    Store {
+        address: Address,
+        value: Expression,
+        atomic: Option<Atomic>,
+    },
+    /// A read-modify-write. `register` gets the old value.
+    Update {
+        register: RegisterId,
+        address: Address,
+        update: Update,
+        operand: Expression,
+        atomic: Atomic,
+    },
+    /// `old` gets the value read, and `succeeded` gets 1 or 0. The accesses that OpenCL C makes
+    /// through its `expected` pointer are statements of their own, before and after this one.
+    CompareExchange {
+        old: RegisterId,
+        succeeded: RegisterId,
+        address: Address,
+        expected: Expression,
+        desired: Expression,
+        /// It may fail even if the values are equal.
+        weak: bool,
+        atomic: Atomic,
+        failure_order: MemoryOrder,
+    },
+    Fence {
+        fence: Fence,
+        order: MemoryOrder,
+    },
+    /// A work-group barrier. It meets the barriers with the same label in its group.
+    Barrier {
+        fence: Fence,
+        label: Option<String>,
+    },
+    If {
+        condition: Expression,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    /// Runs `test`, leaves if `condition` is 0, runs `body`, and starts again.
+    While {
+        test: Vec<Statement>,
+        condition: Expression,
+        body: Vec<Statement>,
+    },
+    /// The accesses of operands that C leaves unordered, as in `*x + *y`. Running the blocks one
+    /// after another is a valid way to run them.
+    Unsequenced(Vec<Vec<Statement>>),
+}
+
+/// A cell of a location. An index that is not a constant may be out of bounds.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Address {
+    pub location: LocationId,
+    pub index: Expression,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Atomic {
+    pub order: MemoryOrder,
+    pub scope: Scope,
+}
+
+/// The address spaces that a fence or barrier orders, and for whom.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Fence {
+    pub global: bool,
+    pub local: bool,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MemoryOrder {
+    Relaxed,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+/// From the narrowest to the widest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Scope {
+    WorkItem,
+    WorkGroup,
+    Device,
+    AllDevices,
+}
+
+/// What a read-modify-write stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Update {
+    Exchange,
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    Min,
+    Max,
+}
+
+impl Action {
+    /// The statement lists directly inside this one.
+    pub fn blocks(&self) -> Vec<&Vec<Statement>> {
+        match self {
+            Action::If { then, otherwise, .. } => vec![then, otherwise],
+            Action::While { test, body, .. } => vec![test, body],
+            Action::Unsequenced(blocks) => blocks.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The cell that it accesses, and how; `None` if it accesses none itself.
+    pub fn access(&self) -> Option<(&Address, Option<Atomic>)> {
+        match self {
+            Action::Load { address, atomic, .. } | Action::Store { address, atomic, .. } => {
+                Some((address, *atomic))
+            }
+            Action::Update { address, atomic, .. }
+            | Action::CompareExchange { address, atomic, .. } => Some((address, Some(*atomic))),
+            _ => None,
+        }
+    }
+}
+
+impl MemoryOrder {
+    pub fn acquires(self) -> bool {
+        matches!(self, MemoryOrder::Acquire | MemoryOrder::AcqRel | MemoryOrder::SeqCst)
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(self, MemoryOrder::Release | MemoryOrder::AcqRel | MemoryOrder::SeqCst)
+    }
+
+    /// Without its release half, which means nothing on a load and which compilers refuse there.
+    pub fn for_load(self) -> MemoryOrder {
+        match self {
+            MemoryOrder::Release => MemoryOrder::Relaxed,
+            MemoryOrder::AcqRel => MemoryOrder::Acquire,
+            order => order,
+        }
+    }
+
+    /// Without its acquire half, which means nothing on a store and which compilers refuse there.
+    pub fn for_store(self) -> MemoryOrder {
+        match self {
+            MemoryOrder::Acquire => MemoryOrder::Relaxed,
+            MemoryOrder::AcqRel => MemoryOrder::Release,
+            order => order,
+        }
+    }
+}
+
+impl Update {
+    pub fn apply(self, old: Value, operand: Value) -> Value {
+        match self {
+            Update::Exchange => operand,
+            Update::Add => old.wrapping_add(operand),
+            Update::Sub => old.wrapping_sub(operand),
+            Update::And => old & operand,
+            Update::Or => old | operand,
+            Update::Xor => old ^ operand,
+            Update::Min => old.min(operand),
+            Update::Max => old.max(operand),
+        }
+    }
+}
