@@ -15,9 +15,9 @@ use std::{env, fs};
 use anyhow::{Context, Error, Result, ensure};
 use sha2::{Digest, Sha256};
 
-#[path = "src/kernel_build/includes.rs"]
+#[path = "src/build/includes.rs"]
 mod includes;
-#[path = "src/kernel_build/toolchain.rs"]
+#[path = "src/build/toolchain.rs"]
 mod toolchain;
 
 use toolchain::{CLANG_FLAGS, TRANSLATOR_FLAGS, Toolchain, VARIABLES};
@@ -167,7 +167,7 @@ fn tables(modules: &[Module], sources: &Sources, folder: &Path) -> Result<String
              spirv: include_bytes!({file:?}) }},"
         )?;
     }
-    code.push_str("];\nstatic SOURCES: &[(&str, &str)] = &[\n");
+    code.push_str("];\npub(crate) static SOURCES: &[(&str, &str)] = &[\n");
     for (path, source) in sources {
         let file = source.file.canonicalize()?;
         writeln!(code, "({path:?}, include_str!({file:?})),")?;

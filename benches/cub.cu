@@ -77,7 +77,8 @@ template <class Prepare, class Call> double median_seconds(int calls, Prepare pr
 }
 
 // `call(storage, bytes, index)` follows CUB's habit: with no storage, it says how much it needs.
-template <class Prepare, class Call> double with_storage(size_t length, Prepare prepare, Call call) {
+template <class Prepare, class Call>
+double with_storage(size_t length, Prepare prepare, Call call) {
     size_t bytes = 0;
     check(call(nullptr, bytes, 0));
     thrust::device_vector<char> storage(bytes + 1);
@@ -120,7 +121,9 @@ double grid_sync(int groups_per_unit) {
         return cudaLaunchCooperativeKernel((void *)barriers, units * groups_per_unit, 128,
                                            arguments);
     };
-    return median_seconds(1, [] {}, launch) / rounds;
+    return median_seconds(
+               1, [] {}, launch) /
+           rounds;
 }
 
 // 0 if there is no peer of that name.

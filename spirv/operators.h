@@ -45,7 +45,7 @@ XESYNC_INLINE ELEMENT apply(ELEMENT a, ELEMENT b) {
 #else
 
 #define IS_EXACT true
-#define ALL_BITS ((ELEMENT)~(ELEMENT)0)
+#define ALL_BITS ((ELEMENT) ~(ELEMENT)0)
 // Flipping this bit makes an unsigned comparison a signed one.
 #define SIGN_BIT ((ELEMENT)(IS_SIGNED ? ALL_BITS - ALL_BITS / 2 : 0))
 

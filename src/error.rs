@@ -74,8 +74,8 @@ pub enum Error {
     #[error("not a usable SPIR-V module: {0}")]
     InvalidModule(String),
 
-    /// The driver's compiler refused a module.
-    #[error("the driver could not build {module}:\n{log}")]
+    /// A compiler refused a module.
+    #[error("cannot build {module}:\n{log}")]
     #[non_exhaustive]
     Build {
         /// The module's name.

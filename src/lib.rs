@@ -1,9 +1,9 @@
 //! Fence litmus tests, scan, sort and a grid barrier for Intel GPUs.
 
 pub mod bench;
+pub mod build;
 pub mod check;
 mod error;
-mod kernel_build;
 mod litmus;
 mod primitives;
 pub mod report;
@@ -18,9 +18,11 @@ pub use primitives::scan::{Scan, Scanned};
 pub use primitives::sort::Order;
 pub use runtime::{
     Architecture, Arg, Backend, Buffer, Context, Device, DeviceInfo, DeviceKind, Event, Grid,
-    Kernel, KernelFormat, Module, Queue, Selection, Selector, View, ViewMut,
+    Kernel, KernelCode, KernelFormat, Module, Queue, Selection, Selector, View, ViewMut,
 };
 
+#[cfg(test)]
+mod machine_code;
 #[cfg(test)]
 extern crate self as xesync;
 #[cfg(test)]

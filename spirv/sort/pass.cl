@@ -13,17 +13,18 @@
 // variant u64-u64: -DELEMENT=ulong -DCODE=ulong -DVALUE=ulong
 // variant u128-u32: -DELEMENT=ulong2 -DCODE=ulong -DVALUE=uint -DWIDE_PAIR
 #include "sort/digits.h"
-#include "xesync/detail/ticket.h"
+#include "xesync/detail/tiles.h"
 
 #define ITEMS CONSTANT(4)
 // How many earlier tiles one step of look-back reads.
 #define DEPTH CONSTANT(5)
 #define TICKETS CONSTANT(6)
-#define HAS_VALUES CONSTANT(7)
+#define LEAD CONSTANT(7)
+#define HAS_VALUES CONSTANT(8)
 
 #include "sort/look_back.h"
 
-#define MAX_ITEMS 48
+#define MAX_ITEMS 40
 #define TILE (GROUP_SIZE * ITEMS)
 
 // Which digit this pass sorts by.
@@ -175,6 +176,8 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     // Each sub-group counts its own keys' digits.
     ELEMENT keys[MAX_ITEMS];
     load_keys(keys_in + first, length, place, keys);
+    xesync_prefetch_tile(keys_in + first, TILE * sizeof(ELEMENT), (count - first) * sizeof(ELEMENT),
+                         LEAD, GROUP_SIZE);
     local uint *own_counters = counters + xesync_sub_group() * DIGITS;
 #pragma unroll
     for (uint i = 0; i < DIGITS / XESYNC_SUB_GROUP_SIZE; ++i)
@@ -241,7 +244,7 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     if (has_digit && tile == portion_tiles - 1)
         starts_of(control, portion + 1, pass_index)[item] = run_start + walk.sum + own_count;
 
-    // Neighbours in the sorted tile are mostly neighbours in the output.
+        // Neighbours in the sorted tile are mostly neighbours in the output.
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
         const uint rank = i * GROUP_SIZE + item;

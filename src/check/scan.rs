@@ -79,7 +79,7 @@ impl<T: Scalar> Case<T> {
 }
 
 pub(crate) fn tile<T: Scalar>(queue: &Queue) -> usize {
-    queue.with_workspace(|space| plan::tile(queue, space, T::NUMBER))
+    queue.with_workspace(|space| plan::tile(queue, space, T::NUMBER, false))
 }
 
 /// Each length, in place and not, aligned and not.

@@ -50,6 +50,7 @@ impl<T: Scalar> Op<T> {
     }
 
     /// Every operator that `T` has.
+    #[cfg(test)]
     pub(crate) fn all() -> Vec<Op<T>> {
         use Operation::{Add, And, Maximum, Minimum, Multiply, Or, Xor};
         let count = if T::NUMBER.class == Class::Float { 4 } else { 7 };

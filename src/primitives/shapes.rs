@@ -1,7 +1,7 @@
 //! Tile shapes for each architecture: data, apart from the algorithms.
 //!
-//! The NVIDIA rows are measured on an H100. The Intel rows are the largest that compile without
-//! spills, and have never been timed.
+//! The NVIDIA rows are measured on an H100. The Intel rows are chosen from machine code, and
+//! have never been timed.
 
 use crate::{Architecture, DeviceInfo};
 
@@ -12,14 +12,20 @@ pub(crate) struct Shape {
     pub group: u32,
     /// For each work-item: 16-byte vectors in a scan, keys in a sort.
     pub items: u32,
-    /// How many reads of earlier tiles' statuses each work-item has in flight.
+    /// How many reads of earlier tiles' statuses each work-item of a sort has in flight.
     pub depth: u32,
+    /// How many bytes ahead of its tile a group prefetches; 0 for not at all.
+    pub lead: u32,
     /// Whether groups draw their tiles from a counter. Needless where they start in order.
     pub tickets: bool,
 }
 
-const fn shape(sub_group: u32, group: u32, items: u32, depth: u32) -> Shape {
-    Shape { sub_group, group, items, depth, tickets: true }
+const fn shape(sub_group: u32, group: u32, items: u32) -> Shape {
+    Shape { sub_group, group, items, depth: 4, lead: 0, tickets: true }
+}
+
+const fn nvidia(group: u32, items: u32, lead_mib: u32) -> Shape {
+    Shape { lead: lead_mib << 20, tickets: false, ..shape(32, group, items) }
 }
 
 /// What the shapes depend on. It can be written down for a card that is not there.
@@ -48,35 +54,38 @@ const SORT_COUNTER_BYTES: usize = 1024;
 
 impl Target {
     /// For a scan of elements of `bytes` each.
-    pub(crate) fn scan(self, bytes: usize) -> Shape {
-        // Small elements take a register each, so fewer vectors of them fit.
-        let fewer = (4 / bytes).max(1) as u32;
+    pub(crate) fn scan(self, bytes: usize, segmented: bool) -> Shape {
+        // Small elements take a register each, and head flags take more, so fewer vectors fit.
+        let fewer = (4 / bytes).max(1) as u32 * if segmented { 2 } else { 1 };
         let row = match self.architecture {
-            Architecture::Nvidia => Shape { tickets: false, ..shape(32, 128, 16, 2) },
-            Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 8, 4),
-            Architecture::Alchemist => shape(16, 512, 4, 2),
-            Architecture::Cpu => shape(self.default_sub_group, 64, 8, 1),
-            _ => shape(self.default_sub_group, 256, 4, 2),
+            Architecture::Nvidia => nvidia(256, 16, 6),
+            Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 4),
+            Architecture::Alchemist => shape(16, 256, 4),
+            Architecture::Cpu => shape(self.default_sub_group, 64, 16),
+            _ => shape(self.default_sub_group, 256, 4),
         };
         Shape { group: row.group.min(self.max_group), items: (row.items / fewer).max(1), ..row }
     }
 
     /// For a sort that moves elements of `key_bytes`, and values of `value_bytes` or none.
     pub(crate) fn sort(self, key_bytes: usize, value_bytes: usize) -> Shape {
+        // The registers that an item takes: for its key or later its value, and for its rank.
+        let widest = key_bytes.max(value_bytes);
+        let registers = (widest.div_ceil(4) + usize::from(value_bytes > 0)) as u32;
         let row = match self.architecture {
-            Architecture::Nvidia => Shape { tickets: false, ..shape(32, 256, 32, 4) },
-            Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 24, 4),
-            Architecture::Alchemist => shape(16, 256, 24, 4),
-            Architecture::Cpu => shape(self.default_sub_group, 256, 24, 1),
-            _ => shape(self.default_sub_group, 256, 24, 4),
+            Architecture::Nvidia if value_bytes > 0 => nvidia(256, 64 / registers, 0),
+            Architecture::Nvidia if key_bytes > 4 => nvidia(256, 36 / registers, 4),
+            Architecture::Nvidia => nvidia(384, 22, 4),
+            Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 24 / (registers + 1)),
+            Architecture::Alchemist => shape(16, 512, 24 / (registers + 1)),
+            Architecture::Cpu => Shape { depth: 1, ..shape(self.default_sub_group, 256, 32) },
+            _ => shape(self.default_sub_group, 256, 24 / registers),
         };
         let group = row.group.min(self.max_group);
-        let widest = key_bytes.max(value_bytes);
-        let registers = key_bytes.max(value_bytes).div_ceil(4) + usize::from(value_bytes > 0);
         let counters = (group / row.sub_group) as usize * SORT_COUNTER_BYTES;
-        let room = (self.local_bytes - SORT_FIXED_LOCAL_BYTES - counters) / widest / group as usize;
-        let items = (row.items as usize / registers).min(room);
-        Shape { group, items: items.max(1) as u32, ..row }
+        let room = self.local_bytes.saturating_sub(SORT_FIXED_LOCAL_BYTES + counters);
+        let items = row.items.min((room / widest) as u32 / group);
+        Shape { group, items: items.max(1), ..row }
     }
 
     /// The group size of the sort's histogram, and how many copies of its counters it keeps.

@@ -57,7 +57,7 @@ impl Context {
 impl Core {
     /// Makes driver calls unless the device is lost, and remembers if they say that it is.
     pub(super) fn guard<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.lost.load(Ordering::Relaxed) {
+        if self.is_lost() {
             return Err(Error::DeviceLost);
         }
         let result = calls();
@@ -65,6 +65,10 @@ impl Core {
             self.lost.store(true, Ordering::Relaxed);
         }
         result
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Relaxed)
     }
 
     /// Fails unless `other` is this very context.

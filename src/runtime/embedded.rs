@@ -5,8 +5,8 @@ use std::fmt::Write;
 use std::sync::Mutex;
 
 use super::spirv::Spirv;
-use super::{Context, Kernel, KernelFormat, Module, lock};
-use crate::kernel_build::includes;
+use super::{Context, DeviceKind, Kernel, KernelFormat, Module, lock};
+use crate::build::includes;
 use crate::{Error, Result};
 
 /// One module of `spirv/`, in both of its forms.
@@ -55,7 +55,13 @@ impl Specialised {
 
     fn load(&self, context: &Context) -> Result<Module> {
         match context.info().kernel_format {
-            KernelFormat::Spirv => Module::with_spirv(context, &self.module, &self.spirv()?),
+            KernelFormat::Spirv => {
+                let mut spirv = self.spirv()?;
+                if context.info().kind == DeviceKind::Cpu {
+                    spirv.keep_loops();
+                }
+                Module::with_spirv(context, &self.module, &spirv)
+            }
             KernelFormat::OpenClC => self.load_source(context),
         }
     }
@@ -71,7 +77,9 @@ pub(super) fn expand_includes(name: &str, text: &str) -> String {
 }
 
 #[derive(Default)]
-struct Loaded(Mutex<HashMap<Specialised, (Module, HashMap<String, Kernel>)>>);
+struct Loaded(Mutex<HashMap<Specialised, (Module, KernelsByName)>>);
+
+type KernelsByName = HashMap<String, Kernel>;
 
 impl Context {
     /// A kernel of an embedded module. The driver compiles the module on first use.

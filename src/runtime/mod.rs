@@ -29,7 +29,7 @@ pub use context::Context;
 pub use device::{Backend, Device, DeviceInfo, DeviceKind, KernelFormat};
 pub use event::Event;
 pub use launch::{Arg, Grid};
-pub use module::{Kernel, Module};
+pub use module::{Kernel, KernelCode, Module};
 pub use queue::Queue;
 pub use select::{Selection, Selector};
 

@@ -37,7 +37,30 @@ pub(super) struct KernelInner {
     module: Module,
 }
 
+/// A module in both of its forms, for [`Module::load`]. See [`build`](crate::build).
+#[derive(Clone, Copy, Debug)]
+pub struct KernelCode<'a> {
+    name: &'a str,
+    spirv: &'a [u8],
+    source: &'a str,
+}
+
+impl<'a> KernelCode<'a> {
+    /// `name` is for error messages, and `source` is what `spirv` was compiled from.
+    pub const fn new(name: &'a str, spirv: &'a [u8], source: &'a str) -> KernelCode<'a> {
+        KernelCode { name, spirv, source }
+    }
+}
+
 impl Module {
+    /// Loads the SPIR-V, or the source on a device that takes no SPIR-V.
+    pub fn load(context: &Context, code: KernelCode<'_>) -> Result<Module> {
+        match context.info().kernel_format {
+            KernelFormat::Spirv => Module::from_spirv(context, code.name, code.spirv),
+            KernelFormat::OpenClC => Module::from_source(context, code.name, code.source),
+        }
+    }
+
     /// Loads a SPIR-V module of OpenCL kernels. `name` is for error messages.
     ///
     /// Bytes that are cut short, or are something else, are refused before a driver sees them.

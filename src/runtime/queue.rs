@@ -202,7 +202,8 @@ impl Drop for Handle {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        if lock(&self.in_flight).is_idle() {
+        // A lost device uses nothing any more.
+        if lock(&self.in_flight).is_idle() || self.context.core().is_lost() {
             // SAFETY: this is the field's last use.
             unsafe { ManuallyDrop::drop(&mut self.in_flight) }
         }

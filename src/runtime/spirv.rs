@@ -8,7 +8,8 @@ use std::collections::{HashMap, HashSet};
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{
-    AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Op, StorageClass, Word,
+    AddressingModel, Capability, Decoration, ExecutionMode, LoopControl, MemoryModel, Op,
+    StorageClass, Word,
 };
 
 use crate::{Error, Result};
@@ -108,6 +109,15 @@ impl Spirv {
                     *size = value.into();
                 }
             }
+        }
+    }
+
+    /// Asks for no loop to be unrolled. A CPU gains nothing from it, and takes three times as
+    /// long to compile.
+    pub(super) fn keep_loops(&mut self) {
+        for line in self.0.all_inst_iter_mut().filter(|line| line.class.opcode == Op::LoopMerge) {
+            line.operands.truncate(2);
+            line.operands.push(LoopControl::DONT_UNROLL.into());
         }
     }
 

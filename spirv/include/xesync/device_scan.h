@@ -14,7 +14,7 @@
 // A tile is cut into one slice per sub-group, a slice into rows, and a row into one vector per
 // lane, so a sub-group's accesses are contiguous and need no local memory.
 #include "xesync/work_group_scan.h"
-#include "xesync/detail/ticket.h"
+#include "xesync/detail/tiles.h"
 #include "xesync/detail/vectors.h"
 
 #ifndef XESYNC_SCAN_SEGMENTED
@@ -37,8 +37,8 @@
 #ifndef XESYNC_SCAN_TICKETS
 #define XESYNC_SCAN_TICKETS true
 #endif
-#ifndef XESYNC_LOOK_BACK_DEPTH
-#define XESYNC_LOOK_BACK_DEPTH 2u
+#ifndef XESYNC_SCAN_LEAD
+#define XESYNC_SCAN_LEAD 0u
 #endif
 
 #ifndef XESYNC_SCAN_TILE
@@ -126,9 +126,9 @@ XESYNC_INLINE uint XESYNC_SCAN(scan_row)(XESYNC_SCAN(vector) * vector, uint head
     const uint heads_below = head_lanes & xesync_lower_lanes();
     const uint reach = heads != 0 ? 0 : xesync_lane() - xesync_highest_lane(heads_below | 1);
     const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(sub_group_inclusive)(sum, reach);
-    const XESYNC_SCAN(status) lanes_below = {XESYNC_SCAN(sub_group_shift)(inclusive),
-                                             heads_below ? XESYNC_TILE_PREFIX
-                                                         : XESYNC_TILE_AGGREGATE};
+    const XESYNC_SCAN(status)
+        lanes_below = {XESYNC_SCAN(sub_group_shift)(inclusive),
+                       heads_below ? XESYNC_TILE_PREFIX : XESYNC_TILE_AGGREGATE};
     const XESYNC_SCAN(status) before = XESYNC_SCAN(join)(*slice, lanes_below);
 
     const uint headless = popcount(~heads & (heads - 1) & ((1u << XESYNC_VECTOR_LENGTH) - 1));
@@ -185,7 +185,7 @@ XESYNC_INLINE void XESYNC_SCAN(store_slice)(global XESYNC_SCAN_TYPE *output, uin
         global uint4 *vectors = (global uint4 *)(output + first);
 #pragma unroll
         for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
-            vectors[row * XESYNC_SUB_GROUP_SIZE] = rows[row].bits;
+            xesync_store_streaming(vectors + row * XESYNC_SUB_GROUP_SIZE, rows[row].bits);
     } else {
         const uint left = sub_sat(count, first);
 #pragma unroll
@@ -205,15 +205,18 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     local XESYNC_SCAN_TYPE tile_prefix;
     local uint ticket;
 
-    const uint index = first_tile + (XESYNC_SCAN_TICKETS
-                                         ? xesync_take_ticket((global uint *)board_words, &ticket)
-                                         : (uint)get_group_id(0));
+    const uint index =
+        first_tile + (XESYNC_SCAN_TICKETS ? xesync_take_ticket((global uint *)board_words, &ticket)
+                                          : (uint)get_group_id(0));
     const XESYNC_SCAN(source) source = {input + input_first, heads + heads_first, count, initial};
     const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
 
     // Each sub-group scans its slice as if nothing came before it.
     XESYNC_SCAN(vector) rows[XESYNC_SCAN_MAX_ROWS];
     XESYNC_SCAN(load_slice)(tile, rows);
+    const ulong left = count - (ulong)index * XESYNC_SCAN_TILE;
+    xesync_prefetch_tile(tile.input, XESYNC_SCAN_TILE * sizeof(initial), left * sizeof(initial),
+                         XESYNC_SCAN_LEAD, XESYNC_SCAN_GROUP_SIZE);
     XESYNC_SCAN(status) slice = XESYNC_SCAN(nothing)();
     uint headless = 0;
 #pragma unroll
@@ -243,7 +246,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
             XESYNC_SCAN(look_back)(board, source, index, initial, whole), XESYNC_TILE_PREFIX};
         if (xesync_lane() == 0) {
             tile_prefix = prefix.value;
-            if (mode & XESYNC_SCAN_MODE_TOTAL && (index + 1ul) * XESYNC_SCAN_TILE >= count)
+            if (mode & XESYNC_SCAN_MODE_TOTAL && left <= XESYNC_SCAN_TILE)
                 total[total_first] = XESYNC_SCAN(join)(prefix, whole).value;
         }
     }

@@ -105,9 +105,9 @@ XESYNC_INLINE void xesync_grid_answer_roll(global xesync_grid_state *state,
     storage->groups = members;
 
     // The last group to answer clears the roll for the next launch, after all use of it.
-    XESYNC_FENCE(GLOBAL, release, device); // Pairs with that group's acquire fence.
-    if (xesync_device_add(&state->answered, 1) == (uint)get_num_groups(0) - 1) {
-        XESYNC_FENCE(GLOBAL, acquire, device);
+    if (xesync_device_add_release(&state->answered, 1) == (uint)get_num_groups(0) - 1) {
+        // Pairs with the other groups' additions.
+        xesync_device_acquire(&state->answered);
         xesync_device_store(&state->tickets, 0);
         xesync_device_store(&state->members, 0);
         xesync_device_store(&state->answered, 0);
@@ -140,16 +140,15 @@ XESYNC_INLINE xesync_grid xesync_grid_join(global xesync_grid_state *state,
 XESYNC_INLINE bool xesync_grid_arrive(xesync_grid grid) {
     global uint *arrivals = &grid.state->arrivals;
     const uint share = grid.group == 0 ? XESYNC_GRID_PHASE - (grid.groups - 1) : 1;
-    // Publishes the group's writes. Pairs with the acquire fence below, in the other groups.
-    XESYNC_FENCE(GLOBAL, release, device);
-    const uint before = xesync_device_add(arrivals, share);
+    // Publishes the group's writes. Pairs with the acquire below, in the other groups.
+    const uint before = xesync_device_add_release(arrivals, share);
     uint now = before + share;
     for (uint polls = 1; ((now ^ before) & XESYNC_GRID_PHASE) == 0; ++polls) {
         if (!xesync_grid_is_patient(grid.state, polls, grid.timeout_polls))
             return false;
         now = xesync_device_load(arrivals);
     }
-    XESYNC_FENCE(GLOBAL, acquire, device);
+    xesync_device_acquire(arrivals);
     return true;
 }
 

@@ -98,6 +98,27 @@ XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
                                      memory_order_relaxed, memory_scope_work_group);
 }
 
+// An addition that publishes the writes before it to whoever acquires `word`.
+XESYNC_INLINE uint xesync_device_add_release(global uint *word, uint value) {
+    XESYNC_FENCE(GLOBAL, release, device);
+    return xesync_device_add(word, value);
+}
+
+// Acquires what was published by the additions to `word` that the caller has already seen.
+XESYNC_INLINE void xesync_device_acquire(global uint *word) {
+    XESYNC_FENCE(GLOBAL, acquire, device);
+}
+
+// A hint that the cache line at `address` will be read soon, by any work-group.
+XESYNC_INLINE void xesync_prefetch_line(global const uchar *address) {
+    prefetch(address, 1);
+}
+
+// A store of data that will not be read soon, and so should not crowd the cache.
+XESYNC_INLINE void xesync_store_streaming(global uint4 *address, uint4 value) {
+    *address = value;
+}
+
 #else // NVIDIA
 
 #ifndef XESYNC_SUB_GROUP_SIZE
@@ -192,6 +213,30 @@ XESYNC_INLINE uint xesync_device_add(global uint *word, uint value) {
 
 XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
     return atomic_add(word, value);
+}
+
+XESYNC_INLINE uint xesync_device_add_release(global uint *word, uint value) {
+    uint old;
+    asm volatile("atom.release.gpu.global.add.u32 %0, [%1], %2;"
+                 : "=r"(old)
+                 : "l"(word), "r"(value)
+                 : "memory");
+    return old;
+}
+
+// Cheaper than a fence, which also waits for earlier stores.
+XESYNC_INLINE void xesync_device_acquire(global uint *word) {
+    uint unused;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(unused) : "l"(word) : "memory");
+}
+
+XESYNC_INLINE void xesync_prefetch_line(global const uchar *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+XESYNC_INLINE void xesync_store_streaming(global uint4 *address, uint4 value) {
+    asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(value.x),
+                 "r"(value.y), "r"(value.z), "r"(value.w));
 }
 
 #endif

@@ -173,7 +173,7 @@ impl Queue {
         scan.enqueue(self, None, data.into().span())
     }
 
-    /// The scratch memory that a scan of `len` elements needs.
+    /// The most scratch memory that a scan of `len` elements needs.
     pub fn scan_scratch_bytes<T: Scalar>(&self, len: usize) -> usize {
         self.with_workspace(|space| plan::scratch_bytes(self, space, T::NUMBER, len))
     }

@@ -40,25 +40,25 @@ pub(crate) fn module(
     operation: Operation,
     segmented: bool,
 ) -> Specialised {
-    let Shape { sub_group, group, items, depth, tickets } = shape;
+    let Shape { sub_group, group, items, lead, tickets, .. } = shape;
     let [operator, signed] = operation.constants(number);
     let constants =
-        [sub_group, group, items, depth, tickets.into(), operator, signed, segmented.into()];
+        [sub_group, group, items, lead, tickets.into(), operator, signed, segmented.into()];
     Specialised::new(number.module("scan"), &constants)
 }
 
-fn shape(queue: &Queue, space: &Workspace, number: Number) -> Shape {
-    space.schedule.shape.unwrap_or_else(|| Target::from(queue.info()).scan(number.bytes))
+fn shape(queue: &Queue, space: &Workspace, number: Number, segmented: bool) -> Shape {
+    space.schedule.shape.unwrap_or_else(|| Target::from(queue.info()).scan(number.bytes, segmented))
 }
 
 /// The elements in a tile.
-pub(crate) fn tile(queue: &Queue, space: &Workspace, number: Number) -> usize {
-    let shape = shape(queue, space, number);
+pub(crate) fn tile(queue: &Queue, space: &Workspace, number: Number, segmented: bool) -> usize {
+    let shape = shape(queue, space, number, segmented);
     (shape.group * shape.items) as usize * (16 / number.bytes)
 }
 
 pub(super) fn scratch_bytes(queue: &Queue, space: &Workspace, number: Number, len: usize) -> usize {
-    8 * Board::words(len.div_ceil(tile(queue, space, number)).max(1), number.bytes)
+    8 * Board::words(len.div_ceil(tile(queue, space, number, true)).max(1), number.bytes)
 }
 
 impl Program {
@@ -69,9 +69,13 @@ impl Program {
         operation: Operation,
         segmented: bool,
     ) -> Result<Program> {
-        let module = module(shape(queue, space, number), number, operation, segmented);
+        let module = module(shape(queue, space, number, segmented), number, operation, segmented);
         let kernel = queue.context().builtin(&module, "scan")?;
-        Ok(Program { kernel, element_bytes: number.bytes, tile: tile(queue, space, number) })
+        Ok(Program {
+            kernel,
+            element_bytes: number.bytes,
+            tile: tile(queue, space, number, segmented),
+        })
     }
 
     /// Returns the number of launches.

@@ -59,14 +59,14 @@ impl Layout {
     }
 
     pub(crate) fn pass_module(self, shape: Shape) -> Specialised {
-        let Shape { sub_group, group, items, depth, tickets } = shape;
+        let Shape { sub_group, group, items, depth, lead, tickets } = shape;
         let [bits, float] = self.key_constants();
         let has_values = (self.value_bytes > 0).into();
         let name =
             format!("sort-pass-u{}-u{}", 8 * self.element_bytes, 8 * self.value_bytes.max(4));
         Specialised::new(
             name,
-            &[sub_group, group, bits, float, items, depth, tickets.into(), has_values],
+            &[sub_group, group, bits, float, items, depth, tickets.into(), lead, has_values],
         )
     }
 }

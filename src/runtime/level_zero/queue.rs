@@ -10,14 +10,15 @@ use super::Handle;
 use super::context::{Context, Memory};
 use super::event::{Event, Events};
 use super::module::Kernel;
-use crate::Result;
 use crate::runtime::Grid;
 use crate::runtime::hal::{self, Place};
+use crate::{Error, Result};
 
 pub(super) struct Queue {
     list: Handle<ze::_ze_command_list_handle_t>,
     plain_events: Arc<Events>,
     timed_events: Arc<Events>,
+    in_order: bool,
     /// Whether a command on a list that keeps no order has no barrier behind it yet.
     needs_barrier: bool,
     context: Arc<Context>,
@@ -29,11 +30,19 @@ fn address(place: Place<'_>) -> Result<*mut c_void> {
 
 impl Queue {
     pub(super) fn create(context: &Arc<Context>) -> Result<Queue> {
+        // An old validation layer refuses the flag even where the driver has it.
+        match context.device.in_order_lists.then(|| Queue::with_order(context, true)) {
+            None | Some(Err(Error::Driver { .. })) => Queue::with_order(context, false),
+            Some(outcome) => outcome,
+        }
+    }
+
+    fn with_order(context: &Arc<Context>, in_order: bool) -> Result<Queue> {
         let device = &context.device;
         let descriptor = ze::ze_command_queue_desc_t {
             stype: ze::ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
             ordinal: device.ordinal,
-            flags: if device.in_order_lists { ze::ZE_COMMAND_QUEUE_FLAG_IN_ORDER } else { 0 },
+            flags: if in_order { ze::ZE_COMMAND_QUEUE_FLAG_IN_ORDER } else { 0 },
             mode: ze::ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
             priority: ze::ZE_COMMAND_QUEUE_PRIORITY_NORMAL,
             ..Default::default()
@@ -55,6 +64,7 @@ impl Queue {
             list: Handle(list),
             plain_events: Events::new(context, false),
             timed_events: Events::new(context, true),
+            in_order,
             needs_barrier: false,
             context: context.clone(),
         })
@@ -66,7 +76,7 @@ impl Queue {
         if self.needs_barrier {
             self.barrier(null_mut())?;
         }
-        self.needs_barrier = !self.context.device.in_order_lists;
+        self.needs_barrier = !self.in_order;
         Ok(self.list.0)
     }
 

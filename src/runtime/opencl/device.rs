@@ -26,6 +26,7 @@ const NO_DRIVER: &str = "OpenCL has no device; install intel-opencl-icd for an I
 #[derive(Clone, Copy)]
 pub(super) struct Device {
     pub native: Native,
+    pub is_cpu: bool,
     pub is_intel_gpu: bool,
     /// A larger allocation needs Intel's flag.
     pub max_plain_allocation: u64,
@@ -105,7 +106,10 @@ fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
         fp64: has("cl_khr_fp64"),
         unusable,
     };
-    Ok((info, Device { native, is_intel_gpu, max_plain_allocation }))
+    Ok((
+        info,
+        Device { native, is_cpu: kind == DeviceKind::Cpu, is_intel_gpu, max_plain_allocation },
+    ))
 }
 
 impl hal::Device for Device {

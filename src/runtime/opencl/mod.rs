@@ -3,6 +3,7 @@
 //! Devices are queried through `opencl3`. Objects are made through `cl3`, the layer beneath it,
 //! because `opencl3`'s owners panic if a release fails, as it may once a device is lost.
 
+mod cache;
 mod context;
 mod device;
 mod event;

@@ -1,11 +1,12 @@
 //! OpenCL programs and kernels.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
 
 use cl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_KERNEL_NAME};
 use cl3::{kernel, program};
 
+use super::cache::Entry;
 use super::context::{Context, Memory};
 use super::device::Device;
 use super::{Owned, failed};
@@ -40,30 +41,71 @@ impl Module {
         code: &hal::Code,
         large_buffers: bool,
     ) -> Result<Module> {
-        let (raw, options) = match code {
-            hal::Code::Spirv(spirv) => {
-                let raw = program::create_program_with_il(context.handle.raw, spirv);
-                (raw.map_err(failed("clCreateProgramWithIL"))?, "")
-            }
-            hal::Code::Source { text, options } => {
-                let raw = program::create_program_with_source(context.handle.raw, &[text]);
-                (raw.map_err(failed("clCreateProgramWithSource"))?, options.as_str())
-            }
+        let device = context.device;
+        let (bytes, options): (&[u8], &str) = match code {
+            hal::Code::Spirv(spirv) => (spirv, ""),
+            hal::Code::Source { text, options } => (text.as_bytes(), options),
         };
-        let program = Owned { raw, release: program::release_program };
-        let (device, id) = (context.device, context.device.native.id());
         let large = if large_buffers && device.is_intel_gpu { LARGE_BUFFER_FLAG } else { "" };
         let options = c_string(format!("{LANGUAGE} {options} {large}").trim_end())?;
-        match program::build_program(raw, &[id], &options, None, null_mut()) {
-            Ok(()) => Ok(Module { program, name: name.to_owned(), device }),
+        let compile = |raw: *mut c_void| {
+            let program = Owned { raw, release: program::release_program };
+            Module { program, name: name.to_owned(), device }.compile(&options)
+        };
+
+        let entry = cache_entry(device, code, &[bytes, options.as_bytes()]);
+        if let Some(binary) = entry.as_ref().and_then(Entry::load)
+            // SAFETY: the device is the context's, and this driver made the binary for it.
+            && let Ok(raw) = unsafe {
+                program::create_program_with_binary(context.handle.raw, &[device.native.id()], &[&binary])
+            }
+            && let Ok(module) = compile(raw)
+        {
+            return Ok(module);
+        }
+        let module = compile(match code {
+            hal::Code::Spirv(spirv) => program::create_program_with_il(context.handle.raw, spirv)
+                .map_err(failed("clCreateProgramWithIL"))?,
+            hal::Code::Source { text, .. } => {
+                program::create_program_with_source(context.handle.raw, &[text])
+                    .map_err(failed("clCreateProgramWithSource"))?
+            }
+        })?;
+        if let Some(entry) = entry
+            && let Ok(binaries) =
+                program::get_program_info(module.program.raw, program::CL_PROGRAM_BINARIES)
+            && let Some(binary) = binaries.to_vec_vec_uchar().first()
+        {
+            entry.store(binary);
+        }
+        Ok(module)
+    }
+
+    fn compile(self, options: &CStr) -> Result<Module> {
+        let (raw, id) = (self.program.raw, self.device.native.id());
+        match program::build_program(raw, &[id], options, None, null_mut()) {
+            Ok(()) => Ok(self),
             Err(CL_BUILD_PROGRAM_FAILURE) => {
                 let log = program::get_program_build_info(raw, id, program::CL_PROGRAM_BUILD_LOG);
                 let log = log.map(String::from).unwrap_or_default();
-                Err(Error::Build { module: name.to_owned(), log: log.trim().to_owned() })
+                Err(Error::Build { module: self.name, log: log.trim().to_owned() })
             }
             Err(code) => Err(failed("clBuildProgram")(code)),
         }
     }
+}
+
+/// The GPU drivers keep what they compile, but Intel's CPU runtime takes a second or so each time.
+/// Source is left out, since it can include files that may have changed.
+fn cache_entry(device: Device, code: &hal::Code, inputs: &[&[u8]]) -> Option<Entry> {
+    if !device.is_cpu || !matches!(code, hal::Code::Spirv(_)) {
+        return None;
+    }
+    let native = device.native;
+    let (name, version) = (native.name().ok()?, native.driver_version().ok()?);
+    // Processors of one name can differ in their vector units.
+    let width = native.native_vector_width_float().ok()?;
+    Entry::new(&[&[format!("{name} {version} {width}").as_bytes()], inputs].concat())
 }
 
 impl hal::Module for Module {

@@ -13,9 +13,15 @@ use opencl3::kernel::set_kernel_arg;
 use opencl3::platform::get_platforms;
 pub use opencl3::program::Program;
 
+use crate::cache::Entry;
 use crate::region::pointer;
 
+/// Without this option, relaxed atomics become locked ones and hide every weak behaviour.
+const OPTIONS: &str = "-cl-std=CL3.0";
+
 pub struct Cpu {
+    /// All that a compiled program depends on, beside its module.
+    identity: String,
     context: Context,
     queue: CommandQueue,
     /// How many work-groups run at once.
@@ -64,17 +70,35 @@ fn open(device: Device) -> Result<Cpu, ClError> {
     let queue = CommandQueue::create_default(&context, 0)?;
     let allowed = std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
     let threads = device.max_compute_units()?.min(allowed);
-    Ok(Cpu { context, queue, threads })
+    let (name, version) = (device.name()?, device.driver_version()?);
+    let identity = format!("{name} {version} {} {OPTIONS}", device.native_vector_width_float()?);
+    Ok(Cpu { identity, context, queue, threads })
 }
 
 impl Cpu {
     /// Compiles SPIR-V, or gives the build log.
     pub fn build(&self, spirv: &[u8]) -> Result<Program, String> {
+        let entry = Entry::new(&[self.identity.as_bytes(), spirv]);
+        if let Some(binary) = entry.as_ref().and_then(Entry::load)
+            && let Ok(program) =
+                Program::create_and_build_from_binary(&self.context, &[&binary], OPTIONS)
+        {
+            return Ok(program);
+        }
+        let program = self.compile(spirv)?;
+        if let (Some(entry), Some(binary)) =
+            (entry, program.get_binaries().unwrap_or_default().first())
+        {
+            entry.store(binary);
+        }
+        Ok(program)
+    }
+
+    fn compile(&self, spirv: &[u8]) -> Result<Program, String> {
         let device = self.context.default_device();
         let mut program = Program::create_from_il(&self.context, spirv)
             .map_err(|error| format!("error: the CPU runtime refused the module: {error}"))?;
-        // Without this option, relaxed atomics become locked ones and hide every weak behaviour.
-        match program.build(&[device], "-cl-std=CL3.0") {
+        match program.build(&[device], OPTIONS) {
             Ok(()) => Ok(program),
             Err(error) => {
                 let log = program.get_build_log(device).unwrap_or_default();

@@ -4,6 +4,8 @@
 //! that: see [`environment`]. `docs/test-driver.md` lists the settings and the rules.
 
 mod api;
+#[path = "../../../src/runtime/opencl/cache.rs"]
+mod cache;
 mod call;
 mod card;
 mod cpu;

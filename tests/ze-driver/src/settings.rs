@@ -23,7 +23,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let fault = read("FAULT", Fault::parse, &mut problems);
     let leaks = read("LEAKS", |v| (v == "ignore").then_some(()), &mut problems);
     Settings {
-        cards: cards.unwrap_or(vec![&CARDS[0]]),
+        cards: cards.unwrap_or(vec![&CARDS[1]]),
         api: api.unwrap_or(ZE_API_VERSION_CURRENT),
         fault,
         ignore_leaks: leaks.is_some(),

@@ -11,7 +11,6 @@
 // A template over the macros of work_group_scan.h, which must have been included, and these:
 //
 //     XESYNC_LOOK_BACK_SOURCE       what the includer's NAME_recount needs to know
-//     XESYNC_LOOK_BACK_DEPTH        how many sub-groups' worth of tiles one step reads
 //     XESYNC_LOOK_BACK_REPEATABLE   true to add strictly from left to right, so that rounding
 //                                   does not depend on which prefix was found
 
@@ -20,7 +19,6 @@
 #define XESYNC_TILE_AGGREGATE 1u
 #define XESYNC_TILE_PREFIX 2u
 #define XESYNC_TILE_STATES 4u
-#define XESYNC_LOOK_BACK_MAX_DEPTH 8
 // The board's first cache lines are the ticket counter's.
 #define XESYNC_BOARD_HEADER 16
 
@@ -105,18 +103,19 @@ XESYNC_INLINE uint XESYNC_SCAN(first_lane_needed)(XESYNC_SCAN(status) status) {
     return xesync_highest_lane(xesync_ballot(status.state == XESYNC_TILE_PREFIX) | 1);
 }
 
-// Fills the gaps in a row of statuses, one for each lane, whose first tile is `start`.
+// The statuses of a row of tiles from `start` on, one for each lane, with no gap that matters.
+// `status` is what is known of them so far.
 XESYNC_INLINE XESYNC_SCAN(status)
     XESYNC_SCAN(complete_row)(xesync_board board, XESYNC_LOOK_BACK_SOURCE source, int start,
                               XESYNC_SCAN_TYPE initial, XESYNC_SCAN(status) status,
                               uint *patience) {
-    for (;;) {
+    for (uint polls = 0;; ++polls) {
         const uint empty = xesync_ballot(status.state == XESYNC_TILE_EMPTY);
-        if (empty >> XESYNC_SCAN(first_lane_needed)(status) == 0)
+        if (empty >> XESYNC_SCAN(first_lane_needed)(status) == 0) {
+            *patience = sub_sat(*patience, polls);
             return status;
-        if (*patience > 0) {
-            --*patience;
-        } else {
+        }
+        if (polls > *patience) {
             const uint lane = xesync_highest_lane(empty);
             const XESYNC_SCAN(status) found = XESYNC_SCAN(fall_back)(board, source, start + lane);
             if (xesync_lane() == lane)
@@ -153,38 +152,21 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(add_row)(XESYNC_SCAN_TYPE prefix,
 XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(prefix_of)(xesync_board board,
                                                       XESYNC_LOOK_BACK_SOURCE source, uint tile,
                                                       XESYNC_SCAN_TYPE initial) {
-    // Go back, several rows at a step, to the nearest row that has a prefix.
-    XESYNC_SCAN(status) rows[XESYNC_LOOK_BACK_MAX_DEPTH];
+    // Go back to the nearest row that has a prefix, without waiting for any tile.
+    XESYNC_SCAN(status) row;
     int start = tile;
-    int nearest = start;
-    while (nearest == (int)tile) {
-        start -= XESYNC_LOOK_BACK_DEPTH * XESYNC_SUB_GROUP_SIZE;
-#pragma unroll
-        for (uint row = 0; row < XESYNC_LOOK_BACK_DEPTH; ++row) {
-            const int other = start + row * XESYNC_SUB_GROUP_SIZE + xesync_lane();
-            rows[row] = XESYNC_SCAN(peek)(board, other, initial);
-        }
-#pragma unroll
-        for (uint row = 0; row < XESYNC_LOOK_BACK_DEPTH; ++row) {
-            if (xesync_ballot(rows[row].state == XESYNC_TILE_PREFIX) != 0)
-                nearest = start + row * XESYNC_SUB_GROUP_SIZE;
-        }
-    }
+    do {
+        start -= XESYNC_SUB_GROUP_SIZE;
+        row = XESYNC_SCAN(peek)(board, start + xesync_lane(), initial);
+    } while (xesync_ballot(row.state == XESYNC_TILE_PREFIX) == 0);
 
-    // Come forward again. The rows move down a place each time, so that they stay in registers.
+    // Add up the rows on the way forward again.
     XESYNC_SCAN_TYPE prefix = initial;
     uint patience = board.patience;
     for (; start < (int)tile; start += XESYNC_SUB_GROUP_SIZE) {
-        if (start >= nearest) {
-            if (rows[0].state == XESYNC_TILE_EMPTY)
-                rows[0] = XESYNC_SCAN(peek)(board, start + xesync_lane(), initial);
-            rows[0] = XESYNC_SCAN(complete_row)(board, source, start, initial, rows[0], &patience);
-            prefix = XESYNC_SCAN(add_row)(prefix, rows[0]);
-        }
-#pragma unroll
-        for (uint row = 1; row < XESYNC_LOOK_BACK_DEPTH; ++row)
-            rows[row - 1] = rows[row];
-        rows[XESYNC_LOOK_BACK_DEPTH - 1].state = XESYNC_TILE_EMPTY;
+        row = XESYNC_SCAN(complete_row)(board, source, start, initial, row, &patience);
+        prefix = XESYNC_SCAN(add_row)(prefix, row);
+        row.state = XESYNC_TILE_EMPTY;
     }
     return prefix;
 }

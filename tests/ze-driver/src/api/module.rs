@@ -94,8 +94,7 @@ fn build(
     }
     let program = match refusal(card, &module, &signatures) {
         Some(reason) => Err(format!("error: {reason}")),
-        None if fault::is_on(Kind::DropFences) => cpu::get().build(&module.without_fences()),
-        None => cpu::get().build(bytes),
+        None => cpu::get().build(&module.for_cpu(fault::is_on(Kind::DropFences))),
     };
     let program = program.map_err(|text| {
         *log = text;

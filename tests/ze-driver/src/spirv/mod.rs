@@ -52,10 +52,19 @@ impl Module {
             })
     }
 
-    /// The module as a compiler that loses fences would see it.
-    pub fn without_fences(mut self) -> Vec<u8> {
+    /// The module as the CPU runtime gets it; if `drop_fences`, as a compiler that loses fences
+    /// would see it. Loops are kept rolled, which only makes it compile three times as fast.
+    pub fn for_cpu(mut self, drop_fences: bool) -> Vec<u8> {
         for block in self.0.functions.iter_mut().flat_map(|function| &mut function.blocks) {
-            block.instructions.retain(|instruction| instruction.class.opcode != Op::MemoryBarrier);
+            block
+                .instructions
+                .retain(|line| !drop_fences || line.class.opcode != Op::MemoryBarrier);
+            for line in
+                block.instructions.iter_mut().filter(|line| line.class.opcode == Op::LoopMerge)
+            {
+                line.operands.truncate(2);
+                line.operands.push(rspirv::spirv::LoopControl::DONT_UNROLL.into());
+            }
         }
         self.0.assemble().into_iter().flat_map(u32::to_le_bytes).collect()
     }

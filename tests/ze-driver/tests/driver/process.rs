@@ -25,9 +25,10 @@ pub fn exits_with(code: i32, settings: &[&str], body: impl FnOnce()) {
 
     let test = std::thread::current().name().expect("a test's thread has its name").to_owned();
     let mut child = Command::new(std::env::current_exe().unwrap());
-    for name in ["CARD", "API", "FAULT", "LEAKS"] {
+    for name in ["API", "FAULT", "LEAKS"] {
         child.env_remove(format!("ZE_TEST_DRIVER_{name}"));
     }
+    child.env("ZE_TEST_DRIVER_CARD", "a770");
     for (name, value) in settings.iter().map(|setting| setting.split_once('=').unwrap()) {
         child.env(format!("ZE_TEST_DRIVER_{name}"), value);
     }

@@ -1,0 +1,41 @@
+// Gives each work-group its tile, and fetches tiles ahead. Not part of the stable interface.
+#ifndef XESYNC_DETAIL_TILES_H
+#define XESYNC_DETAIL_TILES_H
+
+#include "xesync/vendor.h"
+
+// The group's place in the order in which this launch's groups started, for all its work-items.
+//
+// Tiles taken in that order seldom wait for one that has not begun, however the device hands out
+// group ids. It is only for speed: look-back ends in any order. `counter` is 0 between launches.
+XESYNC_INLINE uint xesync_take_ticket(global uint *counter, local uint *shared) {
+    if (get_local_id(0) == 0) {
+        const uint ticket = xesync_device_add(counter, 1);
+        if (ticket == (uint)get_num_groups(0) - 1)
+            xesync_device_store(counter, 0);
+        *shared = ticket;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return *shared;
+}
+
+#define XESYNC_PREFETCH_STRIDE 128u
+
+// Asks the cache for the tile that lies `lead` bytes after `tile`, unless `lead` is 0 or the input,
+// of which `left` bytes are left, ends before it.
+//
+// A group loads nothing while it looks back. This keeps the memory busy meanwhile, and makes all
+// tiles' loads about equally quick, so that fewer have to wait for a straggler.
+XESYNC_INLINE void xesync_prefetch_tile(global const void *tile, uint tile_bytes, ulong left,
+                                        uint lead, uint group_size) {
+    if (lead == 0 || left < lead + tile_bytes)
+        return;
+    const uint own = (uint)get_local_id(0) * XESYNC_PREFETCH_STRIDE;
+#pragma unroll
+    for (uint first = 0; first < tile_bytes; first += group_size * XESYNC_PREFETCH_STRIDE) {
+        if (first + own < tile_bytes)
+            xesync_prefetch_line((global const uchar *)tile + lead + first + own);
+    }
+}
+
+#endif

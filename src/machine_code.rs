@@ -1,0 +1,112 @@
+//! Has Intel's offline compiler build our modules for real cards, in the shapes chosen for them.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use crate::litmus::fences::TESTS;
+use crate::primitives::element::{Number, Sealed};
+use crate::primitives::operator::Operation;
+use crate::primitives::scan;
+use crate::primitives::shapes::Target;
+use crate::primitives::sort::plan::Layout;
+use crate::runtime::embedded::{MODULES, Specialised};
+use crate::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat};
+
+const NUMBERS: [Number; 6] =
+    [u8::NUMBER, u16::NUMBER, u32::NUMBER, u64::NUMBER, f32::NUMBER, f64::NUMBER];
+
+/// `name` is ocloc's for the card.
+fn card(name: &str, architecture: Architecture) -> DeviceInfo {
+    let is_pvc = architecture == Architecture::Pvc;
+    DeviceInfo {
+        name: name.to_owned(),
+        backend: Backend::LevelZero,
+        index: 0,
+        kind: DeviceKind::Gpu,
+        architecture,
+        kernel_format: KernelFormat::Spirv,
+        driver_version: String::new(),
+        compute_units: if is_pvc { 64 } else { 32 },
+        sub_group_sizes: vec![16, 32],
+        max_group_size: 1024,
+        local_memory_bytes: if is_pvc { 128 << 10 } else { 64 << 10 },
+        global_memory_bytes: 16 << 30,
+        max_buffer_bytes: 16 << 30,
+        fp64: is_pvc,
+        unusable: None,
+    }
+}
+
+fn modules(card: &DeviceInfo) -> Vec<Specialised> {
+    let target = Target::from(card);
+    let mut modules = vec![Specialised::new("poll", &[]), Specialised::new("barrier", &[])];
+    modules.extend(TESTS.iter().map(|test| test.module(card)));
+    for key in NUMBERS {
+        if key.check_arithmetic(card).is_ok() {
+            for segmented in [false, true] {
+                let shape = target.scan(key.bytes, segmented);
+                modules.push(scan::plan::module(shape, key, Operation::Add, segmented));
+            }
+        }
+        for (copies, value_bytes) in [(1, 0), (1, 4), (1, 8), (2, 0)] {
+            let layout = Layout { key, element_bytes: copies * key.bytes, value_bytes };
+            modules.push(layout.histogram_module(target));
+            modules.push(layout.pass_module(target.sort(layout.element_bytes, value_bytes)));
+        }
+    }
+    modules.sort_by(|a, b| (&a.module, &a.constants).cmp(&(&b.module, &b.constants)));
+    modules.dedup();
+    modules
+}
+
+/// The assembly of each of the module's kernels.
+fn compile(card: &DeviceInfo, module: &Specialised) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("module.spv"), module.spirv().unwrap().to_bytes()).unwrap();
+    let run = |command: &mut Command| {
+        let output = command.current_dir(&folder).output().expect("ocloc and spirv-val are needed");
+        let text = [output.stdout, output.stderr].concat();
+        assert!(output.status.success(), "{module:?}: {}", String::from_utf8_lossy(&text));
+    };
+    run(Command::new("spirv-val").arg("module.spv"));
+    run(Command::new("ocloc")
+        .args(["compile", "-spirv_input", "-file", "module.spv", "-device", &card.name])
+        .env("IGC_ShaderDumpEnable", "1")
+        .env("IGC_DumpToCustomDir", folder.path()));
+    let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+    let files = files.filter(|file| file.extension().is_some_and(|end| end == "asm"));
+    files.map(|file| fs::read_to_string(file).unwrap()).collect()
+}
+
+fn compiles_for(card: &DeviceInfo) {
+    let modules = modules(card);
+    let covered: BTreeSet<&str> = modules.iter().map(|module| module.module.as_str()).collect();
+    let names = MODULES.iter().map(|module| module.name);
+    let expected: BTreeSet<&str> =
+        names.filter(|name| card.fp64 || !name.ends_with("f64")).collect();
+    assert_eq!(covered, expected, "every module needs a line in `modules`");
+
+    for module in &modules {
+        let kernels = compile(card, module);
+        assert!(!kernels.is_empty(), "{module:?} gave no machine code");
+        for kernel in kernels {
+            let notes = kernel
+                .lines()
+                .filter(|line| line.contains("spill size") || line.contains("private memory size"));
+            notes.for_each(|note| println!("{} {module:?} {note}", card.name));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ocloc; .ci/run runs it"]
+fn every_module_compiles_for_the_a770() {
+    compiles_for(&card("acm-g10", Architecture::Alchemist));
+}
+
+#[test]
+#[ignore = "needs ocloc; .ci/run runs it"]
+fn every_module_compiles_for_pvc() {
+    compiles_for(&card("pvc", Architecture::Pvc));
+}
