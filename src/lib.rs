@@ -12,8 +12,11 @@ mod runtime;
 pub use error::{Error, Result};
 pub use litmus::file::LitmusTest;
 pub use primitives::barrier::{GridBarrier, GridLaunch};
+pub use primitives::bounds::Search;
 pub use primitives::element::{Integer, Keyed, Pair, Scalar};
+pub use primitives::flags::Compare;
 pub use primitives::operator::Op;
+pub use primitives::scan::custom::CustomOp;
 pub use primitives::scan::{Scan, Scanned};
 pub use primitives::sort::Order;
 pub use runtime::{

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
+use crate::check::seeds::hipcub::CONFIGURATIONS;
 use crate::litmus::fences::TESTS;
 use crate::primitives::element::{Number, Sealed};
 use crate::primitives::operator::Operation;
-use crate::primitives::scan;
 use crate::primitives::shapes::Target;
 use crate::primitives::sort::plan::Layout;
+use crate::primitives::{bounds, fill, flags, reduce, scan, select};
 use crate::runtime::embedded::{MODULES, Specialised};
-use crate::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat};
+use crate::{Architecture, Backend, Compare, DeviceInfo, DeviceKind, KernelFormat};
 
 const NUMBERS: [Number; 6] =
     [u8::NUMBER, u16::NUMBER, u32::NUMBER, u64::NUMBER, f32::NUMBER, f64::NUMBER];
@@ -42,8 +43,20 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
     let target = Target::from(card);
     let mut modules = vec![Specialised::new("poll", &[]), Specialised::new("barrier", &[])];
     modules.extend(TESTS.iter().map(|test| test.module(card)));
+    modules.push(fill::module());
+    let hipcub = CONFIGURATIONS
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.number.check_arithmetic(card).is_ok());
+    modules.extend(hipcub.map(|(index, configuration)| configuration.module(index)));
+    modules.extend([1, 2, 4, 8, 16].map(|bytes| select::module(target.select(bytes), bytes)));
+    modules.extend(NUMBERS[..4].iter().map(|&key| bounds::module(key)));
     for key in NUMBERS {
         if key.check_arithmetic(card).is_ok() {
+            modules.push(reduce::module(target, key, Operation::Add));
+            modules.push(flags::module(target, key, Compare::Less, [true, true]));
+            let small = target.small_scan(key.bytes, false);
+            modules.push(scan::plan::module(small, key, Operation::Add, false));
             for segmented in [false, true] {
                 let shape = target.scan(key.bytes, segmented);
                 modules.push(scan::plan::module(shape, key, Operation::Add, segmented));

@@ -130,7 +130,8 @@ fn strict_fails_an_unproven_test() {
 
 #[test]
 fn a_run_in_which_everything_is_skipped_is_no_success() {
-    let run = xesync("check scan/exclusive-min-f64", &[("ZE_TEST_DRIVER_CARD", "a770")]).expect(3, "can run none");
+    let run = xesync("check scan/exclusive-min-f64", &[("ZE_TEST_DRIVER_CARD", "a770")])
+        .expect(3, "can run none");
     assert!(run.stdout.contains("has no f64"));
 }
 

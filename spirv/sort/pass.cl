@@ -138,8 +138,8 @@ kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
      global VALUE *user_values, ulong values_first, global VALUE *scratch_values, uint count,
      ulong flips, uint shift, uint mask, uint pass_index, uint portion, uint portion_tiles,
-     uint first_tile, uint patience, global Control *control, global uint *board_words,
-     local uint *counters, local uint4 *exchange) {
+     uint patience, global Control *control, global uint *board_words, local uint *counters,
+     local uint4 *exchange, uint first_tile) {
     local sum_storage storage;
     // What to add to a rank in the sorted tile to get the place in the output, for each digit.
     local uint shifts[DIGITS];

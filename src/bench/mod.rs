@@ -1,7 +1,7 @@
 //! The timings that `xesync bench` takes. Each is a [`Check`] whose result has a
 //! [`Timing`](crate::report::Timing), so [`check::run`](crate::check::run) runs them.
 
-mod input;
+pub(crate) mod input;
 mod timer;
 pub(crate) mod workloads;
 

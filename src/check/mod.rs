@@ -13,9 +13,12 @@
 
 pub(crate) mod barrier;
 pub(crate) mod data;
+mod huge;
 mod litmus;
 pub(crate) mod scan;
+pub(crate) mod seeds;
 pub(crate) mod sort;
+pub(crate) mod streaming;
 pub(crate) mod trial;
 
 use std::fmt;
@@ -50,6 +53,8 @@ pub struct Check {
     name: String,
     /// The subcommand that runs it.
     command: &'static str,
+    /// A filter selects it only if it is at least this long; the empty one stands for none.
+    shortest_filter: usize,
     body: Box<Body>,
 }
 
@@ -68,7 +73,7 @@ impl Check {
         name: impl Into<String>,
         body: impl Fn(&Queue, &Options) -> Result<TestResult> + Send + Sync + 'static,
     ) -> Check {
-        Check { name: name.into(), command: "check", body: Box::new(body) }
+        Check { name: name.into(), command: "check", shortest_filter: 0, body: Box::new(body) }
     }
 
     /// A check that fails at its first difference from the host, and otherwise judges itself.
@@ -103,6 +108,15 @@ impl Check {
             }))
         };
         Check { command: "bench", ..Check::new(name, body) }
+    }
+
+    /// Leaves a slow check to the filters that spell out at least `prefix` of its name.
+    fn only_under(self, prefix: &str) -> Check {
+        Check { shortest_filter: prefix.len(), ..self }
+    }
+
+    fn matches(&self, filter: &str) -> bool {
+        self.name.starts_with(filter) && filter.len() >= self.shortest_filter
     }
 
     /// The name that its result will have.
@@ -148,13 +162,21 @@ fn conclude(trial: Trial<TestResult>) -> Result<TestResult> {
 }
 
 fn all() -> Vec<Check> {
-    [litmus::checks(), scan::checks(), sort::checks(), barrier::checks()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let families = [
+        litmus::checks(),
+        scan::checks(),
+        sort::checks(),
+        streaming::checks(),
+        barrier::checks(),
+        seeds::checks(),
+        huge::checks(),
+    ];
+    families.into_iter().flatten().collect()
 }
 
-/// The checks whose names begin with one of `filters`; with none, all of them.
+/// The checks whose names begin with one of `filters`; with none, the usual ones.
+///
+/// The slowest are left out unless a filter spells out `seed/`, `scan/huge`, `sort/soak` or the like.
 ///
 /// A filter that matches nothing is an error, so that a typo cannot pass for a green run.
 pub fn select(filters: &[impl AsRef<str>]) -> Result<Vec<Check>> {
@@ -164,7 +186,7 @@ pub fn select(filters: &[impl AsRef<str>]) -> Result<Vec<Check>> {
 pub(crate) fn filter(mut checks: Vec<Check>, filters: &[impl AsRef<str>]) -> Result<Vec<Check>> {
     let filters: Vec<&str> = filters.iter().map(AsRef::as_ref).collect();
     for filter in &filters {
-        if !checks.iter().any(|check| check.name.starts_with(filter)) {
+        if !checks.iter().any(|check| check.matches(filter)) {
             let mut families: Vec<&str> =
                 checks.iter().filter_map(|check| check.name.split_inclusive('/').next()).collect();
             families.sort_unstable();
@@ -175,9 +197,10 @@ pub(crate) fn filter(mut checks: Vec<Check>, filters: &[impl AsRef<str>]) -> Res
             )));
         }
     }
-    if !filters.is_empty() {
-        checks.retain(|check| filters.iter().any(|filter| check.name.starts_with(filter)));
-    }
+    checks.retain(|check| {
+        check.matches("") && filters.is_empty()
+            || filters.iter().any(|filter| check.matches(filter))
+    });
     Ok(checks)
 }
 

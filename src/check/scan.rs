@@ -79,7 +79,8 @@ impl<T: Scalar> Case<T> {
 }
 
 pub(crate) fn tile<T: Scalar>(queue: &Queue) -> usize {
-    queue.with_workspace(|space| plan::tile(queue, space, T::NUMBER, false))
+    let scan = plan::Builtin { number: T::NUMBER, segmented: false, len: usize::MAX };
+    queue.with_workspace(|space| scan.tile(queue, space.schedule))
 }
 
 /// Each length, in place and not, aligned and not.
@@ -87,20 +88,24 @@ fn sweep<T: Scalar>(prefix: &str, base: Case<T>) -> Check {
     let name = format!("scan/{prefix}-{}-{}", base.operator.0.name(), T::NUMBER.name());
     Check::trial(name, move |queue, rng| {
         let lengths = lengths(tile::<T>(queue), large_len(queue));
-        for len in lengths {
+        let mut run = |len: usize| {
             let case = Case { len, ..base };
             case.run(queue, rng)?;
             Case { input_offset: None, with_initial: true, ..case }.run(queue, rng)?;
-            Case { input_offset: Some(3), output_offset: 1, ..case }.run(queue, rng)?;
-        }
+            Case { input_offset: Some(3), output_offset: 1, ..case }.run(queue, rng)
+        };
+        queue.with_schedule(Schedule::large_tiles(), || {
+            lengths.into_iter().try_for_each(&mut run)
+        })?;
+        run(10_007)?;
         Ok(format!("0 to {} elements; in place, apart and unaligned", lengths[7]))
     })
 }
 
 /// Runs the later tiles first, and then lets no tile wait at all.
 fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
-    let backwards = Schedule { backwards: true, max_groups: 3, ..Schedule::default() };
-    let impatient = Schedule { patience: 0, ..Schedule::default() };
+    let backwards = Schedule { backwards: true, max_groups: 3, ..Schedule::large_tiles() };
+    let impatient = Schedule { patience: 0, ..Schedule::large_tiles() };
     let few_tiles = 11 * tile::<u32>(queue) + 5;
     for (schedule, len) in [(backwards, few_tiles), (impatient, large_len(queue))] {
         for input_offset in [Some(0), None] {
@@ -123,7 +128,7 @@ fn repeatable(queue: &Queue, rng: &mut Rng) -> Trial<String> {
         })?;
         queue.read(output.view()?)
     };
-    let usual = Schedule::default();
+    let usual = Schedule::large_tiles();
     let first = run(usual, len)?;
 
     let wide: Vec<f64> = data.iter().copied().map(f64::from).collect();

@@ -17,6 +17,8 @@ pub(crate) enum Values {
     U32,
     U64,
     Interleaved,
+    /// The keys' indices, which the sort makes.
+    Indices,
 }
 
 /// One sort to try.
@@ -40,6 +42,7 @@ impl Case {
             Values::None => self.compare(queue, &keys),
             Values::U32 => self.compare_pairs(queue, &keys, &data::random::<u32>(rng, self.len)),
             Values::U64 => self.compare_pairs(queue, &keys, &data::random::<u64>(rng, self.len)),
+            Values::Indices => self.compare_indices(queue, &keys),
             Values::Interleaved => {
                 let values = data::random::<K>(rng, self.len);
                 let pairs = keys.into_iter().zip(values).map(|(key, value)| Pair { key, value });
@@ -53,6 +56,24 @@ impl Case {
         let mut sorted = Guarded::new(queue, elements, self.offset)?;
         queue.sort_by(sorted.view_mut()?, self.order.clone())?;
         sorted.expect(queue, "the keys", &gather(elements, &argsort(elements, &self.order)))
+    }
+
+    fn compare_indices<K: Scalar>(&self, queue: &Queue, keys: &[K]) -> Trial {
+        let expected = argsort(keys, &self.order);
+        let mut device_keys = Guarded::new(queue, keys, self.offset)?;
+        let mut indices = Guarded::poisoned(queue, self.len, self.offset / 2)?;
+        queue.argsort(device_keys.view()?, indices.view_mut()?, self.order.clone())?;
+        indices.expect(queue, "the indices", &expected)?;
+        device_keys.expect(queue, "the keys", keys)?;
+
+        let mut indices = Guarded::poisoned(queue, self.len, 1)?;
+        queue.sort_with_indices(
+            device_keys.view_mut()?,
+            indices.view_mut()?,
+            self.order.clone(),
+        )?;
+        indices.expect(queue, "the indices beside the keys", &expected)?;
+        device_keys.expect(queue, "the sorted keys", &gather(keys, &expected))
     }
 
     fn compare_pairs<K: Scalar, V: Scalar>(
@@ -73,7 +94,7 @@ impl Case {
 pub(crate) fn tile<K: Scalar>(queue: &Queue, values: Values) -> usize {
     let (copies, value_bytes) = match values {
         Values::None => (1, 0),
-        Values::U32 => (1, 4),
+        Values::U32 | Values::Indices => (1, 4),
         Values::U64 => (1, 8),
         Values::Interleaved => (2, 0),
     };
@@ -116,6 +137,7 @@ pub(super) fn checks() -> Vec<Check> {
         sweep::<u32>("keys", Values::None, Order::ASCENDING),
         sweep::<u32>("pairs", Values::U32, Order::ASCENDING),
         sweep::<u32>("bits", Values::U32, Order::ASCENDING.bits(3..22)),
+        sweep::<i32>("indices", Values::Indices, Order::DESCENDING),
         sweep::<u32>("interleaved", Values::Interleaved, Order::ASCENDING),
         sweep::<f32>("descending", Values::None, Order::DESCENDING),
         sweep::<i64>("pairs", Values::U64, Order::ASCENDING),

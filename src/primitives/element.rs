@@ -109,6 +109,17 @@ impl Integer for i16 {}
 impl Integer for i32 {}
 impl Integer for i64 {}
 
+/// The size of a type that kernels move without reading, as one scalar or vector.
+pub(crate) const fn movable_bytes<T>() -> usize {
+    const {
+        assert!(
+            size_of::<T>().is_power_of_two() && size_of::<T>() <= 16,
+            "elements must have 1, 2, 4, 8 or 16 bytes"
+        );
+    }
+    size_of::<T>()
+}
+
 /// A key with a value of the same size beside it, for an array of interleaved pairs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(C)]

@@ -5,12 +5,15 @@
 
 use crate::{Architecture, DeviceInfo};
 
+/// The group size of the kernels that only stream through memory. Every usable device has it.
+pub(crate) const PLAIN_GROUP: u32 = 256;
+
 /// How a single-pass kernel cuts up its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {
     pub sub_group: u32,
     pub group: u32,
-    /// For each work-item: 16-byte vectors in a scan, keys in a sort.
+    /// For each work-item: 16-byte vectors in a scan, elements in a sort or selection.
     pub items: u32,
     /// How many reads of earlier tiles' statuses each work-item of a sort has in flight.
     pub depth: u32,
@@ -61,10 +64,28 @@ impl Target {
             Architecture::Nvidia => nvidia(256, 16, 6),
             Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 4),
             Architecture::Alchemist => shape(16, 256, 4),
-            Architecture::Cpu => shape(self.default_sub_group, 64, 16),
+            Architecture::Cpu => shape(self.default_sub_group, 64, 8),
             _ => shape(self.default_sub_group, 256, 4),
         };
         Shape { group: row.group.min(self.max_group), items: (row.items / fewer).max(1), ..row }
+    }
+
+    /// For a scan that is too short to fill the device with such tiles.
+    pub(crate) fn small_scan(self, bytes: usize, segmented: bool) -> Shape {
+        let large = self.scan(bytes, segmented);
+        match self.architecture {
+            Architecture::Cpu => large,
+            _ => Shape { group: 128, items: large.items.min(4), lead: 0, ..large },
+        }
+    }
+
+    /// For a selection among elements of `bytes` each.
+    pub(crate) fn select(self, bytes: usize) -> Shape {
+        let row = match self.architecture {
+            Architecture::Nvidia => nvidia(256, 32, 0),
+            _ => shape(self.default_sub_group, 256, 12),
+        };
+        Shape { items: row.items / bytes.div_ceil(4) as u32, ..row }
     }
 
     /// For a sort that moves elements of `key_bytes`, and values of `value_bytes` or none.

@@ -1,13 +1,12 @@
 //! What the primitives keep with a queue: scratch memory, and how they cut up their launches.
 
-use std::ops::Range;
 use std::sync::Mutex;
 
 use bytemuck::Pod;
 
 use super::shapes::Shape;
-use crate::runtime::lock;
-use crate::{Buffer, Queue, Result};
+use crate::runtime::{Span, lock};
+use crate::{Arg, Buffer, Grid, Kernel, Queue, Result};
 
 /// The look-back board's words before the first status: `XESYNC_BOARD_HEADER`.
 const BOARD_HEADER: usize = 16;
@@ -37,6 +36,8 @@ pub(crate) struct Schedule {
     pub backwards: bool,
     /// The most keys whose counts one look-back of a sort adds up.
     pub sort_portion: usize,
+    /// A scan up to this size has small tiles, so that it still spreads over the device.
+    pub small_scan_bytes: usize,
 }
 
 #[derive(Default)]
@@ -44,7 +45,11 @@ pub(crate) struct Workspace {
     pub schedule: Schedule,
     pub board: Board,
     /// A value on its way to the host.
-    pub result: Slot<u8>,
+    result: Slot<u8>,
+    /// A reduction's value for each group.
+    pub partials: Slot<u8>,
+    /// The keys of an argsort, which leaves the caller's as they are.
+    pub spare_keys: Slot<u8>,
     /// The sort's second copies, in 16-byte units.
     pub keys: Slot<u128>,
     pub values: Slot<u128>,
@@ -60,20 +65,57 @@ impl Default for Schedule {
             max_groups: usize::MAX,
             backwards: false,
             sort_portion: (1 << 30) - 1,
+            small_scan_bytes: 1 << 20,
         }
     }
 }
 
 impl Schedule {
-    /// `tiles`, cut into launches of groups of `group_size`.
-    pub(crate) fn launches(&self, tiles: usize, group_size: u32) -> Vec<Range<usize>> {
-        let most = self.max_groups.min((u32::MAX / group_size) as usize);
-        let mut launches: Vec<Range<usize>> =
-            (0..tiles).step_by(most).map(|first| first..tiles.min(first + most)).collect();
-        if self.backwards {
-            launches.reverse();
+    /// The usual one, but that a scan has its large tiles whatever its length.
+    pub(crate) fn large_tiles() -> Schedule {
+        Schedule { small_scan_bytes: 0, ..Schedule::default() }
+    }
+
+    /// Runs one group of `kernel` for each of `tiles`, and returns how many launches that took.
+    /// The kernel's last parameter, after `args`, is its launch's first tile.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`].
+    pub(crate) unsafe fn launch(
+        &self,
+        queue: &Queue,
+        kernel: &Kernel,
+        tiles: usize,
+        args: &[Arg<'_>],
+    ) -> Result<usize> {
+        let group = kernel.max_group_size();
+        let most = self.max_groups.min(u32::MAX as usize / group);
+        let launches = tiles.div_ceil(most);
+        for index in 0..launches {
+            let first = most * if self.backwards { launches - 1 - index } else { index };
+            let args = [args, &[Arg::value(first as u32)]].concat();
+            // SAFETY: as the caller promises.
+            unsafe { queue.launch(kernel, Grid::new(most.min(tiles - first), group), &args) }?;
         }
-        launches
+        Ok(launches)
+    }
+}
+
+impl Workspace {
+    /// Has `action` write one `T` on the device, waits, and returns that with what `action` did.
+    pub(crate) fn read_result<T: Pod, R>(
+        &mut self,
+        queue: &Queue,
+        action: impl FnOnce(&mut Workspace, Span<'_>) -> Result<R>,
+    ) -> Result<(T, R)> {
+        let mut slot = std::mem::take(&mut self.result);
+        let target = slot.any(queue, size_of::<T>())?.slice(..size_of::<T>())?;
+        let outcome = action(self, target.span())?;
+        let mut value = T::zeroed();
+        queue.read_into(target, bytemuck::bytes_of_mut(&mut value))?;
+        self.result = slot;
+        Ok((value, outcome))
     }
 }
 
@@ -145,8 +187,12 @@ impl Queue {
     pub fn scratch_bytes(&self) -> usize {
         self.with_workspace(|space| {
             let sort = space.sort_board.bytes() + space.sort_control.bytes();
-            let copies = space.keys.bytes() + space.values.bytes();
-            space.board.words.bytes() + space.result.bytes() + copies + sort
+            let copies = space.keys.bytes() + space.values.bytes() + space.spare_keys.bytes();
+            space.board.words.bytes()
+                + space.result.bytes()
+                + space.partials.bytes()
+                + copies
+                + sort
         })
     }
 

@@ -1,7 +1,7 @@
 // A single-pass scan over a whole buffer, with any type and any associative operator.
 //
 // Define the four macros of work_group_scan.h, then include this. It defines the kernel
-// XESYNC_SCAN_NAME, which the host runs through xesync's `CustomScan`, and all that
+// XESYNC_SCAN_NAME, which the host runs through xesync's `CustomOp`, and all that
 // work_group_scan.h does. The order in which values are combined depends only on their positions,
 // so floating-point results are the same on every run. These may be defined too:
 //
@@ -199,8 +199,8 @@ kernel XESYNC_SCAN_ATTRIBUTES void
 XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
                  global XESYNC_SCAN_TYPE *output, ulong output_first, global const uchar *heads,
                  ulong heads_first, global XESYNC_SCAN_TYPE *total, ulong total_first,
-                 global ulong *board_words, uint epoch, uint patience, uint first_tile, ulong count,
-                 uint mode, XESYNC_SCAN_TYPE initial) {
+                 global ulong *board_words, uint epoch, uint patience, ulong count, uint mode,
+                 XESYNC_SCAN_TYPE initial, uint first_tile) {
     local XESYNC_SCAN(status) slices[XESYNC_MAX_SUB_GROUPS];
     local XESYNC_SCAN_TYPE tile_prefix;
     local uint ticket;
@@ -265,3 +265,17 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     output += output_first + (ulong)index * XESYNC_SCAN_TILE;
     XESYNC_SCAN(store_slice)(output, tile.count, rows);
 }
+
+#ifndef XESYNC_SCAN_BUILT_IN
+// Tells the host what it cannot see in the module. The first word is the version of the kernel's
+// parameters and of this answer.
+kernel void XESYNC_SCAN(describe)(global uint *facts, global XESYNC_SCAN_TYPE *identity,
+                                  uint room) {
+    facts[0] = 1;
+    facts[1] = sizeof(*identity);
+    facts[2] = XESYNC_SCAN_TILE;
+    facts[3] = XESYNC_SCAN_SEGMENTED;
+    if (room == sizeof(*identity))
+        *identity = XESYNC_SCAN_IDENTITY;
+}
+#endif

@@ -1,13 +1,16 @@
 //! Scans: the calls and their options.
 
+pub(crate) mod custom;
 pub(crate) mod plan;
 pub(crate) mod reference;
 
-use super::element::Scalar;
-use super::operator::Op;
+use bytemuck::Pod;
+
+use super::element::{Number, Scalar};
+use super::operator::{Op, Operation};
 use crate::runtime::Span;
 use crate::{Error, Queue, Result, View, ViewMut};
-use plan::{Job, Program};
+use plan::{Builtin, Job, Program};
 
 /// Which scan to do.
 ///
@@ -26,12 +29,18 @@ use plan::{Job, Program};
 #[derive(Debug)]
 #[must_use = "pass it to Queue::scan or Queue::scan_in_place"]
 pub struct Scan<'a, T> {
-    operator: Op<T>,
+    operator: Operator<'a>,
     exclusive: bool,
     initial: T,
     heads: Option<View<'a, u8>>,
     total: Total<'a, T>,
     max_groups: usize,
+}
+
+#[derive(Debug)]
+enum Operator<'a> {
+    Builtin(Number, Operation),
+    Custom(&'a Program),
 }
 
 #[derive(Debug)]
@@ -52,19 +61,25 @@ pub struct Scanned {
 impl<'a, T: Scalar> Scan<'a, T> {
     /// Output `i` combines inputs `0..=i`.
     pub fn inclusive(operator: Op<T>) -> Scan<'a, T> {
-        Scan {
-            operator,
-            exclusive: false,
-            initial: operator.start(),
-            heads: None,
-            total: Total::Unwanted,
-            max_groups: usize::MAX,
-        }
+        Scan::new(Operator::Builtin(T::NUMBER, operator.0), operator.start(), false)
     }
 
     /// Output `i` combines inputs `0..i`.
     pub fn exclusive(operator: Op<T>) -> Scan<'a, T> {
         Scan { exclusive: true, ..Scan::inclusive(operator) }
+    }
+}
+
+impl<'a, T: Pod> Scan<'a, T> {
+    fn new(operator: Operator<'a>, initial: T, exclusive: bool) -> Scan<'a, T> {
+        Scan {
+            operator,
+            exclusive,
+            initial,
+            heads: None,
+            total: Total::Unwanted,
+            max_groups: usize::MAX,
+        }
     }
 
     /// Starts from `value`, and not from the operator's identity.
@@ -94,7 +109,9 @@ impl<'a, T: Scalar> Scan<'a, T> {
     }
 
     fn enqueue(self, queue: &Queue, input: Option<Span<'_>>, output: Span<'_>) -> Result<Scanned> {
-        T::NUMBER.check_arithmetic(queue.info())?;
+        if let Operator::Builtin(number, _) = self.operator {
+            number.check_arithmetic(queue.info())?;
+        }
         let len = output.len::<T>();
         Error::check_len("the output", input.map_or(len, Span::len::<T>), len)?;
         let heads = self.heads.map(|heads| heads.span());
@@ -120,14 +137,21 @@ impl<'a, T: Scalar> Scan<'a, T> {
             max_groups: self.max_groups,
         };
         let launches = queue.with_workspace(|space| {
-            let program =
-                Program::builtin(queue, space, T::NUMBER, self.operator.0, heads.is_some())?;
-            match self.total {
-                Total::OnHost(target) => {
-                    program.enqueue_and_read(queue, space, job, bytemuck::bytes_of_mut(target))
+            let program = match self.operator {
+                Operator::Custom(program) => program.clone(),
+                Operator::Builtin(number, operation) => {
+                    let scan = Builtin { number, segmented: heads.is_some(), len };
+                    scan.program(queue, space.schedule, operation)?
                 }
-                _ => program.enqueue(queue, space, job),
-            }
+            };
+            let Total::OnHost(target) = self.total else {
+                return program.enqueue(queue, space, job);
+            };
+            let launches;
+            (*target, launches) = space.read_result(queue, |space, total| {
+                program.enqueue(queue, space, Job { total: Some(total), ..job })
+            })?;
+            Ok(launches)
         })?;
         Ok(Scanned { launches })
     }
@@ -155,7 +179,7 @@ impl Queue {
     /// Scans `input` into `output`, which must be as long.
     ///
     /// Floating-point results are the same, bit for bit, on every run on one device.
-    pub fn scan<'a, T: Scalar>(
+    pub fn scan<'a, T: Pod>(
         &self,
         input: impl Into<View<'a, T>>,
         output: impl Into<ViewMut<'a, T>>,
@@ -165,7 +189,7 @@ impl Queue {
     }
 
     /// Scans `data` in place.
-    pub fn scan_in_place<'a, T: Scalar>(
+    pub fn scan_in_place<'a, T: Pod>(
         &self,
         data: impl Into<ViewMut<'a, T>>,
         scan: Scan<'_, T>,
@@ -175,6 +199,7 @@ impl Queue {
 
     /// The most scratch memory that a scan of `len` elements needs.
     pub fn scan_scratch_bytes<T: Scalar>(&self, len: usize) -> usize {
-        self.with_workspace(|space| plan::scratch_bytes(self, space, T::NUMBER, len))
+        let scan = Builtin { number: T::NUMBER, segmented: true, len };
+        self.with_workspace(|space| scan.scratch_bytes(self, space.schedule))
     }
 }

@@ -8,8 +8,9 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use super::element::{Keyed, Number, Scalar, Sealed};
+use super::fill;
 use crate::runtime::Span;
-use crate::{Error, Queue, Result, ViewMut};
+use crate::{Error, Queue, Result, View, ViewMut};
 use plan::{Job, Layout};
 
 /// The order of a sort. In either direction, equal keys keep their order, -0.0 equals +0.0, and
@@ -108,6 +109,54 @@ impl Queue {
         self.enqueue_sort(layout::<K>(value_bytes::<V>()), keys.span(), Some(values.span()), &order)
     }
 
+    /// Sorts `keys`, and writes to `indices` where each of them was before.
+    pub fn sort_with_indices<'a, K: Scalar>(
+        &self,
+        keys: impl Into<ViewMut<'a, K>>,
+        indices: impl Into<ViewMut<'a, u32>>,
+        order: Order,
+    ) -> Result<()> {
+        let (keys, indices) = (keys.into(), indices.into());
+        Error::check_len("the array of indices", keys.len(), indices.len())?;
+        let job = Job::new(self, layout::<K>(4), keys.span(), Some(indices.span()), &order)?;
+        self.with_workspace(|space| {
+            plan::enqueue(self, space, &job, |schedule| {
+                fill::number(self, schedule, indices.span())
+            })
+        })
+    }
+
+    /// Writes the `indices` that would sort `keys`, and leaves those as they are. It sorts a copy,
+    /// so it takes that much more scratch memory than [`sort_with_indices`](Queue::sort_with_indices).
+    ///
+    /// ```
+    /// let queue = xesync::Queue::open()?;
+    /// let keys = queue.upload(&[0.5f32, f32::NAN, 2.5, 0.5])?;
+    /// let mut indices = queue.zeros(4)?;
+    /// queue.argsort(&keys, &mut indices, xesync::Order::DESCENDING)?;
+    /// assert_eq!(queue.read(&indices)?, [2, 0, 3, 1]);
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
+    pub fn argsort<'a, K: Scalar>(
+        &self,
+        keys: impl Into<View<'a, K>>,
+        indices: impl Into<ViewMut<'a, u32>>,
+        order: Order,
+    ) -> Result<()> {
+        let (keys, indices) = (keys.into().span(), indices.into().span());
+        Error::check_len("the array of indices", keys.len::<K>(), indices.len::<u32>())?;
+        let job = Job::new(self, layout::<K>(4), keys, Some(indices), &order)?;
+        self.with_workspace(|space| {
+            let mut slot = std::mem::take(&mut space.spare_keys);
+            let copy = slot.any(self, keys.len::<u8>())?.slice(..keys.len::<u8>())?.span();
+            plan::enqueue(self, space, &Job { keys: copy, ..job }, |schedule| {
+                self.copy_span(keys, copy).and_then(|()| fill::number(self, schedule, indices))
+            })?;
+            space.spare_keys = slot;
+            Ok(())
+        })
+    }
+
     /// The scratch memory that [`sort`](Queue::sort) needs for `len` elements.
     pub fn sort_scratch_bytes<E: Keyed>(&self, len: usize) -> usize {
         self.with_workspace(|space| plan::scratch_bytes(self, space, layout::<E>(0), len))
@@ -126,14 +175,23 @@ impl Queue {
         values: Option<Span<'_>>,
         order: &Order,
     ) -> Result<()> {
+        let job = Job::new(self, layout, keys, values, order)?;
+        self.with_workspace(|space| plan::enqueue(self, space, &job, |_| Ok(())))
+    }
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        queue: &Queue,
+        layout: Layout,
+        keys: Span<'a>,
+        values: Option<Span<'a>>,
+        order: &Order,
+    ) -> Result<Job<'a>> {
         let bits = order.bits_of(layout.key)?;
         let len = keys.len::<u8>() / layout.element_bytes;
         Error::check_limit("the number of keys to sort", len as u64, u32::MAX.into())?;
-        self.check_ranges(&[], &[keys].into_iter().chain(values).collect::<Vec<_>>())?;
-        if len < 2 || bits.is_empty() {
-            return Ok(());
-        }
-        let job = Job { layout, keys, values, len, bits, descending: order.descending };
-        self.with_workspace(|space| plan::enqueue(self, space, &job))
+        queue.check_ranges(&[], &[keys].into_iter().chain(values).collect::<Vec<_>>())?;
+        Ok(Job { layout, keys, values, len, bits, descending: order.descending })
     }
 }

@@ -111,7 +111,16 @@ pub(super) fn scratch_bytes(queue: &Queue, space: &Workspace, layout: Layout, le
     16 * (cut.key_units + cut.value_units) + 4 * (cut.board_words() + cut.control_words())
 }
 
-pub(super) fn enqueue(queue: &Queue, space: &mut Workspace, job: &Job<'_>) -> Result<()> {
+/// `prepare` enqueues what must come first, once nothing more can be refused.
+pub(super) fn enqueue(
+    queue: &Queue,
+    space: &mut Workspace,
+    job: &Job<'_>,
+    prepare: impl FnOnce(Schedule) -> Result<()>,
+) -> Result<()> {
+    if job.len < 2 || job.bits.is_empty() {
+        return prepare(space.schedule);
+    }
     let (layout, schedule, target) = (job.layout, space.schedule, Target::from(queue.info()));
     let cut = Cut::new(queue, schedule, layout, job.len);
 
@@ -122,6 +131,8 @@ pub(super) fn enqueue(queue: &Queue, space: &mut Workspace, job: &Job<'_>) -> Re
     let scratch_values = &*space.values.any(queue, cut.value_units)?;
     let board = &*space.sort_board.any(queue, cut.board_words())?;
     let control = &*space.sort_control.kept(queue, cut.control_words())?;
+
+    prepare(schedule)?;
 
     let keys = Arg::span(job.keys, layout.element_bytes);
     let flips = flips(layout.key, job.descending);
@@ -149,31 +160,27 @@ pub(super) fn enqueue(queue: &Queue, space: &mut Workspace, job: &Job<'_>) -> Re
         let mask = (1u32 << (job.bits.end - shift).min(DIGIT_BITS)) - 1;
         for (portion, first) in (0..cut.tiles).step_by(cut.portion_tiles).enumerate() {
             let tiles = cut.portion_tiles.min(cut.tiles - first);
-            for tiles in schedule.launches(tiles, cut.shape.group) {
-                let args = [
-                    keys.clone(),
-                    Arg::buffer(scratch_keys),
-                    job.values.map_or(keys.clone(), |span| Arg::span(span, layout.value_bytes)),
-                    Arg::buffer(scratch_values),
-                    Arg::value(job.len as u32),
-                    Arg::value(flips),
-                    Arg::value(shift),
-                    Arg::value(mask),
-                    Arg::value(index),
-                    Arg::value(portion as u32),
-                    Arg::value(cut.portion_tiles as u32),
-                    Arg::value(tiles.start as u32),
-                    Arg::value(schedule.patience),
-                    Arg::buffer(control),
-                    Arg::buffer(board),
-                    Arg::local::<u32>((cut.shape.group / cut.shape.sub_group) as usize * DIGITS),
-                    Arg::local::<u8>(cut.tile * layout.element_bytes.max(layout.value_bytes)),
-                ];
-                let grid = Grid::new(tiles.len(), cut.shape.group as usize);
-                // SAFETY: the histogram of these same keys keeps every place below `len`, which
-                // both copies have room for.
-                unsafe { queue.launch(&pass, grid, &args) }?;
-            }
+            let args = [
+                keys.clone(),
+                Arg::buffer(scratch_keys),
+                job.values.map_or(keys.clone(), |span| Arg::span(span, layout.value_bytes)),
+                Arg::buffer(scratch_values),
+                Arg::value(job.len as u32),
+                Arg::value(flips),
+                Arg::value(shift),
+                Arg::value(mask),
+                Arg::value(index),
+                Arg::value(portion as u32),
+                Arg::value(cut.portion_tiles as u32),
+                Arg::value(schedule.patience),
+                Arg::buffer(control),
+                Arg::buffer(board),
+                Arg::local::<u32>((cut.shape.group / cut.shape.sub_group) as usize * DIGITS),
+                Arg::local::<u8>(cut.tile * layout.element_bytes.max(layout.value_bytes)),
+            ];
+            // SAFETY: the histogram of these same keys keeps every place below `len`, which
+            // both copies have room for.
+            unsafe { schedule.launch(queue, &pass, tiles, &args) }?;
         }
     }
     Ok(())

@@ -1,0 +1,100 @@
+//! Stable selection by flags.
+
+pub(crate) mod reference;
+
+use bytemuck::Pod;
+
+use super::element::movable_bytes;
+use super::shapes::{Shape, Target};
+use super::workspace::{Board, Workspace};
+use crate::runtime::Span;
+use crate::runtime::embedded::Specialised;
+use crate::{Arg, Error, Queue, Result, View, ViewMut};
+
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    element_bytes: usize,
+    input: Span<'a>,
+    flags: Span<'a>,
+    output: Span<'a>,
+}
+
+pub(crate) fn module(shape: Shape, element_bytes: usize) -> Specialised {
+    let constants = [shape.sub_group, shape.group, shape.items, shape.tickets.into()];
+    Specialised::new(format!("select-u{}", 8 * element_bytes), &constants)
+}
+
+pub(crate) fn shape(queue: &Queue, space: &Workspace, element_bytes: usize) -> Shape {
+    space.schedule.shape.unwrap_or_else(|| Target::from(queue.info()).select(element_bytes))
+}
+
+impl Queue {
+    /// Copies the elements whose `flags` are not 0 to the start of `output`, in order. Waits, and
+    /// returns how many there are.
+    ///
+    /// Elements have 1, 2, 4, 8 or 16 bytes. `output` must have room for all of `input`, and the
+    /// rest of it stays as it was.
+    ///
+    /// ```
+    /// let queue = xesync::Queue::open()?;
+    /// let (input, flags) = (queue.upload(&[5.0f32, 6.0, 7.0])?, queue.upload(&[1u8, 0, 1])?);
+    /// let mut output = queue.zeros(3)?;
+    /// let count = queue.select(&input, &flags, &mut output)?;
+    /// assert_eq!(queue.read(output.slice(..count)?)?, [5.0, 7.0]);
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
+    pub fn select<'a, T: Pod>(
+        &self,
+        input: impl Into<View<'a, T>>,
+        flags: impl Into<View<'a, u8>>,
+        output: impl Into<ViewMut<'a, T>>,
+    ) -> Result<usize> {
+        let job = Job::new(input.into(), flags.into(), output.into())?;
+        self.check_ranges(&[job.input, job.flags], &[job.output])?;
+        let run = |space: &mut Workspace, count: Span<'_>| job.enqueue(self, space, count);
+        Ok(self.with_workspace(|space| space.read_result::<u64, _>(self, run))?.0 as usize)
+    }
+
+    /// As [`select`](Queue::select), but writes the one element of `count`, and does not wait.
+    pub fn select_into<'a, T: Pod>(
+        &self,
+        input: impl Into<View<'a, T>>,
+        flags: impl Into<View<'a, u8>>,
+        output: impl Into<ViewMut<'a, T>>,
+        count: impl Into<ViewMut<'a, u64>>,
+    ) -> Result<()> {
+        let (job, count) = (Job::new(input.into(), flags.into(), output.into())?, count.into());
+        Error::check_len("the count", 1, count.len())?;
+        self.check_ranges(&[job.input, job.flags], &[job.output, count.span()])?;
+        self.with_workspace(|space| job.enqueue(self, space, count.span()))
+    }
+}
+
+impl<'a> Job<'a> {
+    fn new<T>(input: View<'a, T>, flags: View<'a, u8>, output: ViewMut<'a, T>) -> Result<Job<'a>> {
+        Error::check_len("the array of flags", input.len(), flags.len())?;
+        Error::check_len("the output", input.len(), output.len().min(input.len()))?;
+        let element_bytes = movable_bytes::<T>();
+        Ok(Job { element_bytes, input: input.span(), flags: flags.span(), output: output.span() })
+    }
+
+    fn enqueue(self, queue: &Queue, space: &mut Workspace, count: Span<'_>) -> Result<()> {
+        let (shape, len) = (shape(queue, space, self.element_bytes), self.flags.len::<u8>());
+        let kernel = queue.context().builtin(&module(shape, self.element_bytes), "compact")?;
+        // With no elements, one tile still has the count to write.
+        let tiles = len.div_ceil((shape.group * shape.items) as usize).max(1);
+        let (board, epoch) = space.board.begin(queue, Board::words(tiles, size_of::<u64>()))?;
+        let args = [
+            Arg::span(self.input, self.element_bytes),
+            Arg::span(self.flags, 1),
+            Arg::span(self.output, self.element_bytes),
+            Arg::span(count, size_of::<u64>()),
+            Arg::buffer(board),
+            Arg::value(epoch),
+            Arg::value(space.schedule.patience),
+            Arg::value(len as u64),
+        ];
+        // SAFETY: each range has `len` elements, and the board has a status for every tile.
+        unsafe { space.schedule.launch(queue, &kernel, tiles, &args) }.map(drop)
+    }
+}
