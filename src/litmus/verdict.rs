@@ -122,6 +122,7 @@ fn counts(subject: &Subject, findings: &Findings) -> LitmusCounts {
             instances: totals.instances(),
             observed: totals.count(subject, Outcome::Weak),
             seconds: totals.time.as_secs_f64(),
+            repeat_chance: crate::report::repeat_chance(totals.count(subject, Outcome::Weak)),
         })
         .collect();
     let seen = controls.iter().filter(|control| control.observed > 0);
@@ -135,6 +136,7 @@ fn counts(subject: &Subject, findings: &Findings) -> LitmusCounts {
         launches: findings.launches,
         launches_out_of_step: findings.launches_out_of_step,
         longest_launch_seconds: findings.longest_launch.as_secs_f64(),
+        ..LitmusCounts::default()
     }
 }
 

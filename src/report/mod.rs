@@ -1,9 +1,14 @@
 //! Results, as they are stored and shown.
 
+mod litmus;
 mod table;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use litmus::repeat_chance;
+pub use litmus::{
+    ControlCounts, Evidence, LitmusCounts, Mutant, MutationScore, StateCount, StateKind,
+};
 pub use table::device_table;
 
 use crate::DeviceInfo;
@@ -69,64 +74,6 @@ pub enum Status {
     Fail,
     /// The device cannot run it.
     Skipped,
-}
-
-/// How often a litmus test and its controls met their condition.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct LitmusCounts {
-    /// The instances that ran.
-    pub instances: u64,
-    /// Those that met the test's condition.
-    pub observed: u64,
-    /// The instances of its controls that met theirs.
-    pub control_observed: u64,
-    /// The best that its controls showed, if they showed anything.
-    #[serde(default)]
-    pub evidence: Option<Evidence>,
-    /// Whether the memory model calls the test free of data races. If not, its result is a
-    /// statement about the hardware only.
-    #[serde(default)]
-    pub race_free: bool,
-    /// Each control's own counts.
-    #[serde(default)]
-    pub controls: Vec<ControlCounts>,
-    /// The launches of the test and its controls.
-    #[serde(default)]
-    pub launches: u64,
-    /// Those in which a work-group gave up waiting for its partners.
-    #[serde(default)]
-    pub launches_out_of_step: u64,
-    /// The longest of them by the host's clock, from enqueueing it to having its counts.
-    #[serde(default)]
-    pub longest_launch_seconds: f64,
-}
-
-/// How often one control met its test's condition.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ControlCounts {
-    /// How it differs from the test, such as `no-fence`.
-    pub name: String,
-    /// What it shows when it is seen.
-    pub evidence: Evidence,
-    /// The instances that ran.
-    pub instances: u64,
-    /// Those that met the condition.
-    pub observed: u64,
-    /// The time that they took by the host's clock, the search for parameters included.
-    pub seconds: f64,
-}
-
-/// Why a litmus test could have failed. The stronger kind is the greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Evidence {
-    /// Its threads ran at the same time, closely enough that a reordering would have shown.
-    Overlap,
-    /// With the fence removed or narrowed, the device gave the forbidden outcome.
-    Reordering,
 }
 
 /// How long one whole call takes, by the device's clock.

@@ -2,10 +2,19 @@
 
 use std::fmt::Write;
 
-use super::{Report, Status};
+use super::{LitmusCounts, Report, Status};
 use crate::DeviceInfo;
 
 impl Report {
+    /// Each litmus test's final states as litmus7 prints them, and then its controls.
+    pub fn to_histograms(&self) -> String {
+        let tests =
+            self.results.iter().filter_map(|result| Some((result, result.litmus.as_ref()?)));
+        tests
+            .map(|(result, counts)| format!("Test {}\n{}\n", result.name, counts.to_text()))
+            .collect()
+    }
+
     /// A table for a terminal, followed by each failure's details and the totals.
     pub fn to_table(&self) -> String {
         let device = &self.device;
@@ -38,8 +47,23 @@ impl Report {
             for line in result.reason.iter().flat_map(|reason| reason.lines()) {
                 let _ = writeln!(text, "  {line}");
             }
+            for line in result.litmus.iter().flat_map(LitmusCounts::histogram_lines) {
+                let _ = writeln!(text, "  {line}");
+            }
             if let Some(command) = &result.repeat {
                 let _ = writeln!(text, "  To repeat it: {command}");
+            }
+        }
+        if let Some(score) = self.mutation_score() {
+            let _ = writeln!(text, "\nMutants: {score}");
+            let subset = score.mc_mutants.as_deref();
+            if let Some(subset) = subset {
+                let _ = writeln!(text, "MC Mutants subset: {subset}");
+            }
+            for name in &score.survivors {
+                let is_in_subset = subset.is_some_and(|subset| subset.survivors.contains(name));
+                let mark = if is_in_subset { " (MC Mutants)" } else { "" };
+                let _ = writeln!(text, "  survived: {name}{mark}");
             }
         }
         let totals = [Status::Pass, Status::Unproven, Status::Fail, Status::Skipped]
@@ -47,6 +71,43 @@ impl Report {
         let _ = writeln!(text, "\n{}", totals.join(", "));
         if let Some(error) = &self.error {
             let _ = writeln!(text, "The run ended early, at {error}");
+        }
+        text
+    }
+}
+
+impl LitmusCounts {
+    /// `*>` marks the states that meet the condition.
+    fn histogram_lines(&self) -> Vec<String> {
+        let bars = &self.histogram;
+        let digits = bars.iter().map(|bar| bar.count.to_string().len()).max().unwrap_or(0);
+        let width = bars.iter().map(|bar| bar.state.chars().count()).max().unwrap_or(0).min(200);
+        let lines = bars.iter().map(|bar| {
+            let mark = if bar.meets_condition { '*' } else { ':' };
+            format!("{:<digits$} {mark}> {:width$}  {}", bar.count, bar.state, bar.kind)
+        });
+        lines.collect()
+    }
+
+    pub(super) fn to_text(&self) -> String {
+        let mut text = format!("Histogram ({} states)\n", self.histogram.len());
+        text.extend(self.histogram_lines().into_iter().map(|line| line + "\n"));
+        let (positive, negative) = (self.observed, self.instances.saturating_sub(self.observed));
+        let how_often = match (positive, negative) {
+            (0, _) => "Never",
+            (_, 0) => "Always",
+            _ => "Sometimes",
+        };
+        let _ = writeln!(text, "Observation {how_often} {positive} {negative}");
+        for control in &self.controls {
+            let _ = writeln!(
+                text,
+                "Control {}: {} of {}, repeats with chance {:.1}%",
+                control.name,
+                control.observed,
+                control.instances,
+                100.0 * control.repeat_chance
+            );
         }
         text
     }
