@@ -8,6 +8,7 @@ mod litmus;
 mod primitives;
 pub mod report;
 mod runtime;
+mod store;
 
 pub use error::{Error, Result};
 pub use litmus::file::LitmusTest;

@@ -30,6 +30,7 @@ impl Run {
 fn xesync(arguments: &str, variables: &[(&str, &str)]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_xesync"));
     command.env_remove("XESYNC_DEVICE").envs(xesync_ze_test_driver::environment());
+    command.env("XESYNC_CONFIG", "off");
     let output =
         command.envs(variables.iter().copied()).args(arguments.split(' ')).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();

@@ -12,6 +12,7 @@ const NAME: &str = "litmus/sb-global-device";
 fn check_until(wanted: &str, fault: Option<&str>) -> (Output, Value) {
     for seed in 0..100 {
         let output = Command::new(env!("CARGO_BIN_EXE_xesync"))
+            .env("XESYNC_CONFIG", "off")
             .args(["check", NAME, "--device", "level_zero", "--format", "json"])
             .args(["--seed", &seed.to_string()])
             .envs(xesync_ze_test_driver::environment())

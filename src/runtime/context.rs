@@ -2,11 +2,11 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::attachments::Attachments;
-use super::{Device, DeviceInfo, hal};
+use super::{Device, DeviceInfo, hal, lock};
 use crate::{Error, Result};
 
 /// An opened device. Its queues share buffers and compiled kernels. Clones are cheap.
@@ -22,6 +22,7 @@ pub(super) struct Core {
     pub device: Device,
     pub hal: Box<dyn hal::Context>,
     lost: AtomicBool,
+    warnings: Mutex<Vec<String>>,
 }
 
 impl Context {
@@ -35,6 +36,7 @@ impl Context {
             device: device.clone(),
             hal: device.hal().open()?,
             lost: AtomicBool::new(false),
+            warnings: Mutex::default(),
         };
         Ok(Context { core: Arc::new(core), attachments: Arc::default() })
     }
@@ -42,6 +44,20 @@ impl Context {
     /// The device's identity and limits.
     pub fn info(&self) -> &DeviceInfo {
         self.core.device.info()
+    }
+
+    /// What has gone wrong so far without stopping any work, such as a damaged tuning file. The
+    /// library prints nothing, so show these to the user.
+    pub fn warnings(&self) -> Vec<String> {
+        lock(&self.core.warnings).clone()
+    }
+
+    /// Adds to [`Context::warnings`], unless it is there already.
+    pub(crate) fn warn(&self, warning: String) {
+        let mut warnings = lock(&self.core.warnings);
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
     }
 
     /// This context's one value of type `T`, made on first use.

@@ -24,6 +24,8 @@ fn load_test_driver() {
 pub fn contexts() -> &'static [Context] {
     static CONTEXTS: OnceLock<Vec<Context>> = OnceLock::new();
     CONTEXTS.get_or_init(|| {
+        // SAFETY: no driver has started yet, so only Rust's own locked calls read the environment.
+        unsafe { std::env::set_var("XESYNC_CONFIG", "off") };
         let selectors = match std::env::var("XESYNC_DEVICE") {
             Ok(selector) if !selector.is_empty() => vec![selector],
             _ => {

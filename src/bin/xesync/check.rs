@@ -60,6 +60,7 @@ fn run(common: &Common, queue: &Queue, checks: &[check::Check], output: &Output)
         _ => {}
     });
     bar.finish_and_clear();
+    queue.context().warnings().iter().for_each(|warning| say(&format!("warning: {warning}")));
 
     output.write(|format| match format {
         Format::Table => Ok(report.to_table()),

@@ -1,0 +1,254 @@
+//! Keeps what tuning found: one JSON file for each kind of value and each device.
+//!
+//! A file names the driver that it was measured with, and is not used with any other.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, DeviceInfo, Error, Result};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// A value that can be kept.
+pub(crate) trait Stored: Serialize + DeserializeOwned {
+    /// Begins its files' names.
+    const KIND: &str;
+    /// The command that makes it anew.
+    const COMMAND: &str;
+
+    /// Why a value that was read cannot be used on `device`, if it cannot.
+    fn flaw(&self, _device: &DeviceInfo) -> Option<String> {
+        None
+    }
+}
+
+/// What [`Store::load`] found.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Loaded<T> {
+    Value(T),
+    Nothing,
+    /// The file is stale, damaged or too new. The text says which, and what to do.
+    Warning(String),
+}
+
+#[derive(Serialize, Deserialize)]
+struct File<T> {
+    format_version: u32,
+    device: String,
+    driver_version: String,
+    value: T,
+}
+
+/// Read first, since a later format may have none of the other fields.
+#[derive(Deserialize)]
+struct Version {
+    format_version: u32,
+}
+
+/// The folder of the files.
+pub(crate) struct Store {
+    folder: PathBuf,
+}
+
+/// The saved value for the context's device. A file that cannot be used leaves a warning there.
+pub(crate) fn load<T: Stored>(context: &Context) -> Option<T> {
+    match Store::open()?.load(context.info()) {
+        Loaded::Value(value) => Some(value),
+        Loaded::Nothing => None,
+        Loaded::Warning(warning) => {
+            context.warn(warning);
+            None
+        }
+    }
+}
+
+impl Store {
+    /// The user's store, unless it is off. Unit tests never have it.
+    pub(crate) fn open() -> Option<Store> {
+        if cfg!(test) {
+            return None;
+        }
+        Store::locate(env::var_os("XESYNC_CONFIG"), env::var_os("XDG_CONFIG_HOME"), env::home_dir())
+    }
+
+    fn locate(
+        own: Option<OsString>,
+        xdg: Option<OsString>,
+        home: Option<PathBuf>,
+    ) -> Option<Store> {
+        let folder = match own.filter(|value| !value.is_empty()) {
+            Some(value) if value == "off" => return None,
+            Some(folder) => PathBuf::from(folder),
+            None => (xdg.map(PathBuf::from).filter(|folder| folder.is_absolute()))
+                .or_else(|| Some(home?.join(".config")))?
+                .join("xesync"),
+        };
+        Some(Store { folder })
+    }
+
+    /// Cards of one model share a file. Some drivers give many models one name, so the number of
+    /// compute units is part of it.
+    fn path<T: Stored>(&self, device: &DeviceInfo) -> PathBuf {
+        let name = device.name.to_ascii_lowercase();
+        let words =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let (model, units) = (words.collect::<Vec<_>>().join("-"), device.compute_units);
+        self.folder.join(format!("{}.{}.{model:.120}.{units}.json", T::KIND, device.backend))
+    }
+
+    pub(crate) fn load<T: Stored>(&self, device: &DeviceInfo) -> Loaded<T> {
+        let path = self.path::<T>(device);
+        let value = match fs::read_to_string(&path) {
+            Ok(text) => parse(&text, device),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Loaded::Nothing,
+            Err(error) => Err(format!("cannot be read ({error})")),
+        };
+        value.map_or_else(
+            |problem| {
+                let (path, command) = (path.display(), T::COMMAND);
+                Loaded::Warning(format!(
+                    "{path} {problem}, so the defaults are used; run `{command}` again, or delete it"
+                ))
+            },
+            Loaded::Value,
+        )
+    }
+
+    /// Fails if nothing could be saved, so that a long search can find that out first.
+    pub(crate) fn check_writable(&self) -> Result<()> {
+        self.draft().map(drop).map_err(|error| cannot_write(&self.folder, &error))
+    }
+
+    /// Replaces the device's file in one step, and says where it is.
+    pub(crate) fn save<T: Stored>(&self, device: &DeviceInfo, value: &T) -> Result<PathBuf> {
+        let path = self.path::<T>(device);
+        let file = File {
+            format_version: FORMAT_VERSION,
+            device: device.name.clone(),
+            driver_version: device.driver_version.clone(),
+            value,
+        };
+        let write = || -> io::Result<()> {
+            let mut draft = self.draft()?;
+            draft.write_all((serde_json::to_string_pretty(&file)? + "\n").as_bytes())?;
+            draft.as_file().sync_all()?;
+            draft.persist(&path)?;
+            Ok(())
+        };
+        write().map_err(|error| cannot_write(&path, &error))?;
+        Ok(path)
+    }
+
+    fn draft(&self) -> io::Result<tempfile::NamedTempFile> {
+        fs::create_dir_all(&self.folder)?;
+        let mode = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+        tempfile::Builder::new().permissions(mode).tempfile_in(&self.folder)
+    }
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    let (path, cause) = (path.display(), error.kind());
+    Error::InvalidArgument(format!(
+        "cannot write {path}: {cause}; name another folder in XESYNC_CONFIG"
+    ))
+}
+
+fn parse<T: Stored>(text: &str, device: &DeviceInfo) -> Result<T, String> {
+    let text = text.trim_start_matches('\u{feff}');
+    let damaged = |error: serde_json::Error| format!("is damaged ({error})");
+    let Version { format_version } = serde_json::from_str(text).map_err(damaged)?;
+    if format_version > FORMAT_VERSION {
+        return Err(format!("is from a newer xesync (format_version {format_version})"));
+    }
+    let file: File<T> = serde_json::from_str(text).map_err(damaged)?;
+    if (&file.device, &file.driver_version) != (&device.name, &device.driver_version) {
+        return Err(format!(
+            "is stale (made for {} with driver {}, and this driver is {})",
+            file.device, file.driver_version, device.driver_version
+        ));
+    }
+    match file.value.flaw(device) {
+        Some(flaw) => Err(format!("does not fit ({flaw})")),
+        None => Ok(file.value),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Size(usize);
+
+    impl Stored for Size {
+        const KIND: &str = "size";
+        const COMMAND: &str = "xesync measure";
+
+        fn flaw(&self, device: &DeviceInfo) -> Option<String> {
+            (self.0 > device.max_group_size).then(|| "too large".to_owned())
+        }
+    }
+
+    fn setting() -> (tempfile::TempDir, Store, DeviceInfo) {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store { folder: folder.path().join("not/yet/there") };
+        let device = crate::testing::contexts()[0].info().clone();
+        (folder, store, DeviceInfo { name: "../A (R) card".into(), ..device })
+    }
+
+    #[test]
+    fn a_value_comes_back_for_its_own_device_only() {
+        let (_folder, store, device) = setting();
+        assert_eq!(store.load::<Size>(&device), Loaded::Nothing);
+        store.save(&device, &Size(1)).unwrap();
+        store.save(&device, &Size(2)).unwrap();
+        assert_eq!(store.load(&device), Loaded::Value(Size(2)));
+        assert_eq!(fs::read_dir(&store.folder).unwrap().count(), 1);
+        let other = DeviceInfo { compute_units: device.compute_units + 1, ..device };
+        assert_eq!(store.load::<Size>(&other), Loaded::Nothing);
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_used_gives_a_warning_with_the_remedy() {
+        let (_folder, store, device) = setting();
+        let path = store.save(&device, &Size(7)).unwrap();
+        let good = fs::read_to_string(&path).unwrap();
+        for (text, problem) in [
+            (good.replace("\"driver_version\": \"", "\"driver_version\": \"0."), "is stale"),
+            (good[..good.len() / 2].to_owned(), "is damaged"),
+            (good.replace("\"value\": 7", "\"value\": -7"), "is damaged"),
+            (good.replace("\"value\": 7", "\"value\": 7000000"), "does not fit (too large)"),
+            (r#"{"format_version": 2}"#.to_owned(), "is from a newer xesync"),
+        ] {
+            fs::write(&path, text).unwrap();
+            let Loaded::Warning(warning) = store.load::<Size>(&device) else { panic!("{problem}") };
+            assert!(warning.contains(problem) && warning.contains("`xesync measure`"), "{warning}");
+        }
+        fs::write(&path, format!("\u{feff}{}", good.replace('\n', "\r\n"))).unwrap();
+        assert_eq!(store.load(&device), Loaded::Value(Size(7)));
+    }
+
+    #[test]
+    fn a_folder_that_cannot_be_made_is_an_error() {
+        let store = Store { folder: "/dev/null/xesync".into() };
+        assert!(store.check_writable().unwrap_err().to_string().contains("XESYNC_CONFIG"));
+    }
+
+    #[test]
+    fn the_variables_choose_the_folder() {
+        for (own, xdg, folder) in [
+            ("off", "/xdg", None),
+            ("/own", "/xdg", Some("/own")),
+            ("", "/xdg", Some("/xdg/xesync")),
+            ("", "relative", Some("/home/.config/xesync")),
+        ] {
+            let store = Store::locate(Some(own.into()), Some(xdg.into()), Some("/home".into()));
+            assert_eq!(store.map(|store| store.folder), folder.map(PathBuf::from));
+        }
+    }
+}
