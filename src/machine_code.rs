@@ -43,6 +43,7 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
     let target = Target::from(card);
     let mut modules = vec![Specialised::new("poll", &[]), Specialised::new("barrier", &[])];
     modules.extend(TESTS.iter().map(|test| test.module(card)));
+    modules.push(Specialised::new("litmus-blank", &[16, 256, 1, 1, 1]));
     modules.push(fill::module());
     let hipcub = CONFIGURATIONS
         .iter()

@@ -18,15 +18,18 @@ XESYNC_INLINE uint litmus_initial(uint location);
 // and the others are its controls. Location i is at globals + at[i] or locals + at[i].
 //
 // The whole work-group calls this together, so it may have barriers. Spare work-items come as
-// NO_THREAD, and must touch no location.
+// NO_THREAD, and must touch no location. `role` says which of the test's work-groups this is.
 XESYNC_INLINE uint litmus_thread(uint variant, uint thread, global uint *globals,
-                                 local uint *locals, const uint *at);
+                                 local uint *locals, const uint *at, uint role);
 
 // Global memory's part of the final state, once all threads have ended.
 XESYNC_INLINE uint litmus_final(global uint *globals, const uint *at);
 
 // What a thread's part holds until the thread has run.
 #define POISON 0xa5a5a5a5u
+
+// The part of a thread that could not finish. It puts its instance in the last state.
+#define GAVE_UP 0x1000000u
 
 // After the count of each state come two more.
 #define LOST_INSTANCES(plan) ((plan)->states)
@@ -121,7 +124,7 @@ kernel REQUIRE_SUB_GROUP_SIZE void litmus_run(Plan plan, global uint *globals, l
         barrier(CLK_LOCAL_MEM_FENCE); // Publishes the reset, and starts the sub-groups together.
 
         pre_stress(&plan, round, scratch, locals);
-        const uint part = litmus_thread(plan.variant, thread, globals, locals, at);
+        const uint part = litmus_thread(plan.variant, thread, globals, locals, at, role);
         if (thread != NO_THREAD)
             parts[thread * count_instances(&plan) + instance] = part;
         if (LOCAL_LOCATIONS > 0)
@@ -142,6 +145,8 @@ XESYNC_INLINE uint take_state(const Plan *plan, uint instance, global uint *glob
         state = add_sat(state, *part);
         *part = POISON;
     }
+    if (state >= GAVE_UP && state / GAVE_UP <= plan->threads)
+        return plan->states - 1;
     return min(state, LOST_INSTANCES(plan));
 }
 
