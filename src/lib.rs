@@ -12,6 +12,7 @@ mod store;
 
 pub use error::{Error, Result};
 pub use litmus::file::LitmusTest;
+pub use litmus::model::report::LitmusVerdict;
 pub use primitives::barrier::{GridBarrier, GridLaunch};
 pub use primitives::bounds::Search;
 pub use primitives::element::{Integer, Keyed, Pair, Scalar};

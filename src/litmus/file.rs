@@ -4,14 +4,34 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use super::model::{self, report::LitmusVerdict};
 use super::parse::{self, MAX_FILE_BYTES};
 use super::program::Program;
 use crate::{Error, Result};
 
 /// A litmus test in the OpenCL dialect of Dartagnan or of herd.
+///
+/// ```
+/// let test = xesync::LitmusTest::parse(
+///     "example",
+///     "OPENCL publish
+///      {}
+///      P0@wg 0, dev 0 (global int* data, global atomic_int* flag) {
+///          *data = 7;
+///          atomic_store(flag, 1);
+///      }
+///      P1@wg 1, dev 0 (global int* data, global atomic_int* flag) {
+///          while (!atomic_load(flag)) {}
+///          int seen = *data;
+///      }
+///      exists (1:seen = 0)",
+/// )?;
+/// let verdict = test.model()?;
+/// assert!(verdict.race_free() && !verdict.reachable());
+/// # Ok::<(), xesync::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct LitmusTest {
-    #[allow(dead_code)]
     pub(crate) file: String,
     pub(crate) program: Program,
 }
@@ -36,5 +56,20 @@ impl LitmusTest {
     /// The name on its header line.
     pub fn name(&self) -> &str {
         &self.program.name
+    }
+
+    /// Makes final states show every register and location, and not only those that it names.
+    #[must_use]
+    pub fn observe_everything(mut self) -> LitmusTest {
+        self.program.shown = self.program.all_observables();
+        self
+    }
+
+    /// Enumerates its executions under the OpenCL memory model. This needs no device, and fails
+    /// only if the test is past a limit.
+    pub fn model(&self) -> Result<LitmusVerdict> {
+        let verdict = model::judge(&self.program)
+            .map_err(|limit| Error::Litmus(format!("{}: {limit}", self.file)))?;
+        Ok(LitmusVerdict::new(&self.file, &self.program, &verdict))
     }
 }

@@ -8,9 +8,9 @@ mod campaign;
 pub(crate) mod fences;
 pub(crate) mod file;
 mod harness;
+pub(crate) mod model;
 mod parse;
 mod plan;
-#[allow(dead_code)]
 mod program;
 mod stress;
 mod verdict;

@@ -30,6 +30,9 @@ pub enum Command {
     /// Run the fence litmus tests, and check each primitive against the host
     #[command(after_help = EXIT_CODES)]
     Check(Check),
+    /// Work with litmus tests
+    #[command(subcommand)]
+    Litmus(crate::litmus::Command),
     /// Time the primitives, and check their results
     Bench(Tests),
 }

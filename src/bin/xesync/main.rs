@@ -3,6 +3,7 @@
 mod arguments;
 mod check;
 mod devices;
+mod litmus;
 mod output;
 
 use std::io::Write;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Devices => devices::run(&common),
         Command::Check(arguments) => check::check(&common, &arguments),
+        Command::Litmus(command) => litmus::run(&common, &command),
         Command::Bench(tests) => check::bench(&common, &tests),
     };
     let exit = outcome.unwrap_or_else(|error| {

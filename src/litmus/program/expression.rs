@@ -39,13 +39,17 @@ impl Expression {
         }
     }
 
-    /// Whether it reads a register that `is_wanted` accepts.
-    pub fn reads(&self, is_wanted: &impl Fn(RegisterId) -> bool) -> bool {
-        match self {
-            Self::Constant(_) => false,
-            Self::Register(register) => is_wanted(*register),
-            Self::Binary(_, left, right) => left.reads(is_wanted) || right.reads(is_wanted),
-        }
+    /// Its constants and registers.
+    pub fn leaves(&self) -> impl Iterator<Item = &Expression> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            loop {
+                match pending.pop()? {
+                    Self::Binary(_, left, right) => pending.extend([&**right, &**left]),
+                    leaf => return Some(leaf),
+                }
+            }
+        })
     }
 }
 

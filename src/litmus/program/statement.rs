@@ -136,6 +136,17 @@ impl Action {
         }
     }
 
+    /// The expressions that it evaluates itself, but for its address.
+    pub fn operands(&self) -> Vec<&Expression> {
+        match self {
+            Action::Assign { value, .. } | Action::Store { value, .. } => vec![value],
+            Action::Update { operand, .. } => vec![operand],
+            Action::CompareExchange { expected, desired, .. } => vec![expected, desired],
+            Action::If { condition, .. } | Action::While { condition, .. } => vec![condition],
+            _ => Vec::new(),
+        }
+    }
+
     /// The cell that it accesses, and how; `None` if it accesses none itself.
     pub fn access(&self) -> Option<(&Address, Option<Atomic>)> {
         match self {

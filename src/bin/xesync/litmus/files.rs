@@ -1,0 +1,53 @@
+//! From the paths on the command line to the files that they stand for.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use walkdir::WalkDir;
+
+/// A file or folder that gave no result.
+#[derive(Debug, Serialize)]
+pub struct Refusal {
+    pub file: String,
+    /// It names the file.
+    pub error: String,
+}
+
+impl Refusal {
+    pub fn new(path: &Path, error: impl ToString) -> Refusal {
+        Refusal { file: path.display().to_string(), error: error.to_string() }
+    }
+}
+
+/// `path` itself, or if it is a folder, every `.litmus` file below it in sorted order.
+pub fn expand(path: &Path) -> Vec<Result<PathBuf, Refusal>> {
+    if !path.is_dir() {
+        return vec![Ok(path.into())];
+    }
+    let refuse =
+        |path: &Path, why: &str| Err(Refusal::new(path, format!("{}: {why}", path.display())));
+    let mut files = Vec::new();
+    // Links to folders are not followed, so the walk ends and sees no folder twice.
+    for entry in WalkDir::new(path).sort_by_file_name() {
+        match entry {
+            Ok(entry) if !is_test(entry.path()) => {}
+            // Opening a pipe would wait for a writer.
+            Ok(entry) if entry.path().exists() && !entry.path().is_file() => {
+                files.push(refuse(entry.path(), "it is not a regular file"));
+            }
+            Ok(entry) => files.push(Ok(entry.into_path())),
+            Err(error) => {
+                let why = error.io_error().map_or(error.to_string(), ToString::to_string);
+                files.push(refuse(error.path().unwrap_or(path), &format!("cannot read it: {why}")));
+            }
+        }
+    }
+    if files.is_empty() {
+        files.push(refuse(path, "there is no .litmus file in this folder"));
+    }
+    files
+}
+
+fn is_test(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("litmus")) && !path.is_dir()
+}

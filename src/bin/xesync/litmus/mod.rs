@@ -1,0 +1,22 @@
+//! `xesync litmus`.
+
+mod files;
+mod model;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::Exit;
+use crate::arguments::Common;
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Say what the OpenCL memory model allows of .litmus files; needs no device
+    Model(model::Arguments),
+}
+
+pub fn run(common: &Common, command: &Command) -> Result<Exit> {
+    match command {
+        Command::Model(arguments) => model::run(common, arguments),
+    }
+}
