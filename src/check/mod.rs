@@ -14,7 +14,9 @@
 pub(crate) mod barrier;
 pub(crate) mod data;
 mod huge;
+mod interrupt;
 mod litmus;
+mod litmus_tuning;
 pub(crate) mod scan;
 pub(crate) mod seeds;
 pub(crate) mod sort;
@@ -28,6 +30,8 @@ use fastrand::Rng;
 
 use crate::report::{Report, Status, TestResult, Timing};
 use crate::{Error, Queue, Result};
+pub use interrupt::interrupt;
+pub use litmus_tuning::litmus_tuning;
 use trial::{Problem, Trial};
 
 /// How to run the checks.
@@ -213,7 +217,7 @@ pub fn run(
     mut observer: impl FnMut(Progress<'_>),
 ) -> Report {
     let mut report = Report::new(options.seed, queue.info());
-    for check in checks {
+    for check in checks.iter().take_while(|_| !queue.is_interrupted()) {
         observer(Progress::Started(&check.name));
         match check.run(queue, options) {
             Ok(result) => {
@@ -226,5 +230,7 @@ pub fn run(
             }
         }
     }
+    report.interrupted = interrupt::take(queue);
+    report.notes.extend(crate::litmus::tuning::note(queue.context()));
     report
 }

@@ -27,14 +27,14 @@ const TEST_LAUNCHES: u32 = 3;
 
 /// Parameters, with the size of launch that suits them.
 #[derive(Clone)]
-struct Candidate {
-    stress: Stress,
-    size: u32,
+pub(super) struct Candidate {
+    pub stress: Stress,
+    pub size: u32,
 }
 
 impl Candidate {
     /// Sets the next size, now that a launch of `size` has kept the device `busy` for so long.
-    fn resize(&mut self, size: u32, busy: Duration) {
+    pub(super) fn resize(&mut self, size: u32, busy: Duration) {
         self.size = match busy {
             _ if busy < VERY_SHORT => size * 4,
             _ if busy < SHORT => size * 2,
@@ -86,6 +86,12 @@ pub(super) fn run(
         stress: opening.clone(),
         size: opening.teams.max(opening.safe_size()),
     })?;
+    for stress in super::tuning::saved(campaign.harness.queue().context(), campaign.harness.shape())
+    {
+        if !campaign.is_over() {
+            campaign.explore(Candidate { size: stress.safe_size(), stress })?;
+        }
+    }
     let mut turn = 0;
     while !campaign.is_over() {
         let searching = campaign.start.elapsed() < duration.mul_f64(SEARCH_SHARE);
@@ -109,7 +115,9 @@ pub(super) fn run(
 
 impl Campaign<'_, '_> {
     fn is_over(&self) -> bool {
-        self.findings.miscount.is_some() || self.start.elapsed() >= self.duration
+        self.findings.miscount.is_some()
+            || self.start.elapsed() >= self.duration
+            || self.harness.queue().is_interrupted()
     }
 
     /// Takes turns among the controls that have given the strongest evidence so far.

@@ -107,11 +107,14 @@ pub(crate) const TESTS: [FenceTest; 12] = [
 impl FenceTest {
     /// Runs it and its controls for about `duration`, after compiling.
     pub(crate) fn run(&self, queue: &Queue, seed: u64, duration: Duration) -> Result<TestResult> {
+        self.run_on(&mut self.harness(queue)?, seed, duration)
+    }
+
+    pub(super) fn harness<'a>(&self, queue: &'a Queue) -> Result<Harness<'a>> {
         let module = self.module(queue.info());
         let kernel = |name: &str| queue.context().builtin(&module, name);
         // SAFETY: `fences.cl` touches only its two locations, and has this shape's constants.
-        let mut harness = unsafe { Harness::new(queue, self.shape(), kernel)? };
-        self.run_on(&mut harness, seed, duration)
+        unsafe { Harness::new(queue, self.shape(), kernel) }
     }
 
     pub(super) fn run_on(

@@ -117,6 +117,10 @@ impl<'a> Harness<'a> {
         &self.shape
     }
 
+    pub(super) fn queue(&self) -> &'a Queue {
+        self.queue
+    }
+
     pub(super) fn device(&self) -> &DeviceInfo {
         self.queue.info()
     }

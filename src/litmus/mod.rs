@@ -13,6 +13,7 @@ mod parse;
 mod plan;
 mod program;
 mod stress;
+pub(crate) mod tuning;
 mod verdict;
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::report::{ControlCounts, Evidence, LitmusCounts, Status, TestResult};
+use crate::report::{ControlCounts, Evidence, LitmusCounts, Status, TestResult, short};
 
 const RACE_CAVEAT: &str = "\nthis test has a data race, so no rule of OpenCL is broken; but code \
                            that counts on fences to order plain accesses is unsafe on this device";
@@ -180,16 +180,6 @@ fn summary(counts: &LitmusCounts) -> String {
     };
     let (observed, instances) = (short(counts.observed), short(counts.instances));
     format!("{observed} of {instances} forbidden; {evidence}: {}", controls.join(", "))
-}
-
-/// Such as `8135`, `81.4k` or `8.1G`.
-fn short(count: u64) -> String {
-    match count {
-        0..10_000 => count.to_string(),
-        10_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
-        1_000_000..1_000_000_000 => format!("{:.1}M", count as f64 / 1e6),
-        _ => format!("{:.1}G", count as f64 / 1e9),
-    }
 }
 
 #[cfg(test)]

@@ -184,3 +184,9 @@ impl fmt::Display for StateKind {
         })
     }
 }
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

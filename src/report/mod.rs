@@ -1,5 +1,8 @@
 //! Results, as they are stored and shown.
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod document;
 mod litmus;
 mod table;
 
@@ -10,6 +13,7 @@ pub use litmus::{
     ControlCounts, Evidence, LitmusCounts, Mutant, MutationScore, StateCount, StateKind,
 };
 pub use table::device_table;
+pub(crate) use table::short;
 
 use crate::DeviceInfo;
 
@@ -31,6 +35,12 @@ pub struct Report {
     /// Why the run ended early, if it did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// Whether it was told to stop. Its last result may then have had less time than was asked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
+    /// Sentences on how it ran, such as that it used saved parameters.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// What one test showed.
@@ -56,6 +66,9 @@ pub struct TestResult {
     /// A benchmark's figures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
+    /// Findings that only one kind of test has, for readers of the JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) details: Option<serde_json::Value>,
     /// A litmus test's counts.
     #[serde(flatten)]
     pub litmus: Option<LitmusCounts>,
@@ -112,7 +125,21 @@ impl std::fmt::Display for Timing {
 impl Report {
     pub(crate) fn new(seed: u64, device: &DeviceInfo) -> Report {
         let device = device.clone();
-        Report { format_version: FORMAT_VERSION, seed, device, results: Vec::new(), error: None }
+        Report {
+            format_version: FORMAT_VERSION,
+            seed,
+            device,
+            results: Vec::new(),
+            error: None,
+            interrupted: false,
+            notes: Vec::new(),
+        }
+    }
+
+    /// A sentence on why it did not run all of its tests, if it did not.
+    fn early_end(&self) -> Option<String> {
+        let error = self.error.as_ref().map(|error| format!("The run ended early, at {error}"));
+        error.or_else(|| self.interrupted.then(|| "The run was interrupted.".to_owned()))
     }
 
     /// How many results have `status`.
@@ -132,6 +159,7 @@ impl TestResult {
             repeat: None,
             seconds: 0.0,
             timing: None,
+            details: None,
             litmus: None,
         }
     }

@@ -5,6 +5,9 @@ use std::fmt::Write;
 use super::{LitmusCounts, Report, Status};
 use crate::DeviceInfo;
 
+/// One very long cell does not push all the others aside.
+const MAX_PADDING: usize = 120;
+
 impl Report {
     /// Each litmus test's final states as litmus7 prints them, and then its controls.
     pub fn to_histograms(&self) -> String {
@@ -69,8 +72,8 @@ impl Report {
         let totals = [Status::Pass, Status::Unproven, Status::Fail, Status::Skipped]
             .map(|status| format!("{} {status}", self.count(status)));
         let _ = writeln!(text, "\n{}", totals.join(", "));
-        if let Some(error) = &self.error {
-            let _ = writeln!(text, "The run ended early, at {error}");
+        for line in self.notes.iter().chain(&self.early_end()) {
+            let _ = writeln!(text, "{line}");
         }
         text
     }
@@ -81,7 +84,8 @@ impl LitmusCounts {
     fn histogram_lines(&self) -> Vec<String> {
         let bars = &self.histogram;
         let digits = bars.iter().map(|bar| bar.count.to_string().len()).max().unwrap_or(0);
-        let width = bars.iter().map(|bar| bar.state.chars().count()).max().unwrap_or(0).min(200);
+        let width =
+            bars.iter().map(|bar| bar.state.chars().count()).max().unwrap_or(0).min(MAX_PADDING);
         let lines = bars.iter().map(|bar| {
             let mark = if bar.meets_condition { '*' } else { ':' };
             format!("{:<digits$} {mark}> {:width$}  {}", bar.count, bar.state, bar.kind)
@@ -154,14 +158,25 @@ pub fn device_table(devices: &[DeviceInfo]) -> String {
     text
 }
 
+/// Such as `8135`, `81.4k` or `8.1G`.
+pub(crate) fn short(count: u64) -> String {
+    match count {
+        0..10_000 => count.to_string(),
+        10_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
+        1_000_000..1_000_000_000 => format!("{:.1}M", count as f64 / 1e6),
+        _ => format!("{:.1}G", count as f64 / 1e9),
+    }
+}
+
 /// Lines up `rows` under `headings`.
 pub(crate) fn columns<const N: usize>(
     headings: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> String {
+    let rows = rows.map(|row| row.map(|cell| cell.lines().next().unwrap_or_default().to_owned()));
     let rows: Vec<[String; N]> = std::iter::once(headings.map(String::from)).chain(rows).collect();
     let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(MAX_PADDING)
     });
     let mut text = String::new();
     for row in &rows {

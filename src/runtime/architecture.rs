@@ -8,7 +8,7 @@ pub(super) const INTEL: u32 = 0x8086;
 const NVIDIA: u32 = 0x10de;
 
 /// A family of devices that share their tile shapes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Architecture {
@@ -25,6 +25,8 @@ pub enum Architecture {
     /// A CPU.
     Cpu,
     /// Anything else.
+    #[default]
+    #[serde(other)]
     Other,
 }
 

@@ -20,7 +20,7 @@ pub enum Backend {
 }
 
 /// What sort of processor a device is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DeviceKind {
@@ -29,6 +29,8 @@ pub enum DeviceKind {
     /// The host's own processor.
     Cpu,
     /// Any other accelerator.
+    #[default]
+    #[serde(other)]
     Other,
 }
 
@@ -53,28 +55,38 @@ pub struct DeviceInfo {
     /// How it is reached.
     pub backend: Backend,
     /// Its place among that back end's devices.
+    #[serde(default)]
     pub index: usize,
     /// What sort of processor it is.
+    #[serde(default)]
     pub kind: DeviceKind,
     /// Its hardware family.
+    #[serde(default)]
     pub architecture: Architecture,
     /// The form in which it is given kernels.
     pub kernel_format: KernelFormat,
     /// The driver's version, as the driver spells it.
     pub driver_version: String,
     /// Xe-cores, multiprocessors or CPU threads.
+    #[serde(default)]
     pub compute_units: usize,
     /// The sub-group sizes that a kernel can ask for, in rising order.
+    #[serde(default)]
     pub sub_group_sizes: Vec<usize>,
     /// The most work-items in one work-group.
+    #[serde(default)]
     pub max_group_size: usize,
     /// The local memory (SLM) that one work-group can use.
+    #[serde(default)]
     pub local_memory_bytes: usize,
     /// All of its memory.
+    #[serde(default)]
     pub global_memory_bytes: u64,
     /// The largest single buffer.
+    #[serde(default)]
     pub max_buffer_bytes: u64,
     /// Whether it has `f64`.
+    #[serde(default)]
     pub fp64: bool,
     /// Why xesync will not run on it, if so.
     pub unusable: Option<String>,

@@ -11,7 +11,8 @@ Exit codes:
   0  nothing failed, and something ran
   1  a test failed (with --strict: or was unproven)
   2  bad arguments or input
-  3  no usable device, or the device failed or timed out";
+  3  no usable device, or the device failed or timed out
+  130, 143  Ctrl-C or SIGTERM; the results so far were written";
 
 /// Tests fences and synchronising primitives on Intel GPUs.
 #[derive(Debug, Parser)]
@@ -35,6 +36,10 @@ pub enum Command {
     Litmus(crate::litmus::Command),
     /// Time the primitives, and check their results
     Bench(Tests),
+    /// Merge saved results and render them; the exit code is that of the runs
+    Report(crate::saved::Report),
+    /// Show what changed between two saved results; exit with 1 on a new failure
+    Compare(crate::saved::Compare),
 }
 
 #[derive(Debug, Args)]
@@ -45,8 +50,8 @@ pub struct Common {
     #[arg(long, global = true)]
     pub device: Option<Selector>,
     /// The form of the results
-    #[arg(long, global = true, value_enum, default_value_t = Format::Table)]
-    pub format: Format,
+    #[arg(long, global = true, value_enum, default_value_t = ReportFormat::Table)]
+    pub format: ReportFormat,
     /// Write the results to FILE, and a table to standard output
     #[arg(long, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -65,7 +70,7 @@ pub struct Common {
 pub struct Check {
     #[command(flatten)]
     pub tests: Tests,
-    /// Exit with 1 if a test is unproven
+    /// Count an unproven test as a failure
     #[arg(long)]
     pub strict: bool,
 }
@@ -80,13 +85,23 @@ pub struct Tests {
     pub list: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+/// The forms that every command's results can take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Table,
     Json,
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+/// Those, and the ones for tests' results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    Table,
+    Json,
+    Junit,
+    Html,
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
     const WEEK: f64 = 604_800.0;
     match text.parse::<f64>() {
         Ok(seconds) if (0.001..=WEEK).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),

@@ -1,15 +1,18 @@
 //! `xesync check` and `xesync bench`.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use xesync::Queue;
 use xesync::check::{self, Options, Progress};
+use xesync::report::document::Document;
 use xesync::report::{Report, Status};
 
-use crate::arguments::{Check, Common, Format, Tests};
-use crate::output::{self, Output};
+use crate::arguments::{Check, Common, Tests};
+use crate::output::{self, ReportOutput};
+use crate::signals::Signals;
 use crate::{Exit, open_queue, say};
 
 pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
@@ -17,13 +20,13 @@ pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
     if arguments.tests.list {
         return list(&checks);
     }
-    let output = Output::open(common)?;
+    let output = ReportOutput::open(common, arguments.strict)?;
     let report = run(common, &open_queue(common)?, &checks, &output)?;
     Ok(conclude(&report, arguments.strict))
 }
 
 pub fn bench(common: &Common, tests: &Tests) -> Result<Exit> {
-    let output = Output::open(common)?;
+    let output = ReportOutput::open(common, false)?;
     let queue = open_queue(common)?;
     let checks = xesync::bench::select(queue.info(), &tests.filters)?;
     if tests.list {
@@ -37,7 +40,13 @@ fn list(checks: &[check::Check]) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn run(common: &Common, queue: &Queue, checks: &[check::Check], output: &Output) -> Result<Report> {
+/// Runs `checks` and writes their results. After Ctrl-C it writes those so far, and never returns.
+pub fn run(
+    common: &Common,
+    queue: &Queue,
+    checks: &[check::Check],
+    output: &ReportOutput,
+) -> Result<Report> {
     let mut options = Options::default();
     options.seed = common.seed;
     options.duration = common.duration.unwrap_or(options.duration);
@@ -47,9 +56,24 @@ fn run(common: &Common, queue: &Queue, checks: &[check::Check], output: &Output)
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_secs(1));
     }
-    let report = check::run(queue, checks, &options, |progress| match progress {
+    let finish = |report: &Report| {
+        bar.finish_and_clear();
+        queue.context().warnings().iter().for_each(|warning| say(&format!("warning: {warning}")));
+        output.write(&Document::from_iter([report.clone()]))
+    };
+
+    // What is written if a test cannot be stopped.
+    let so_far = Mutex::new(check::run(queue, &[], &options, |_| {}));
+    let so_far = || so_far.lock().unwrap_or_else(PoisonError::into_inner);
+    let rescue = || {
+        let mut report = so_far().clone();
+        report.interrupted = true;
+        finish(&report).unwrap_or_else(|error| say(&format!("error: {error:#}")));
+    };
+    let observe = |progress: Progress<'_>| match progress {
         Progress::Started(name) => bar.set_message(name.to_owned()),
         Progress::Finished(result) => {
+            so_far().results.push(result.clone());
             bar.inc(1);
             // A log gets a line for each test, in place of the bar.
             if bar.is_hidden() {
@@ -58,19 +82,23 @@ fn run(common: &Common, queue: &Queue, checks: &[check::Check], output: &Output)
             }
         }
         _ => {}
-    });
-    bar.finish_and_clear();
-    queue.context().warnings().iter().for_each(|warning| say(&format!("warning: {warning}")));
+    };
 
-    output.write(|format| match format {
-        Format::Table => Ok(report.to_table()),
-        Format::Json => output::json(&report),
-    })?;
+    let signals = Signals::catch()?;
+    let work = || check::run(queue, checks, &options, observe);
+    let report = signals.watch(work, || check::interrupt(queue), rescue);
+    // A signal must not hide that the results were not saved.
+    let written = finish(&report);
+    if let (Err(error), true) = (&written, report.interrupted) {
+        say(&format!("error: {error:#}"));
+    }
+    signals.release();
+    written?;
     Ok(report)
 }
 
 /// The exit code for `report`, with a line on standard error unless it is success.
-fn conclude(report: &Report, strict: bool) -> Exit {
+pub fn conclude(report: &Report, strict: bool) -> Exit {
     let names = |status: Status| {
         let results = report.results.iter().filter(|result| result.status == status);
         results.map(|result| result.name.as_str()).collect::<Vec<_>>().join(", ")
@@ -81,11 +109,13 @@ fn conclude(report: &Report, strict: bool) -> Exit {
         (Exit::TestFailed, format!("failed: {}", names(Status::Fail)))
     } else if strict && report.count(Status::Unproven) > 0 {
         (Exit::TestFailed, format!("unproven, with --strict: {}", names(Status::Unproven)))
+    } else if report.interrupted {
+        (Exit::DeviceFailed, "the run was interrupted".to_owned())
     } else if report.count(Status::Skipped) == report.results.len() {
         (Exit::DeviceFailed, "this device can run none of these tests".to_owned())
     } else {
         return Exit::Success;
     };
-    say(&format!("error: {message}"));
+    say(&format!("error: {}", message.replace(|c: char| c.is_control() && c != '\n', " ")));
     exit
 }

@@ -5,6 +5,8 @@ mod check;
 mod devices;
 mod litmus;
 mod output;
+mod saved;
+mod signals;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -30,6 +32,8 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::check(&common, &arguments),
         Command::Litmus(command) => litmus::run(&common, &command),
         Command::Bench(tests) => check::bench(&common, &tests),
+        Command::Report(arguments) => saved::report(&common, &arguments),
+        Command::Compare(arguments) => saved::compare(&common, &arguments),
     };
     let exit = outcome.unwrap_or_else(|error| {
         say(&format!("error: {error:#}"));

@@ -5,36 +5,85 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
+use xesync::report::document::Document;
 
-use crate::arguments::{Common, Format};
+use crate::arguments::{Common, Format, ReportFormat};
 
-/// Standard output, or the file of `--output`.
+/// For a command whose results are a table or JSON.
 pub struct Output {
     format: Format,
-    file: Option<PathBuf>,
+    target: Target,
 }
 
 impl Output {
-    /// Fails now if the file cannot be written, and not after a long run.
+    /// Fails now if the format or the file will not do, and not after a long run.
     pub fn open(common: &Common) -> Result<Output> {
+        let format = match common.format {
+            ReportFormat::Table => Format::Table,
+            ReportFormat::Json => Format::Json,
+            ReportFormat::Junit | ReportFormat::Html => bail!(
+                "this command takes --format table or json; junit and html are for check, bench, \
+                 litmus run and report"
+            ),
+        };
+        Ok(Output { format, target: Target::open(common)? })
+    }
+
+    /// Writes what `render` makes of the results.
+    pub fn write(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
+        self.target.write(&render(self.format)?, || render(Format::Table))
+    }
+}
+
+/// For a command whose results are those of tests.
+pub struct ReportOutput {
+    format: ReportFormat,
+    target: Target,
+    strict: bool,
+    /// Whether a table begins with each litmus test's final states.
+    pub histograms: bool,
+}
+
+impl ReportOutput {
+    /// Fails now if the file cannot be written, and not after a long run.
+    pub fn open(common: &Common, strict: bool) -> Result<ReportOutput> {
+        let target = Target::open(common)?;
+        Ok(ReportOutput { format: common.format, target, strict, histograms: false })
+    }
+
+    pub fn write(&self, document: &Document) -> Result<()> {
+        let table = || document.to_table(self.histograms);
+        let text = match self.format {
+            ReportFormat::Table => table(),
+            ReportFormat::Json => json(document)?,
+            ReportFormat::Junit => document.to_junit(self.strict)?,
+            ReportFormat::Html => document.to_html()?,
+        };
+        self.target.write(&text, || Ok(table()))
+    }
+}
+
+/// The file of `--output`, or else standard output.
+struct Target(Option<PathBuf>);
+
+impl Target {
+    fn open(common: &Common) -> Result<Target> {
         if let Some(path) = &common.output {
             ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
             if !is_stream(path) {
                 draft(path).with_context(|| format!("cannot write {}", path.display()))?;
             }
         }
-        Ok(Output { format: common.format, file: common.output.clone() })
+        Ok(Target(common.output.clone()))
     }
 
-    /// Writes what `render` makes of the results.
-    pub fn write(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
-        let text = render(self.format)?;
-        let Some(path) = &self.file else { return print(&text) };
-        let saved = save(path, &text).with_context(|| format!("cannot write {}", path.display()));
+    fn write(&self, text: &str, table: impl FnOnce() -> Result<String>) -> Result<()> {
+        let Some(path) = &self.0 else { return print(text) };
+        let saved = save(path, text).with_context(|| format!("cannot write {}", path.display()));
         // Shown even if saving failed, so that the results are not lost.
-        print(&render(Format::Table)?).and(saved)
+        print(&table()?).and(saved)
     }
 }
 
@@ -71,6 +120,7 @@ fn save(path: &Path, text: &str) -> io::Result<()> {
     }
     let (mut file, target) = draft(path)?;
     file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
     file.persist(target)?;
     Ok(())
 }

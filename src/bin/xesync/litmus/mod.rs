@@ -2,6 +2,7 @@
 
 mod files;
 mod model;
+mod tune;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -13,10 +14,13 @@ use crate::arguments::Common;
 pub enum Command {
     /// Say what the OpenCL memory model allows of .litmus files; needs no device
     Model(model::Arguments),
+    /// Search for the stress that provokes this device, and save it for later runs
+    Tune(tune::Arguments),
 }
 
 pub fn run(common: &Common, command: &Command) -> Result<Exit> {
     match command {
         Command::Model(arguments) => model::run(common, arguments),
+        Command::Tune(arguments) => tune::run(common, arguments),
     }
 }

@@ -1,0 +1,59 @@
+//! `xesync report` and `xesync compare`, which work on saved results and need no device.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use xesync::report::document::{Comparison, Document};
+
+use crate::arguments::{Common, Format};
+use crate::check::conclude;
+use crate::output::{self, Output, ReportOutput};
+use crate::{Exit, say};
+
+#[derive(Debug, Args)]
+pub struct Report {
+    /// Files written with --format json
+    #[arg(value_name = "RESULTS.json", required = true)]
+    files: Vec<PathBuf>,
+    /// Print each litmus test's final states before the table
+    #[arg(long)]
+    histograms: bool,
+    /// Count an unproven test as a failure
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Compare {
+    /// The earlier results
+    #[arg(value_name = "OLD.json")]
+    old: PathBuf,
+    /// The later ones
+    #[arg(value_name = "NEW.json")]
+    new: PathBuf,
+}
+
+pub fn report(common: &Common, arguments: &Report) -> Result<Exit> {
+    let mut output = ReportOutput::open(common, arguments.strict)?;
+    output.histograms = arguments.histograms;
+    let document = Document::read(&arguments.files)?;
+    output.write(&document)?;
+    let exits = document.runs().iter().map(|run| conclude(run, arguments.strict));
+    Ok(exits.max_by_key(|&exit| exit as u8).unwrap_or(Exit::Success))
+}
+
+pub fn compare(common: &Common, arguments: &Compare) -> Result<Exit> {
+    let output = Output::open(common)?;
+    let (old, new) = (Document::read(&[&arguments.old])?, Document::read(&[&arguments.new])?);
+    let comparison = Comparison::new(&old, &new);
+    output.write(|format| match format {
+        Format::Table => Ok(comparison.to_table()),
+        Format::Json => output::json(&comparison),
+    })?;
+    if comparison.new_failures().is_empty() {
+        return Ok(Exit::Success);
+    }
+    say(&format!("error: new failures: {}", comparison.new_failures().join(", ")));
+    Ok(Exit::TestFailed)
+}

@@ -1,0 +1,78 @@
+//! Ctrl-C and SIGTERM during a run: the results so far are written before the process ends.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{io, thread};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use crate::say;
+
+/// How often the watcher looks for a signal.
+const GLANCE: Duration = Duration::from_millis(20);
+/// How long the work has to stop by itself. A compiler or a hung device will not.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Holds the two signals back until [`Signals::release`].
+pub struct Signals {
+    /// The signal's number, or 0.
+    caught: Arc<AtomicUsize>,
+    released: Arc<AtomicBool>,
+}
+
+impl Signals {
+    pub fn catch() -> io::Result<Signals> {
+        let signals = Signals { caught: Arc::default(), released: Arc::default() };
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_conditional_default(signal, signals.released.clone())?;
+            flag::register_usize(signal, signals.caught.clone(), signal as usize)?;
+        }
+        Ok(signals)
+    }
+
+    /// Does `work`. A signal calls `stop`; if the work then takes too long to end, `rescue` is
+    /// called and the process ends.
+    pub fn watch<T>(
+        &self,
+        work: impl FnOnce() -> T,
+        stop: impl FnOnce() + Send,
+        rescue: impl FnOnce() + Send,
+    ) -> T {
+        let (working, done) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                let goes_on =
+                    |time: Duration| done.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+                while self.caught.load(Ordering::SeqCst) == 0 {
+                    if !goes_on(GLANCE) {
+                        return;
+                    }
+                }
+                stop();
+                if goes_on(GRACE) {
+                    rescue();
+                    self.release();
+                }
+            });
+            let _working = working;
+            work()
+        })
+    }
+
+    /// Ends the process if a signal came, with the code that a shell would give. Later signals
+    /// have their usual effect.
+    pub fn release(&self) {
+        self.released.store(true, Ordering::SeqCst);
+        let signal = self.caught.load(Ordering::SeqCst) as i32;
+        if signal != 0 {
+            say("error: interrupted");
+            let _ = io::stdout().flush();
+            // Drivers' exit handlers can crash or hang while their threads are still at work.
+            signal_hook::low_level::exit(128 + signal);
+        }
+    }
+}
