@@ -44,6 +44,7 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
     let mut modules = vec![Specialised::new("poll", &[]), Specialised::new("barrier", &[])];
     modules.extend(TESTS.iter().map(|test| test.module(card)));
     modules.push(Specialised::new("litmus-blank", &[16, 256, 1, 1, 1]));
+    modules.push(crate::check::progress::module(card));
     modules.push(fill::module());
     let hipcub = CONFIGURATIONS
         .iter()

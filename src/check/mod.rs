@@ -17,6 +17,7 @@ mod huge;
 mod interrupt;
 mod litmus;
 mod litmus_tuning;
+pub(crate) mod progress;
 pub(crate) mod scan;
 pub(crate) mod seeds;
 pub(crate) mod sort;
@@ -168,6 +169,7 @@ fn conclude(trial: Trial<TestResult>) -> Result<TestResult> {
 fn all() -> Vec<Check> {
     let families = [
         litmus::checks(),
+        progress::checks(),
         scan::checks(),
         sort::checks(),
         streaming::checks(),

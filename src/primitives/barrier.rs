@@ -103,6 +103,26 @@ impl GridBarrier {
         Ok(GridLaunch { groups, cooperative })
     }
 
+    /// Launches with a roll call even if the driver promises that groups run at once, and returns
+    /// how many it promises.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    pub(crate) unsafe fn discover(
+        &mut self,
+        kernel: &Kernel,
+        group_size: usize,
+        args: &[Arg<'_>],
+    ) -> Result<usize> {
+        self.configure(false)?;
+        let (grid, args) =
+            (Grid::new(self.max_groups(group_size), group_size), self.with_state(args));
+        // SAFETY: as the caller promises.
+        unsafe { self.queue.launch(kernel, grid, &args) }?;
+        self.queue.cooperative_groups(kernel, group_size, &args)
+    }
+
     /// Waits for the queue, and returns how many groups took part in the last launch.
     ///
     /// If any launch since the last wait had a group missing at a barrier, this gives
