@@ -125,7 +125,7 @@ fn notes(program: &Program, verdict: &Verdict) -> Vec<String> {
         let name = &location.name;
         match location.space {
             Space::Unqualified if !groups.is_empty() => notes.push(format!(
-                "`{name}` is declared neither global nor local, so nothing orders it between threads"
+                "`{name}` is declared neither global nor local, so nothing synchronises it"
             )),
             Space::Local if groups.len() > 1 => notes.push(format!(
                 "`{name}` is local but several work-groups use it, which no device can do"
@@ -144,7 +144,9 @@ fn notes(program: &Program, verdict: &Verdict) -> Vec<String> {
     }
     if !verdict.exhaustive {
         let bound = verdict.loop_bound;
-        notes.push(format!("a loop was still running at the bound of {bound} rounds, so states and races may be missing"));
+        notes.push(format!(
+            "a loop ran past the bound of {bound} rounds, so states and races may be missing"
+        ));
     } else if verdict.loop_bound_hit {
         notes.push("a loop may keep waiting; the states are those of the runs that end".into());
     }

@@ -100,7 +100,7 @@ impl Depth {
         }
         if ";{}".contains(c) {
             self.operators = 0;
-        } else if self.braces > 0 && "+-*/%&|^!~<>=([".contains(c) {
+        } else if self.braces > 0 && "+-*/%&|^!~<>=".contains(c) {
             self.operators += 1;
         }
         if self.operators > MAX_OPERATORS {

@@ -83,7 +83,8 @@ peg::parser! {
 
         rule _ = quiet!{ [c if c.is_whitespace()]* }
         rule word() -> &'input str = $(quiet!{ [c if is_word(c)]+ })
-        rule literal(text: &'static str) = #{|input, at| peg::ParseLiteral::parse_string_literal(input, at, text)}
+        rule literal(text: &'static str)
+            = #{|input, at| peg::ParseLiteral::parse_string_literal(input, at, text)}
         rule sign(text: &'static str) = quiet!{ literal(text) _ } / expected!(text)
         rule keyword(text: &'static str) = quiet!{ literal(text) !word() _ } / expected!(text)
         rule optional(text: &'static str) = quiet!{ sign(text)? }
@@ -94,7 +95,8 @@ peg::parser! {
             = (at_name() / expected!("a name")) at:position!() text:short_word() _
               { Name { at, text } }
         rule short_word() -> &'input str
-            = text:word() {? if text.len() <= MAX_NAME_BYTES { Ok(text) } else { Err(SHORTER_NAME) } }
+            = text:word()
+              {? if text.len() <= MAX_NAME_BYTES { Ok(text) } else { Err(SHORTER_NAME) } }
 
         rule at_digit() = quiet!{ &['0'..='9'] }
         rule digits() -> u32 = text:word() {? unsigned(text) }
@@ -135,7 +137,8 @@ peg::parser! {
             / integer()
 
         rule variable() -> Variable<'input>
-            = thread:quiet!{ owner() } name:name() { Variable { thread: Some(thread), name, index: None } }
+            = thread:quiet!{ owner() } name:name()
+              { Variable { thread: Some(thread), name, index: None } }
             / quiet!{ sign("[") } cell:cell() sign("]") { cell }
             / cell()
 
@@ -175,7 +178,8 @@ peg::parser! {
               { Statement::If(test, then.into(), otherwise.map(Box::new)) }
             / quiet!{ keyword("while") } test:bracketed() body:statement(depth + 1)
               { Statement::While(test, body.into()) }
-            / quiet!{ &(name() at_name()) } words:type_words() names:declarator() ++ sign(",") sign(";")
+            / quiet!{ &(name() at_name()) } words:type_words()
+              names:declarator() ++ sign(",") sign(";")
               { Statement::Declare(words, names) }
             / label:quiet!{ label:name() sign(":") { label } }? target:expression()
               value:assigned()? sign(";")
@@ -199,9 +203,11 @@ peg::parser! {
             = quiet!{ !("++" / "--") literal(text) !(['=' | '&' | '|' | '<' | '>']) _ }
 
         rule expression() -> Expression<'input> = precedence! {
-            a:(@) infix("||") b:@ { Expression { at: a.at, form: Form::OrElse(a.into(), b.into()) } }
+            a:(@) infix("||") b:@
+              { Expression { at: a.at, form: Form::OrElse(a.into(), b.into()) } }
             --
-            a:(@) infix("&&") b:@ { Expression { at: a.at, form: Form::AndAlso(a.into(), b.into()) } }
+            a:(@) infix("&&") b:@
+              { Expression { at: a.at, form: Form::AndAlso(a.into(), b.into()) } }
             --
             a:(@) infix("|") b:@ { binary(Operator::Or, a, b) }
             --
@@ -228,11 +234,16 @@ peg::parser! {
         }
 
         rule unary() -> Expression<'input>
-            = at:position!() quiet!{ !"--" sign("-") } a:unary() { binary(Operator::Sub, number(at, 0), a) }
-            / at:position!() quiet!{ sign("!") } a:unary() { binary(Operator::Eq, number(at, 0), a) }
-            / at:position!() quiet!{ sign("~") } a:unary() { binary(Operator::Xor, number(at, -1), a) }
-            / at:position!() quiet!{ sign("*") } a:unary() { Expression { at, form: Form::Dereference(a.into()) } }
-            / at:position!() quiet!{ sign("&") } a:unary() { Expression { at, form: Form::AddressOf(a.into()) } }
+            = at:position!() quiet!{ !"--" sign("-") } a:unary()
+              { binary(Operator::Sub, number(at, 0), a) }
+            / at:position!() quiet!{ sign("!") } a:unary()
+              { binary(Operator::Eq, number(at, 0), a) }
+            / at:position!() quiet!{ sign("~") } a:unary()
+              { binary(Operator::Xor, number(at, -1), a) }
+            / at:position!() quiet!{ sign("*") } a:unary()
+              { Expression { at, form: Form::Dereference(a.into()) } }
+            / at:position!() quiet!{ sign("&") } a:unary()
+              { Expression { at, form: Form::AddressOf(a.into()) } }
             / cast() a:unary() { a }
             / quiet!{ &"(" } !cast() inner:bracketed() { inner }
             / at:position!() at_digit() value:count() { number(at, value.cast_signed()) }
@@ -240,13 +251,15 @@ peg::parser! {
             / expected!("an expression")
 
         rule cast()
-            = quiet!{ sign("(") type_words() (keyword("int") / keyword("atomic_int")) optional("*") sign(")") }
+            = quiet!{ sign("(") type_words() (keyword("int") / keyword("atomic_int"))
+                      optional("*") sign(")") }
 
         rule named() -> Expression<'input>
             = name:name() arguments:arguments()?
               index:(quiet!{ sign("[") } index:expression() sign("]") { index })?
             {
-                let form = arguments.map_or(Form::Name(name.text), |list| Form::Call(name.text, list));
+                let call = arguments.map(|list| Form::Call(name.text, list));
+                let form = call.unwrap_or(Form::Name(name.text));
                 let named = Expression { at: name.at, form };
                 match index {
                     None => named,
@@ -303,7 +316,8 @@ peg::parser! {
             = sign("(") inner:disjunction() sign(")") { inner }
             / quiet!{ keyword("true") } { Proposition::All(Vec::new()) }
             / quiet!{ keyword("false") } { Proposition::Any(Vec::new()) }
-            / a:operand() comparison:comparison() b:operand() { Proposition::Compare(comparison, a, b) }
+            / a:operand() comparison:comparison() b:operand()
+              { Proposition::Compare(comparison, a, b) }
 
         rule operand() -> Operand<'input>
             = variable:variable() { Operand::Variable(variable) }

@@ -159,8 +159,8 @@ proptest! {
         let verdict = judge(&program).unwrap();
         let states = verdict.states.iter().chain(&verdict.racy_states);
         let strong = states.filter(|state| state.kind != StateKind::Weak);
-        let strong: BTreeMap<_, _> = strong.map(|state| (state.values.clone(), state.kind)).collect();
-        prop_assert_eq!(strong, Machine::states(&program));
+        let strong = strong.map(|state| (state.values.clone(), state.kind));
+        prop_assert_eq!(strong.collect::<BTreeMap<_, _>>(), Machine::states(&program));
         prop_assert!(verdict.race.is_some() || verdict.racy_states.is_empty());
     }
 

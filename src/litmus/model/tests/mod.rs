@@ -24,7 +24,7 @@ fn fenced_store_buffering() -> Program {
     let thread = |mine, other| {
         format!(
             "atomic_store_explicit({mine}, 1, memory_order_relaxed);
-             atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device);
+             fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device);
              int r = atomic_load_explicit({other}, memory_order_relaxed);"
         )
     };

@@ -1,0 +1,281 @@
+//! Each rule of the model, beside the nearest test that it does not apply to.
+
+use serde_json::{Value, json};
+
+use crate::{MAILBOX, SLOTS, states, test, verdict};
+
+#[derive(Debug, PartialEq)]
+enum Outcome {
+    Forbidden,
+    Allowed,
+    Racy,
+}
+use Outcome::{Allowed, Forbidden, Racy};
+
+fn outcome(threads: &[(u32, u32, &str)], condition: &str) -> Outcome {
+    let verdict = verdict(test(threads, &format!("exists ({condition})")));
+    match (verdict["race_free"] == true, verdict["reachable"] == true) {
+        (false, _) => Racy,
+        (true, true) => Allowed,
+        (true, false) => Forbidden,
+    }
+}
+
+/// The verdict on threads in work-groups of their own.
+fn apart(bodies: &[&str], condition: &str) -> Value {
+    let threads: Vec<_> = (0..).zip(bodies).map(|(group, body)| (group, 0, *body)).collect();
+    verdict(test(&threads, condition))
+}
+
+#[test]
+fn the_fixtures_have_their_states() {
+    let mailbox = verdict(MAILBOX);
+    assert_eq!(mailbox["name"], "mailbox[wait]+fences");
+    assert_eq!(mailbox["observables"], json!(["1:got", "letter"]));
+    assert_eq!(states(&mailbox), json!([[1, 42]]));
+
+    let slots = verdict(SLOTS);
+    assert_eq!(slots["observables"], json!(["0:other", "2:won", "slot[0]", "slot[1]"]));
+    assert_eq!(states(&slots), json!([[20, 1, 10, 20], [20, 1, 20, 10]]));
+    for (verdict, reachable) in [(mailbox, true), (slots, false)] {
+        assert_eq!(verdict["reachable"], reachable);
+        assert!(verdict["holds"] == true && verdict["race_free"] == true);
+    }
+}
+
+#[test]
+fn release_and_acquire_need_one_scope_that_holds_both_threads() {
+    for (release, acquire, (group, device), expected) in [
+        ("REL, DEV", "ACQ, DEV", (1, 0), Forbidden),
+        ("REL", "ACQ", (1, 0), Forbidden),
+        ("RLX", "ACQ", (1, 0), Allowed),
+        ("REL", "RLX", (1, 0), Allowed),
+        ("ACQ", "REL", (1, 0), Allowed),
+        ("REL, WG", "ACQ, WG", (0, 0), Forbidden),
+        ("REL, WG", "ACQ, WG", (1, 0), Racy),
+        ("REL, WG", "ACQ, WG", (0, 1), Racy),
+        ("REL, DEV", "ACQ, WG", (0, 0), Racy),
+        ("REL, WI", "ACQ, WI", (0, 0), Racy),
+        ("REL, DEV", "ACQ, DEV", (0, 1), Racy),
+        ("REL, ALL", "ACQ, ALL", (0, 1), Forbidden),
+    ] {
+        let writer = format!("STORE(x, 1, RLX, ALL); STORE(y, 1, {release});");
+        let reader = format!("int a = LOAD(y, {acquire}); int b = LOAD(x, RLX, ALL);");
+        let found = outcome(&[(0, 0, &writer), (group, device, &reader)], r"1:a=1 /\ 1:b=0");
+        assert_eq!(found, expected, "{release} to {acquire} in group {group} of device {device}");
+    }
+}
+
+#[test]
+fn fences_order_only_the_spaces_that_they_name() {
+    for (data, flag, spaces, expected) in [
+        ("d", "x", "GLOBAL", Forbidden),
+        ("d", "x", "LOCAL", Racy),
+        ("t", "s", "LOCAL", Forbidden),
+        ("t", "s", "GLOBAL", Racy),
+        ("d", "s", "GLOBAL", Racy),
+        ("d", "s", "BOTH", Forbidden),
+        ("t", "x", "BOTH", Forbidden),
+    ] {
+        let writer = format!("*{data} = 1; FENCE({spaces}, REL, WG); STORE({flag}, 1, RLX);");
+        let reader = format!(
+            "int r = 1; if (LOAD({flag}, RLX)) {{ FENCE({spaces}, ACQ, WG); r = *{data}; }}"
+        );
+        let found = outcome(&[(0, 0, &writer), (0, 0, &reader)], "1:r=0");
+        assert_eq!(found, expected, "{data} by {flag} with {spaces}");
+    }
+}
+
+#[test]
+fn a_release_sequence_goes_on_through_updates_and_its_own_thread() {
+    for (own, other, expected) in [
+        ("STORE(y, 2, RLX);", "", Forbidden),
+        ("", "if (LOAD(y, RLX) == 1) ADD(y, 1, RLX);", Forbidden),
+        ("", "if (LOAD(y, RLX) == 1) STORE(y, 2, RLX);", Allowed),
+        ("STORE(y, 2, RLX);", "STORE(y, 3, RLX);", Allowed),
+    ] {
+        let writer = format!("STORE(x, 1, RLX); STORE(y, 1, REL); {own}");
+        let reader = "int a = LOAD(y, ACQ); int b = LOAD(x, RLX);";
+        let threads = [(0, 0, &writer[..]), (1, 0, reader), (2, 0, other)];
+        assert_eq!(outcome(&threads, r"1:a=2 /\ 1:b=0"), expected, "{own} beside {other}");
+    }
+}
+
+#[test]
+fn seq_cst_fences_are_ordered_within_their_scope() {
+    for (fence, group, expected) in [
+        ("SC, DEV", 1, Forbidden),
+        ("SC, WG", 0, Forbidden),
+        ("SC, WG", 1, Allowed),
+        ("memory_order_acq_rel, DEV", 1, Allowed),
+    ] {
+        let side =
+            |a, b| format!("STORE({a}, 1, RLX); FENCE(GLOBAL, {fence}); int r = LOAD({b}, RLX);");
+        let threads = [(0, 0, &side("x", "y")[..]), (group, 0, &side("y", "x"))];
+        assert_eq!(outcome(&threads, r"0:r=0 /\ 1:r=0"), expected, "{fence} in group {group}");
+    }
+}
+
+#[test]
+fn one_location_is_coherent() {
+    let reader = "int a = LOAD(x, RLX); int b = LOAD(x, RLX);";
+    let found = apart(&["STORE(x, 1, RLX); STORE(x, 2, RLX);", reader], "locations [1:a; 1:b; x]");
+    let rising = json!([[0, 0, 2], [0, 1, 2], [0, 2, 2], [1, 1, 2], [1, 2, 2], [2, 2, 2]]);
+    assert_eq!(states(&found), rising);
+}
+
+#[test]
+fn no_read_sees_a_write_that_happens_after_it() {
+    for (load, store, expected) in [("ACQ", "REL", Forbidden), ("RLX", "RLX", Allowed)] {
+        let first = format!("int r = LOAD(x, RLX); STORE(y, 1, {store});");
+        let second = format!("int r = LOAD(y, {load}); STORE(x, 1, RLX);");
+        assert_eq!(outcome(&[(0, 0, &first), (1, 0, &second)], r"0:r=1 /\ 1:r=1"), expected);
+    }
+}
+
+#[test]
+fn a_lock_leaves_its_last_holders_value() {
+    let body = "int ticket = ADD(x, 1, RLX); while (LOAD(y, ACQ) != ticket);
+                *d = *d + 1; STORE(y, ticket + 1, REL);";
+    let found = apart(&[body; 3], "exists (d < 3)");
+    assert_eq!(states(&found), json!([[3]]));
+    assert!(found["race_free"] == true && found["loop_bound_hit"] == true);
+    assert_eq!(found["exhaustive"], true);
+}
+
+#[test]
+fn each_update_computes_its_value() {
+    let results =
+        [("add", 9), ("sub", 3), ("and", 2), ("or", 7), ("xor", 5), ("min", 3), ("max", 6)];
+    let calls = results.map(|(name, result)| (format!("atomic_fetch_{name}"), result));
+    for (function, result) in calls.into_iter().chain([("atomic_exchange".into(), 3)]) {
+        let found =
+            apart(&[&format!("*x = 6; int old = {function}(x, 3);")], "locations [0:old; x]");
+        assert_eq!(states(&found), json!([[6, result]]), "{function}");
+    }
+}
+
+#[test]
+fn a_failed_exchange_writes_back_and_only_a_weak_one_fails_spuriously() {
+    let run = |before: &str, strength: &str| {
+        let body = format!("{before} int ok = atomic_compare_exchange_{strength}(x, d, 9);");
+        states(&apart(&[&body], "locations [0:ok; x; d]"))
+    };
+    assert_eq!(run("", "strong"), json!([[1, 9, 0]]));
+    assert_eq!(run("", "weak"), json!([[0, 0, 0], [1, 9, 0]]));
+    assert_eq!(run("*x = 4;", "strong"), json!([[0, 4, 4]]));
+}
+
+#[test]
+fn a_barrier_orders_its_own_group_and_spaces() {
+    for (first, second, group, expected, diverges) in [
+        ("B1: barrier(GLOBAL);", "B1: barrier(GLOBAL);", 0, Forbidden, false),
+        ("barrier(BOTH);", "work_group_barrier(BOTH, WG);", 0, Forbidden, false),
+        ("barrier(LOCAL);", "barrier(LOCAL);", 0, Racy, false),
+        ("barrier(GLOBAL);", "barrier(GLOBAL);", 1, Racy, false),
+        ("B1: barrier(GLOBAL);", "B2: barrier(GLOBAL);", 0, Racy, true),
+        ("barrier(GLOBAL);", "", 0, Racy, true),
+        (
+            "A: barrier(GLOBAL); B: barrier(GLOBAL);",
+            "B: barrier(GLOBAL); A: barrier(GLOBAL);",
+            0,
+            Racy,
+            true,
+        ),
+    ] {
+        let (writer, reader) = (format!("*d = 1; {first}"), format!("{second} int r = *d;"));
+        let threads = [(0, 0, &writer[..]), (group, 0, &reader)];
+        assert_eq!(outcome(&threads, "1:r=0"), expected, "{first} and {second}");
+        assert_eq!(
+            verdict(test(&threads, ""))["barrier_divergence"],
+            diverges,
+            "{first} and {second}"
+        );
+    }
+}
+
+#[test]
+fn a_group_waits_at_a_barrier_for_its_spinning_leader() {
+    let threads = [
+        (0, 0, "*d = 1; STORE(x, 1, REL);"),
+        (1, 0, "while (!LOAD(x, ACQ)); barrier(GLOBAL);"),
+        (1, 0, "barrier(GLOBAL); int r = *d;"),
+    ];
+    assert_eq!(outcome(&threads, "2:r=0"), Forbidden);
+    assert_eq!(verdict(test(&threads, ""))["barrier_divergence"], false);
+}
+
+#[test]
+fn a_race_is_named_even_if_no_run_ends() {
+    let found = apart(&["*d = 1;", "while (*d == 0);"], "exists (d=1)");
+    let access = |thread, line, writes| json!({ "thread": thread, "line": line, "writes": writes, "atomic": false });
+    let race = json!({ "location": "d", "accesses": [access(0, 3, true), access(1, 4, false)] });
+    assert_eq!((&found["race"], states(&found)), (&race, json!([])));
+    assert_eq!(found["racy_states"][0]["values"], json!([1]));
+}
+
+#[test]
+fn the_filter_drops_executions_and_their_races() {
+    let threads = ["*d = 1; STORE(x, 1, REL);", "int a = LOAD(x, ACQ); int b = *d;"];
+    assert_eq!(apart(&threads, "exists (1:b=0)")["race_free"], false);
+    let filtered = apart(&threads, "filter (1:a=1) exists (1:b=0)");
+    assert_eq!((states(&filtered), &filtered["race_free"]), (json!([[1, 1]]), &json!(true)));
+}
+
+#[test]
+fn operands_are_unordered_but_those_of_a_short_circuit_are_not() {
+    for (expression, expected) in [
+        ("LOAD(x, ACQ) & *d", Racy),
+        ("LOAD(x, ACQ) && *d", Forbidden),
+        ("LOAD(x, ACQ) && *d + *d", Forbidden),
+        ("LOAD(x, ACQ) + *t && *d", Forbidden),
+    ] {
+        let reader = format!("int r = 1; if (LOAD(x, RLX)) r = {expression};");
+        let threads = [(0, 0, "*d = 1; STORE(x, 1, REL);"), (1, 0, &reader)];
+        assert_eq!(outcome(&threads, "1:r=0"), expected, "{expression}");
+    }
+}
+
+#[test]
+fn the_loop_bound_rises_until_it_is_enough_or_says_that_it_was_not() {
+    let counted = "int i = 0, n = 0; while (i < 3) { if (LOAD(x, RLX)) n = n + 1; i = i + 1; }";
+    let found = apart(&[counted, "STORE(x, 1, RLX);"], "locations [0:n]");
+    assert_eq!(states(&found), json!([[0], [1], [2], [3]]));
+    assert!(found["exhaustive"] == true && found["loop_bound_hit"] == false);
+
+    let endless = "int n = 0; while (!LOAD(x, RLX)) n = n + 1;";
+    let found = apart(&[endless, "STORE(x, 1, RLX);"], "exists (0:n=8)");
+    assert!(found["reachable"] == true && found["exhaustive"] == false);
+}
+
+#[test]
+fn values_may_come_out_of_thin_air_if_they_agree_with_themselves() {
+    let cycle = |stored: &str| {
+        let first = format!("int r = LOAD(x, RLX); STORE(y, {stored}, RLX);");
+        let found = apart(&[&first, "STORE(x, LOAD(y, RLX), RLX);"], "exists (0:r > 76)");
+        (found["reachable"] == true, found["thin_air"] == true)
+    };
+    assert_eq!(cycle("r"), (true, true));
+    assert_eq!(cycle("r + 1"), (false, false));
+    assert_eq!(cycle("r - r + 50 + 50"), (true, false));
+}
+
+#[test]
+fn an_index_out_of_bounds_is_reported() {
+    let reader = "int r = LOAD(y + LOAD(x, RLX), RLX);";
+    assert_eq!(apart(&[reader], "")["out_of_bounds"], false);
+    assert_eq!(apart(&[reader, "STORE(x, 1, RLX);"], "")["out_of_bounds"], true);
+}
+
+#[test]
+fn an_int_location_behaves_as_an_atomic_under_atomic_functions() {
+    let found = apart(&["STORE(d, 1, RLX);", "int r = LOAD(d, RLX);"], "exists (1:r=1)");
+    assert_eq!((states(&found), &found["race_free"]), (json!([[0], [1]]), &json!(true)));
+}
+
+#[test]
+fn a_location_in_no_address_space_is_not_synchronised() {
+    let found = verdict(MAILBOX.replace("global int*", "int*"));
+    assert_eq!(found["race_free"], false);
+    assert!(found["notes"][0].as_str().unwrap().contains("`letter` is declared neither"));
+}
