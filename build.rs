@@ -67,7 +67,26 @@ fn main() -> Result<()> {
             &prebuilt
         }
     };
+    fs::write(out.join("suite.rs"), suite()?)?;
     Ok(fs::write(out.join("embedded.rs"), tables(&modules, &sources, folder)?)?)
+}
+
+/// The table of the built-in `.litmus` files.
+fn suite() -> Result<String> {
+    println!("cargo::rerun-if-changed=litmus");
+    let mut files = Vec::new();
+    for folder in ["litmus", "litmus/mc"] {
+        for entry in fs::read_dir(folder)? {
+            let file = entry?.path();
+            if let Some(name) = file.to_str().and_then(|path| path.strip_suffix(".litmus")) {
+                let (name, file) = (name.replace('\\', "/"), file.canonicalize()?);
+                files
+                    .push(format!("BuiltIn {{ name: {name:?}, text: include_str!({file:?}) }},\n"));
+            }
+        }
+    }
+    files.sort();
+    Ok(format!("pub(crate) static SUITE: &[BuiltIn] = &[\n{}];\n", files.concat()))
 }
 
 fn read_sources(folder: &Path, sources: &mut Sources) -> Result<()> {

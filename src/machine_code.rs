@@ -5,6 +5,7 @@ use std::fs;
 use std::process::Command;
 
 use crate::check::seeds::hipcub::CONFIGURATIONS;
+use crate::litmus::experiment::Experiment;
 use crate::litmus::fences::TESTS;
 use crate::primitives::element::{Number, Sealed};
 use crate::primitives::operator::Operation;
@@ -12,7 +13,10 @@ use crate::primitives::shapes::Target;
 use crate::primitives::sort::plan::Layout;
 use crate::primitives::{bounds, fill, flags, reduce, scan, select};
 use crate::runtime::embedded::{MODULES, Specialised};
-use crate::{Architecture, Backend, Compare, DeviceInfo, DeviceKind, KernelFormat};
+use crate::runtime::spirv::Spirv;
+use crate::{
+    Architecture, Backend, Compare, DeviceInfo, DeviceKind, Error, KernelFormat, LitmusTest,
+};
 
 const NUMBERS: [Number; 6] =
     [u8::NUMBER, u16::NUMBER, u32::NUMBER, u64::NUMBER, f32::NUMBER, f64::NUMBER];
@@ -76,13 +80,13 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
 }
 
 /// The assembly of each of the module's kernels.
-fn compile(card: &DeviceInfo, module: &Specialised) -> Vec<String> {
+fn compile(card: &DeviceInfo, name: &str, spirv: &Spirv) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("module.spv"), module.spirv().unwrap().to_bytes()).unwrap();
+    fs::write(folder.path().join("module.spv"), spirv.to_bytes()).unwrap();
     let run = |command: &mut Command| {
         let output = command.current_dir(&folder).output().expect("ocloc and spirv-val are needed");
         let text = [output.stdout, output.stderr].concat();
-        assert!(output.status.success(), "{module:?}: {}", String::from_utf8_lossy(&text));
+        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&text));
     };
     run(Command::new("spirv-val").arg("module.spv"));
     run(Command::new("ocloc")
@@ -103,7 +107,7 @@ fn compiles_for(card: &DeviceInfo) {
     assert_eq!(covered, expected, "every module needs a line in `modules`");
 
     for module in &modules {
-        let kernels = compile(card, module);
+        let kernels = compile(card, &format!("{module:?}"), &module.spirv().unwrap());
         assert!(!kernels.is_empty(), "{module:?} gave no machine code");
         for kernel in kernels {
             let notes = kernel
@@ -124,4 +128,23 @@ fn every_module_compiles_for_the_a770() {
 #[ignore = "needs ocloc; .ci/run runs it"]
 fn every_module_compiles_for_pvc() {
     compiles_for(&card("pvc", Architecture::Pvc));
+}
+
+/// A selection, or the files that `XESYNC_LITMUS_FILES` lists as `PATH` would.
+#[test]
+#[ignore = "needs ocloc; .ci/run runs it"]
+fn generated_litmus_tests_compile_for_both_cards() {
+    let selection = "src/litmus/tests/operations.litmus:litmus/grid-barrier.litmus:\
+                     litmus/barrier-readers-local.litmus:litmus/iriw-ordered-global-device.litmus";
+    let files = std::env::var_os("XESYNC_LITMUS_FILES");
+    for file in std::env::split_paths(files.as_deref().unwrap_or(selection.as_ref())) {
+        let experiment = match Experiment::new(&LitmusTest::read(&file).unwrap()) {
+            Err(Error::Unsupported(_)) if files.is_some() => continue,
+            other => other.unwrap(),
+        };
+        for card in [card("acm-g10", Architecture::Alchemist), card("pvc", Architecture::Pvc)] {
+            let kernels = compile(&card, &file.to_string_lossy(), &experiment.spirv(&card));
+            assert_eq!(kernels.len(), 3, "{file:?} on {}", card.name);
+        }
+    }
 }

@@ -32,6 +32,7 @@ use fastrand::Rng;
 use crate::report::{Report, Status, TestResult, Timing};
 use crate::{Error, Queue, Result};
 pub use interrupt::interrupt;
+pub use litmus::litmus_suite;
 pub use litmus_tuning::litmus_tuning;
 use trial::{Problem, Trial};
 
@@ -58,6 +59,8 @@ pub struct Check {
     name: String,
     /// The subcommand that runs it.
     command: &'static str,
+    /// What that subcommand knows it by, if not by its name.
+    file: Option<String>,
     /// A filter selects it only if it is at least this long; the empty one stands for none.
     shortest_filter: usize,
     body: Box<Body>,
@@ -78,7 +81,13 @@ impl Check {
         name: impl Into<String>,
         body: impl Fn(&Queue, &Options) -> Result<TestResult> + Send + Sync + 'static,
     ) -> Check {
-        Check { name: name.into(), command: "check", shortest_filter: 0, body: Box::new(body) }
+        Check {
+            name: name.into(),
+            command: "check",
+            file: None,
+            shortest_filter: 0,
+            body: Box::new(body),
+        }
     }
 
     /// A check that fails at its first difference from the host, and otherwise judges itself.
@@ -140,7 +149,10 @@ impl Check {
         result.name.clone_from(&self.name);
         result.seconds = start.elapsed().as_secs_f64();
         if result.status == Status::Fail {
-            let (name, device, seed) = (&self.name, queue.info().selector(), options.seed);
+            let name = self.file.as_ref().unwrap_or(&self.name);
+            let name = if name.starts_with('-') { format!("./{name}") } else { name.clone() };
+            let name = shlex::try_quote(&name).unwrap_or_default();
+            let (device, seed) = (queue.info().selector(), options.seed);
             let mut command =
                 format!("xesync {} {name} --device {device} --seed {seed}", self.command);
             if result.litmus.is_some() {

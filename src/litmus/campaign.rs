@@ -55,7 +55,9 @@ struct Campaign<'a, 'q> {
     harness: &'a mut Harness<'q>,
     subject: &'a Subject,
     findings: Findings,
-    /// One for each control.
+    /// What to provoke: each control's witnesses, and last the test's own weak states.
+    targets: Vec<(Vec<usize>, Evidence)>,
+    /// One for each target.
     leaders: Vec<Option<Leader>>,
     /// Apart from the draws of parameters, which must not depend on the number of launches.
     salts: Rng,
@@ -73,11 +75,14 @@ pub(super) fn run(
     duration: Duration,
 ) -> Result<Findings> {
     let mut rng = Rng::with_seed(seed);
+    let controls = subject.controls.iter().map(|it| (it.witnesses.clone(), it.evidence));
+    let own = (subject.numbers(Outcome::Reordered), Evidence::Reordering);
     let mut campaign = Campaign {
         harness,
         subject,
         findings: Findings::new(subject),
-        leaders: vec![None; subject.controls.len()],
+        targets: controls.chain([own]).collect(),
+        leaders: vec![None; subject.controls.len() + 1],
         salts: rng.fork(),
         start: Instant::now(),
         duration,
@@ -96,11 +101,10 @@ pub(super) fn run(
     while !campaign.is_over() {
         let searching = campaign.start.elapsed() < duration.mul_f64(SEARCH_SHARE);
         let leader = campaign.leader(turn / 2);
+        let all_seen = campaign.leaders[..subject.controls.len()].iter().all(Option::is_some);
         match leader {
-            // While there is only overlap, every other turn still looks for a reordering.
-            Some((control, evidence))
-                if !searching && (evidence == Evidence::Reordering || turn % 2 == 0) =>
-            {
+            // While a control has not been seen, every other turn still looks for it.
+            Some((control, _)) if !searching && (all_seen || turn % 2 == 0) => {
                 campaign.exploit(control)?;
             }
             _ => {
@@ -122,9 +126,9 @@ impl Campaign<'_, '_> {
 
     /// Takes turns among the controls that have given the strongest evidence so far.
     fn leader(&self, turn: usize) -> Option<(usize, Evidence)> {
-        let seen = (self.subject.controls.iter().enumerate())
+        let seen = (self.targets.iter().enumerate())
             .filter(|(index, _)| self.leaders[*index].is_some())
-            .map(|(index, control)| (index, control.evidence));
+            .map(|(index, (_, evidence))| (index, *evidence));
         let strongest = seen.clone().map(|(_, evidence)| evidence).max()?;
         let best: Vec<_> = seen.filter(|(_, evidence)| *evidence == strongest).collect();
         Some(best[turn % best.len()])
@@ -189,7 +193,8 @@ impl Campaign<'_, '_> {
 
     /// Launches each control once, and then the test.
     fn trial(&mut self, plan: &Plan, test_launches: u32) -> Result<Trial> {
-        let mut trial = Trial { per_second: Vec::new(), longest: Duration::ZERO };
+        let mut trial =
+            Trial { per_second: vec![0.0; self.targets.len()], longest: Duration::ZERO };
         let controls = (0..self.subject.controls.len()).map(Some);
         for control in controls.chain((0..test_launches).map(|_| None)) {
             let variant = control.map_or(0, |index| self.subject.controls[index].variant);
@@ -206,12 +211,10 @@ impl Campaign<'_, '_> {
             findings.launches_out_of_step += u64::from(launch.out_of_step);
             findings.longest_launch = findings.longest_launch.max(launch.elapsed);
             let totals = control.map_or(&mut findings.test, |index| &mut findings.controls[index]);
-            let before = totals.count(self.subject, Outcome::Weak);
             totals.add(&launch.histogram, launch.elapsed);
-            if control.is_some() {
-                let observed = totals.count(self.subject, Outcome::Weak) - before;
-                trial.per_second.push(observed as f64 / launch.elapsed.as_secs_f64());
-            }
+            let target = control.unwrap_or(self.subject.controls.len());
+            let seen: u32 = self.targets[target].0.iter().map(|&it| launch.histogram[it]).sum();
+            trial.per_second[target] = f64::from(seen) / launch.elapsed.as_secs_f64();
             trial.longest = trial.longest.max(launch.busy);
         }
         Ok(trial)
@@ -220,7 +223,7 @@ impl Campaign<'_, '_> {
 
 /// What one launch of each control and of the test showed.
 struct Trial {
-    /// How often each control was seen.
+    /// How often each target was seen.
     per_second: Vec<f64>,
     longest: Duration,
 }

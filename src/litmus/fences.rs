@@ -171,10 +171,14 @@ impl FenceTest {
     }
 
     pub(super) fn subject(&self) -> Subject {
+        let states = READINGS.iter().flat_map(|&r1| READINGS.map(|r0| self.state(r0, r1)));
+        let states: Vec<State> = states.collect();
         let control = |name: &str, variant: Variant, evidence: Evidence| Control {
             name: name.to_owned(),
             variant: variant as u32,
             evidence,
+            witnesses: (0..states.len()).filter(|&number| states[number].meets_condition).collect(),
+            mc_mutants: false,
         };
         // One work-group's accesses often share a single in-order path, so overlap is all that
         // there is to see. Between work-groups, nothing short of a reordering will do.
@@ -182,11 +186,12 @@ impl FenceTest {
             Span::GlobalDevice => control("group-fence", Variant::GroupFence, Evidence::Reordering),
             _ => control("swapped-stores", Variant::Swapped, Evidence::Overlap),
         };
-        let states = READINGS.iter().flat_map(|&r1| READINGS.map(|r0| self.state(r0, r1)));
         Subject {
-            states: states.collect(),
             controls: vec![control("no-fence", Variant::NoFence, Evidence::Reordering), second],
             race_free: self.form != Form::RacyBlock,
+            race: None,
+            source: None,
+            states,
         }
     }
 
@@ -202,12 +207,10 @@ impl FenceTest {
                 r0 == Reading::Old && r1 == Reading::Old,
             ),
         };
-        let outcome = match weak {
-            _ if [r0, r1].contains(&Reading::NeverWritten) => Outcome::Impossible,
-            true => Outcome::Weak,
-            false => Outcome::Allowed,
-        };
-        State { text, outcome }
+        // A value that nobody wrote is forbidden too, but is no evidence from a control.
+        let is_stray = [r0, r1].contains(&Reading::NeverWritten);
+        let outcome = if weak || is_stray { Outcome::Forbidden } else { Outcome::Sequential };
+        State { text, outcome, meets_condition: weak && !is_stray }
     }
 }
 

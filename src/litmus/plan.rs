@@ -17,7 +17,7 @@ const LOCAL_SCRATCH_WORDS: u32 = 256;
 const MAX_THREADS: u32 = 6;
 const MAX_LOCATIONS: u32 = 16;
 const MAX_WIDTH: u32 = 8;
-const MAX_STATES: u32 = 1 << 16;
+pub(super) const MAX_STATES: u32 = 1 << 16;
 const MAX_SPACING: u32 = 512;
 const MAX_GAP: u32 = 1024;
 const MAX_STRESS_GROUPS: u32 = 1 << 13;
@@ -50,6 +50,11 @@ pub(super) struct Shape {
 pub(super) struct Limits {
     pub sub_group_size: u32,
     pub max_group_size: u32,
+}
+
+impl Limits {
+    /// Leaves only the harness's own.
+    pub(super) const ANY_DEVICE: Limits = Limits { sub_group_size: 1, max_group_size: u32::MAX };
 }
 
 impl Shape {

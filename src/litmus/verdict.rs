@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use crate::report::{ControlCounts, Evidence, LitmusCounts, Status, TestResult, short};
+use crate::report::{
+    ControlCounts, Evidence, LitmusCounts, Mutant, StateCount, StateKind, Status, TestResult,
+    repeat_chance, short,
+};
 
 const RACE_CAVEAT: &str = "\nthis test has a data race, so no rule of OpenCL is broken; but code \
                            that counts on fences to order plain accesses is unsafe on this device";
@@ -10,11 +13,27 @@ const RACE_CAVEAT: &str = "\nthis test has a data race, so no rule of OpenCL is 
 /// What a final state means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
-    Allowed,
-    /// The test's condition: forbidden to the test, and what its controls look for.
-    Weak,
-    /// Forbidden too, but no evidence from a control: say, a value that nobody wrote.
-    Impossible,
+    /// An interleaving of the threads gives it.
+    Sequential,
+    /// Allowed, though no interleaving gives it.
+    Reordered,
+    Forbidden,
+    /// The test's filter leaves it out.
+    Filtered,
+    /// A thread gave up on a loop, so there is no final state.
+    Unfinished,
+}
+
+impl Outcome {
+    /// `None` if it is no part of the result.
+    fn kind(self) -> Option<StateKind> {
+        match self {
+            Outcome::Sequential => Some(StateKind::Sequential),
+            Outcome::Reordered => Some(StateKind::Weak),
+            Outcome::Forbidden => Some(StateKind::Forbidden),
+            Outcome::Filtered | Outcome::Unfinished => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -22,15 +41,20 @@ pub(super) struct State {
     /// Such as `flag=1 data=0`.
     pub text: String,
     pub outcome: Outcome,
+    pub meets_condition: bool,
 }
 
-/// A change to a test that lets its condition be met.
+/// A change to a test that lets it reach a forbidden state.
 #[derive(Clone, Debug)]
 pub(super) struct Control {
     pub name: String,
     /// What the test's `litmus_thread` knows it by.
     pub variant: u32,
     pub evidence: Evidence,
+    /// The numbers of the states that count as seeing it.
+    pub witnesses: Vec<usize>,
+    /// Whether a mutator of MC Mutants made it.
+    pub mc_mutants: bool,
 }
 
 /// How to read a test's counts.
@@ -40,6 +64,16 @@ pub(super) struct Subject {
     pub states: Vec<State>,
     pub controls: Vec<Control>,
     pub race_free: bool,
+    /// The race that the model found, which leaves nothing forbidden.
+    pub race: Option<String>,
+    pub source: Option<String>,
+}
+
+impl Subject {
+    /// The numbers of the states with `outcome`.
+    pub(super) fn numbers(&self, outcome: Outcome) -> Vec<usize> {
+        (0..self.states.len()).filter(|&number| self.states[number].outcome == outcome).collect()
+    }
 }
 
 /// All launches of a test, or of one control.
@@ -76,9 +110,8 @@ impl Totals {
         self.time += time;
     }
 
-    pub(super) fn count(&self, subject: &Subject, outcome: Outcome) -> u64 {
-        let states = subject.states.iter().zip(&self.histogram);
-        states.filter(|(state, _)| state.outcome == outcome).map(|(_, count)| count).sum()
+    pub(super) fn count(&self, states: &[usize]) -> u64 {
+        states.iter().map(|&number| self.histogram[number]).sum()
     }
 
     fn instances(&self) -> u64 {
@@ -102,10 +135,10 @@ impl Findings {
 
 pub(super) fn judge(subject: &Subject, findings: &Findings) -> TestResult {
     let counts = counts(subject, findings);
-    let (status, reason) = match (failure(subject, findings), counts.evidence) {
+    let (status, reason) = match (failure(subject, findings, &counts), counts.evidence) {
         (Some(reason), _) => (Status::Fail, Some(reason)),
-        (None, Some(_)) => (Status::Pass, None),
-        (None, None) => (Status::Unproven, Some(why_unproven(&counts))),
+        (None, Some(_)) if counts.instances > 0 => (Status::Pass, None),
+        (None, _) => (Status::Unproven, Some(why_unproven(subject, &counts))),
     };
     TestResult {
         summary: findings.miscount.is_none().then(|| summary(&counts)),
@@ -120,15 +153,35 @@ fn counts(subject: &Subject, findings: &Findings) -> LitmusCounts {
             name: control.name.clone(),
             evidence: control.evidence,
             instances: totals.instances(),
-            observed: totals.count(subject, Outcome::Weak),
+            observed: totals.count(&control.witnesses),
             seconds: totals.time.as_secs_f64(),
-            repeat_chance: crate::report::repeat_chance(totals.count(subject, Outcome::Weak)),
+            repeat_chance: repeat_chance(totals.count(&control.witnesses)),
+        })
+        .collect();
+    let mutants = subject.controls.iter().zip(&controls).map(|(control, counts)| Mutant {
+        name: counts.name.clone(),
+        mc_mutants: control.mc_mutants,
+        instances: counts.instances,
+        observed: counts.observed,
+        seconds: counts.seconds,
+        repeat_chance: counts.repeat_chance,
+    });
+    let histogram: Vec<StateCount> = (subject.states.iter().zip(&findings.test.histogram))
+        .filter(|(_, count)| **count > 0)
+        .filter_map(|(State { text, outcome, meets_condition }, &count)| {
+            let (state, meets_condition) = (text.clone(), *meets_condition);
+            Some(StateCount { state, count, kind: outcome.kind()?, meets_condition })
         })
         .collect();
     let seen = controls.iter().filter(|control| control.observed > 0);
     LitmusCounts {
-        instances: findings.test.instances(),
-        observed: findings.test.count(subject, Outcome::Weak),
+        instances: histogram.iter().map(|bar| bar.count).sum(),
+        observed: histogram.iter().filter(|bar| bar.meets_condition).map(|bar| bar.count).sum(),
+        unfinished: findings.test.count(&subject.numbers(Outcome::Unfinished)),
+        filtered: findings.test.count(&subject.numbers(Outcome::Filtered)),
+        histogram,
+        source: subject.source.clone(),
+        mutants: mutants.collect(),
         control_observed: controls.iter().map(|control| control.observed).sum(),
         evidence: seen.map(|control| control.evidence).max(),
         race_free: subject.race_free,
@@ -136,15 +189,14 @@ fn counts(subject: &Subject, findings: &Findings) -> LitmusCounts {
         launches: findings.launches,
         launches_out_of_step: findings.launches_out_of_step,
         longest_launch_seconds: findings.longest_launch.as_secs_f64(),
-        ..LitmusCounts::default()
     }
 }
 
-fn failure(subject: &Subject, findings: &Findings) -> Option<String> {
-    let instances = findings.test.instances();
-    let forbidden = (subject.states.iter().zip(&findings.test.histogram))
-        .find(|(state, count)| state.outcome != Outcome::Allowed && **count > 0);
-    if let Some((State { text, .. }, count)) = forbidden {
+fn failure(subject: &Subject, findings: &Findings, counts: &LitmusCounts) -> Option<String> {
+    let instances = counts.instances;
+    let forbidden = counts.histogram.iter().find(|bar| bar.kind == StateKind::Forbidden);
+    if let Some(StateCount { state, count, .. }) = forbidden {
+        let text = state.trim_end_matches(';');
         let caveat = if subject.race_free { "" } else { RACE_CAVEAT };
         return Some(format!(
             "forbidden outcome {text} in {count} of {instances} instances{caveat}"
@@ -155,12 +207,26 @@ fn failure(subject: &Subject, findings: &Findings) -> Option<String> {
             "a launch of {launched} instances counted {counted} final states: the device did not \
              run the kernels, or ran them wrongly"
         )),
-        None => (instances == 0).then(|| "no instance of the test ran".to_owned()),
+        None => (findings.test.instances() == 0).then(|| "no instance of the test ran".to_owned()),
     }
 }
 
-fn why_unproven(counts: &LitmusCounts) -> String {
-    let mut reason = format!("0 of {} forbidden, but no control was seen", short(counts.instances));
+fn why_unproven(subject: &Subject, counts: &LitmusCounts) -> String {
+    if let Some(race) = &subject.race {
+        return format!("the test has a data race, so no outcome is forbidden: {race}");
+    }
+    let instances = short(counts.instances);
+    let mut reason = match (counts.instances, &counts.controls[..]) {
+        (0, _) => format!(
+            "no instance counts: {} gave up on a loop, and the filter left out {}",
+            short(counts.unfinished),
+            short(counts.filtered)
+        ),
+        (_, []) => format!(
+            "0 of {instances} forbidden, but it has no control: weakening it allows nothing new"
+        ),
+        _ => format!("0 of {instances} forbidden, but no control was seen"),
+    };
     let (late, launches) = (counts.launches_out_of_step, counts.launches);
     if late > launches / 2 {
         reason +=
@@ -178,8 +244,11 @@ fn summary(counts: &LitmusCounts) -> String {
         Some(Evidence::Overlap) => "only overlap seen",
         None => "no control seen",
     };
-    let (observed, instances) = (short(counts.observed), short(counts.instances));
-    format!("{observed} of {instances} forbidden; {evidence}: {}", controls.join(", "))
+    let forbidden = counts.histogram.iter().filter(|bar| bar.kind == StateKind::Forbidden);
+    let (forbidden, instances) =
+        (short(forbidden.map(|bar| bar.count).sum()), short(counts.instances));
+    let text = format!("{forbidden} of {instances} forbidden; {evidence}: {}", controls.join(", "));
+    text.trim_end_matches([':', ' ']).to_owned()
 }
 
 #[cfg(test)]
@@ -189,20 +258,28 @@ mod tests {
     /// Judges counts of an allowed, a weak and an impossible state, for a test, a control that
     /// needs a reordering, and one that needs an overlap.
     fn judged(counts: [[u32; 3]; 3], change: impl Fn(&mut Subject, &mut Findings)) -> TestResult {
-        let state = |text: &str, outcome: Outcome| State { text: text.to_owned(), outcome };
+        let state = |text: &str, outcome: Outcome| State {
+            text: text.to_owned(),
+            outcome,
+            meets_condition: text == "r=0",
+        };
         let control = |name: &str, evidence: Evidence| Control {
             name: name.to_owned(),
             variant: 1,
             evidence,
+            witnesses: vec![1],
+            mc_mutants: false,
         };
         let mut subject = Subject {
             states: vec![
-                state("r=1", Outcome::Allowed),
-                state("r=0", Outcome::Weak),
-                state("r=9", Outcome::Impossible),
+                state("r=1", Outcome::Sequential),
+                state("r=0", Outcome::Forbidden),
+                state("r=9", Outcome::Forbidden),
             ],
             controls: vec![control("a", Evidence::Reordering), control("b", Evidence::Overlap)],
             race_free: true,
+            race: None,
+            source: None,
         };
         let mut findings = Findings::new(&subject);
         findings.test.add(&counts[0], Duration::ZERO);
@@ -253,6 +330,21 @@ mod tests {
         assert_eq!(reason, "forbidden outcome r=0 in 7 of 100 instances");
         let racy = judged(counts, |subject, _| subject.race_free = false).reason.unwrap();
         assert!(racy.starts_with(&reason) && racy.contains("data race"), "{racy}");
+    }
+
+    #[test]
+    fn unfinished_and_filtered_instances_neither_fail_nor_prove() {
+        for outcome in [Outcome::Unfinished, Outcome::Filtered] {
+            for (test, status) in [(IMPOSSIBLE, Status::Pass), ([0, 0, 2], Status::Unproven)] {
+                let result = judged([test, WEAK, CLEAN], |it, _| it.states[2].outcome = outcome);
+                assert_eq!(result.status, status);
+                let counts = result.litmus.unwrap();
+                assert_eq!(
+                    (counts.instances, counts.unfinished + counts.filtered),
+                    (test[0].into(), 2)
+                );
+            }
+        }
     }
 
     #[test]

@@ -35,6 +35,12 @@ pub struct LitmusCounts {
     /// The longest of them by the host's clock, from enqueueing it to having its counts.
     #[serde(default)]
     pub longest_launch_seconds: f64,
+    /// Further instances in which a thread gave up on a loop.
+    #[serde(default)]
+    pub unfinished: u64,
+    /// Further instances that the test's `filter` left out.
+    #[serde(default)]
+    pub filtered: u64,
     /// The test's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,

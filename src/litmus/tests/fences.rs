@@ -9,7 +9,6 @@ use rspirv::spirv::Op;
 use super::named;
 use crate::litmus::fences::TESTS;
 use crate::litmus::harness::Harness;
-use crate::litmus::verdict::Outcome;
 use crate::report::{Evidence, Status, TestResult};
 use crate::{KernelFormat, Module, testing};
 
@@ -102,7 +101,7 @@ fn the_esimd_tests_run_their_own_sizes_however_short_the_time() {
 fn only_the_states_that_a_fence_rules_out_are_weak() {
     let weak = |name: &str| -> Vec<String> {
         let states = named(name).subject().states.into_iter();
-        states.filter(|state| state.outcome == Outcome::Weak).map(|state| state.text).collect()
+        states.filter(|state| state.meets_condition).map(|state| state.text).collect()
     };
     assert_eq!(weak(STORE_BUFFERING), ["r0=0 r1=0"]);
     let expected = [

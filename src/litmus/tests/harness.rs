@@ -78,9 +78,15 @@ fn a_work_group_whose_partners_never_come_gives_up_and_says_so() {
 
 #[test]
 fn a_kernel_that_does_not_execute_is_a_failure() {
-    let allowed = State { text: String::new(), outcome: Outcome::Allowed };
-    let subject =
-        Subject { states: vec![allowed; STATES as usize], controls: Vec::new(), race_free: true };
+    let allowed =
+        State { text: String::new(), outcome: Outcome::Sequential, meets_condition: false };
+    let subject = Subject {
+        states: vec![allowed; STATES as usize],
+        controls: Vec::new(),
+        race_free: true,
+        race: None,
+        source: None,
+    };
     with_relay(|queue, module| {
         for (kernel, stand_in, status) in [
             ("litmus_run", "litmus_run", Status::Unproven),

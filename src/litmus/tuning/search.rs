@@ -12,7 +12,7 @@ use crate::litmus::fences::TESTS;
 use crate::litmus::harness::Harness;
 use crate::litmus::plan::Shape;
 use crate::litmus::stress::{Mode, Stress};
-use crate::litmus::verdict::{Outcome, Subject};
+use crate::litmus::verdict::Subject;
 use crate::report::{Status, TestResult, short};
 use crate::{DeviceInfo, Error, Queue, Result};
 
@@ -144,7 +144,7 @@ impl Track for DeviceTrack<'_> {
                 (score, largest) = (Score::default(), plan.size());
             }
             let states = self.subject.states.iter().zip(counts);
-            let weak = states.filter(|(state, _)| state.outcome == Outcome::Weak);
+            let weak = states.filter(|(state, _)| state.meets_condition);
             let observed = weak.map(|(_, count)| count).sum();
             score.add(Score { observed, seconds: launch.elapsed.as_secs_f64() });
             out_of_step |= launch.out_of_step;

@@ -2,6 +2,7 @@
 
 mod files;
 mod model;
+mod run;
 mod tune;
 
 use anyhow::Result;
@@ -16,11 +17,17 @@ pub enum Command {
     Model(model::Arguments),
     /// Search for the stress that provokes this device, and save it for later runs
     Tune(tune::Arguments),
+    /// Print the built-in tests' names
+    List,
+    /// Run built-in tests or .litmus files on the device, and judge them by the model
+    Run(run::Arguments),
 }
 
 pub fn run(common: &Common, command: &Command) -> Result<Exit> {
     match command {
         Command::Model(arguments) => model::run(common, arguments),
         Command::Tune(arguments) => tune::run(common, arguments),
+        Command::List => run::list(common),
+        Command::Run(arguments) => run::run(common, arguments),
     }
 }

@@ -1,0 +1,57 @@
+//! Asks the model which weakenings of a test make controls.
+
+use super::model::{self, StateKind, Verdict};
+use super::program::{Program, Value};
+use super::weaken::{self, Weakening};
+use crate::report::Evidence;
+
+/// The model judges at most this many changes in search of one that shows overlap.
+const MAX_INTERLEAVINGS: usize = 12;
+
+/// A weakening that admits something which the test forbids.
+#[derive(Clone, Debug)]
+pub(super) struct Broken {
+    pub weakening: Weakening,
+    pub verdict: Verdict,
+    /// The states that show it to be broken.
+    pub witnesses: Vec<Vec<Value>>,
+}
+
+/// The controls of a race-free `test`, of which the model said `verdict`.
+pub(super) fn derive(test: &Program, verdict: &Verdict) -> Vec<Broken> {
+    let is_change = |weakening: &Weakening| weakening.program.threads != test.threads;
+    let confirm = |weakening| confirm(weakening, verdict);
+    let mut controls: Vec<Broken> =
+        weaken::orderings(test).into_iter().filter(is_change).filter_map(confirm).collect();
+    if controls.is_empty() {
+        controls.extend(Some(weaken::unordered(test)).filter(is_change).and_then(confirm));
+    }
+    // One work-group's accesses often share a single in-order path, so overlap is all that there
+    // is to see. Between work-groups it will do only for a test with no ordering to remove.
+    if controls.is_empty() || !weaken::spans_groups(test) {
+        let changes = weaken::interleavings(test).filter(is_change);
+        controls.extend(changes.take(MAX_INTERLEAVINGS).find_map(confirm));
+    }
+    controls
+}
+
+/// A witness is never a state that whole threads could give by running one after another.
+pub(super) fn confirm(weakening: Weakening, test: &Verdict) -> Option<Broken> {
+    let verdict = model::judge(&weakening.program).ok()?;
+    let kind = match weakening.evidence {
+        Evidence::Reordering => StateKind::Weak,
+        Evidence::Overlap => StateKind::Interleaved,
+    };
+    let is_forbidden =
+        |values: &Vec<Value>| test.states.binary_search_by(|it| it.values.cmp(values)).is_err();
+    let states = verdict.states.iter().chain(&verdict.racy_states);
+    let mut witnesses: Vec<Vec<Value>> = states
+        .filter(|state| state.kind == kind && is_forbidden(&state.values))
+        .map(|state| state.values.clone())
+        .collect();
+    // Where the condition says what the test is about, nothing else shows that it could fail.
+    if !test.reachable() && witnesses.iter().any(|state| test.meets_condition(state)) {
+        witnesses.retain(|state| test.meets_condition(state));
+    }
+    (!witnesses.is_empty()).then_some(Broken { weakening, verdict, witnesses })
+}

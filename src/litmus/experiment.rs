@@ -1,0 +1,156 @@
+//! A `.litmus` file made ready to run: judged, placed, given controls, and lowered.
+
+use std::time::Duration;
+
+use super::controls::{self, Broken};
+use super::encoding::Encoding;
+use super::file::LitmusTest;
+use super::generate::{self, Body};
+use super::harness::Harness;
+use super::layout::Layout;
+use super::model::{self, StateKind, Verdict};
+use super::plan::{Limits, Shape};
+use super::program::{Observable, Program, Value};
+use super::stress::Stress;
+use super::verdict::{Control, Outcome, State, Subject};
+use super::{campaign, suite, verdict};
+use crate::report::TestResult;
+use crate::{Error, KernelFormat, Queue, Result};
+
+/// The rounds of its loops after which a thread gives up. More could make a launch long enough
+/// for the kernel driver to reset the device.
+const MAX_ROUNDS: usize = 256;
+
+/// All that a run needs, whatever the device.
+#[derive(Clone, Debug)]
+pub(crate) struct Experiment {
+    pub(super) shape: Shape,
+    pub(super) subject: Subject,
+    pub(super) body: Body,
+}
+
+impl Experiment {
+    /// The error is [`Error::Litmus`] if the test is past the model's limits. Any other says why
+    /// it cannot run.
+    pub(crate) fn new(test: &LitmusTest) -> Result<Experiment> {
+        Experiment::observing(test, true).or_else(|_| Experiment::observing(test, false))
+    }
+
+    /// A state is what the test names, or with `everything`, all its registers and memory.
+    fn observing(test: &LitmusTest, everything: bool) -> Result<Experiment> {
+        let mutator = suite::mutator(test);
+        let mut program = test.program.clone();
+        let mut mutants = mutator.map(|mutator| mutator.apply(&mut program));
+        if everything {
+            program.shown = program.all_observables();
+            for mutant in mutants.iter_mut().flatten() {
+                mutant.program.shown.clone_from(&program.shown);
+            }
+        }
+        let layout = Layout::new(&program)?;
+        layout.shape.check(Limits::ANY_DEVICE)?;
+        let verdict = model::judge(&program)
+            .map_err(|limit| Error::Litmus(format!("{}: {limit}", test.file)))?;
+        if let Some(line) = verdict.out_of_bounds {
+            return Err(Error::Unsupported(format!("line {line} may index outside its array")));
+        }
+
+        let controls = match mutants {
+            _ if verdict.race.is_some() => Vec::new(),
+            Some(mutants) => {
+                mutants.into_iter().filter_map(|it| controls::confirm(it, &verdict)).collect()
+            }
+            None => controls::derive(&program, &verdict),
+        };
+        let verdicts = [&verdict].into_iter().chain(controls.iter().map(|it| &it.verdict));
+        let encoding = Encoding::new(&program, &verdicts.collect::<Vec<_>>())?;
+        let variants =
+            [&program].into_iter().chain(controls.iter().map(|it| &it.weakening.program));
+        // The device must not go where the model has not been.
+        let rounds = if verdict.exhaustive { MAX_ROUNDS } else { verdict.loop_bound };
+        let body = generate::lower(&variants.collect::<Vec<_>>(), &layout, &encoding, rounds);
+
+        let control = |(Broken { weakening, witnesses, .. }, variant): (&Broken, u32)| Control {
+            name: weakening.name.to_owned(),
+            variant,
+            evidence: weakening.evidence,
+            witnesses: witnesses.iter().map(|state| encoding.number(state)).collect(),
+            mc_mutants: mutator.is_some(),
+        };
+        let subject = Subject {
+            states: states(&program, &test.program.observables(), &verdict, &encoding),
+            controls: controls.iter().zip(1..).map(control).collect(),
+            race_free: verdict.race.is_none(),
+            race: verdict.race.as_ref().map(ToString::to_string),
+            source: Some(program.source.to_string()),
+        };
+        let shape = Shape { states: subject.states.len() as u32, ..layout.shape };
+        Ok(Experiment { shape, subject, body })
+    }
+
+    /// Runs it and its controls for about `duration`, after compiling.
+    pub(crate) fn run(&self, queue: &Queue, seed: u64, duration: Duration) -> Result<TestResult> {
+        self.run_as(queue.info().kernel_format, queue, seed, duration)
+    }
+
+    pub(super) fn run_as(
+        &self,
+        format: KernelFormat,
+        queue: &Queue,
+        seed: u64,
+        duration: Duration,
+    ) -> Result<TestResult> {
+        let module = self.body.load(&self.shape, queue.context(), format)?;
+        // SAFETY: the module has this shape's constants, and a lowered body keeps every index
+        // within its own locations.
+        let mut harness =
+            unsafe { Harness::new(queue, self.shape.clone(), |it| module.kernel(it))? };
+        let opening = Stress { lanes: 4, ..Stress::CALM };
+        let findings = campaign::run(&mut harness, &self.subject, &opening, seed, duration)?;
+        Ok(verdict::judge(&self.subject, &findings))
+    }
+
+    /// What the driver of `device` is given to compile.
+    #[cfg(test)]
+    pub(crate) fn spirv(&self, device: &crate::DeviceInfo) -> crate::runtime::spirv::Spirv {
+        self.body.to_spirv(&self.shape, device).unwrap()
+    }
+}
+
+/// What each number that the device counts means.
+fn states(
+    program: &Program,
+    named: &[Observable],
+    verdict: &Verdict,
+    encoding: &Encoding,
+) -> Vec<State> {
+    // A race allows anything.
+    let unlisted = if verdict.race.is_some() { Outcome::Reordered } else { Outcome::Forbidden };
+    let mut outcomes = vec![unlisted; encoding.count()];
+    for state in verdict.states.iter().chain(&verdict.racy_states) {
+        outcomes[encoding.number(&state.values)] = match state.kind {
+            StateKind::Weak => Outcome::Reordered,
+            StateKind::Serial | StateKind::Interleaved => Outcome::Sequential,
+        };
+    }
+    let state = |(number, outcome): (usize, Outcome)| {
+        let digits = encoding.state(number);
+        // Each unknown value stands apart from the others, and from any that a test would name.
+        let values: Vec<Value> = (digits.iter().zip(Value::MIN + 0x5a5a..))
+            .map(|(value, unknown)| value.unwrap_or(unknown))
+            .collect();
+        let mut filtered_on = program.filter.iter().flat_map(|filter| filter.operands());
+        let is_in_doubt = filtered_on.any(|operand| {
+            let index = verdict.observables.iter().position(|&it| Some(it) == operand.observable());
+            index.is_some_and(|index| digits[index].is_none())
+        });
+        let is_kept = !is_in_doubt && verdict.passes_filter(&values);
+        State {
+            text: encoding.text(program, named, number),
+            outcome: if is_kept { outcome } else { Outcome::Filtered },
+            meets_condition: is_kept && verdict.meets_condition(&values),
+        }
+    };
+    let cut = State { text: String::new(), outcome: Outcome::Unfinished, meets_condition: false };
+    outcomes.into_iter().enumerate().map(state).chain([cut]).collect()
+}

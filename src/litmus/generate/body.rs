@@ -1,0 +1,55 @@
+//! A test's three functions, in the form that both emitters start from. It holds no text.
+
+use crate::litmus::program::{Atomic, Expression, Fence, MemoryOrder, RegisterId, Update};
+
+/// Variables are an [`Expression`]'s registers. All start at 0, but for the three arguments.
+pub(super) type Variable = RegisterId;
+
+/// What a function returns.
+pub(super) const RESULT: Variable = 0;
+/// The `variant` of `litmus_thread`, or the `location` of `litmus_initial`.
+pub(super) const CHOICE: Variable = 1;
+pub(super) const THREAD: Variable = 2;
+pub(super) const ROLE: Variable = 3;
+
+/// What `spirv/litmus/harness.h` asks a test to define.
+#[derive(Clone, Debug)]
+pub(in crate::litmus) struct Body {
+    pub(super) variables: usize,
+    pub(super) initial: Vec<Step>,
+    pub(super) thread: Vec<Step>,
+    pub(super) last: Vec<Step>,
+}
+
+/// One of the harness's locations.
+#[derive(Clone, Debug)]
+pub(super) struct Word {
+    pub local: bool,
+    /// The index into `at`. It is in range whatever the variables hold.
+    pub slot: Expression,
+}
+
+/// Orders and scopes are ones that OpenCL allows in their place.
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    Set(Variable, Expression),
+    Load(Variable, Word, Option<Atomic>),
+    Store(Word, Expression, Option<Atomic>),
+    /// The variable gets the old value.
+    Update(Variable, Word, Update, Expression, Atomic),
+    /// Always the strong form.
+    CompareExchange {
+        old: Variable,
+        word: Word,
+        expected: Expression,
+        desired: Expression,
+        atomic: Atomic,
+        failure_order: MemoryOrder,
+    },
+    /// On at least one memory, and not relaxed.
+    Fence(Fence, MemoryOrder),
+    Barrier(Fence),
+    If(Expression, Vec<Step>, Vec<Step>),
+    /// Runs the first list, leaves if the expression is 0, runs the second, and starts again.
+    Loop(Vec<Step>, Expression, Vec<Step>),
+}

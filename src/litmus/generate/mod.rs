@@ -1,0 +1,50 @@
+//! Makes a test's kernels at run time.
+//!
+//! [`lower`] turns a program and its controls into a [`Body`]. [`spirv`] splices that into the
+//! compiled harness, and [`source`] appends it to the harness's OpenCL C.
+
+mod body;
+mod lower;
+mod source;
+mod spirv;
+
+pub(super) use body::Body;
+pub(super) use lower::lower;
+
+use super::harness::Harness;
+use super::plan::Shape;
+use crate::runtime::embedded::Specialised;
+use crate::runtime::spirv::Spirv;
+use crate::{Context, DeviceInfo, DeviceKind, KernelFormat, Module, Result};
+
+/// What a driver's messages call the module.
+const NAME: &str = "litmus-generated";
+
+impl Body {
+    pub(super) fn to_spirv(&self, shape: &Shape, device: &DeviceInfo) -> Result<Spirv> {
+        let blank = Specialised::new("litmus-blank", &Harness::constants(shape, device));
+        let mut spirv = spirv::splice(&blank.spirv()?, self)?;
+        if device.kind == DeviceKind::Cpu {
+            spirv.keep_loops();
+        }
+        Ok(spirv)
+    }
+
+    pub(super) fn load(
+        &self,
+        shape: &Shape,
+        context: &Context,
+        format: KernelFormat,
+    ) -> Result<Module> {
+        let device = context.info();
+        match format {
+            KernelFormat::Spirv => {
+                Module::with_spirv(context, NAME, &self.to_spirv(shape, device)?)
+            }
+            KernelFormat::OpenClC => {
+                let text = source::emit(self, &Harness::constants(shape, device));
+                Module::from_source(context, NAME, &text)
+            }
+        }
+    }
+}

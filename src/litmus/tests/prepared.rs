@@ -1,0 +1,158 @@
+//! What is made of a file before any device sees it.
+
+use std::collections::HashMap;
+
+use rspirv::dr;
+use rspirv::spirv::Op;
+
+use super::{experiment, parsed};
+use crate::litmus::experiment::Experiment;
+use crate::litmus::suite::SUITE;
+use crate::litmus::verdict::Outcome;
+use crate::report::Evidence;
+use crate::testing;
+
+fn built_in(name: &str) -> Experiment {
+    SUITE.iter().find(|test| test.name == name).unwrap().experiment().unwrap()
+}
+
+/// Each control, with the states that count as seeing it.
+fn controls(name: &str) -> Vec<String> {
+    let subject = built_in(name).subject;
+    let lines = subject.controls.iter().map(|control| {
+        let states = control.witnesses.iter().map(|&number| subject.states[number].text.as_str());
+        format!(
+            "{} {:?} {}",
+            control.name,
+            control.evidence,
+            states.collect::<Vec<_>>().join(" | ")
+        )
+    });
+    lines.collect()
+}
+
+#[test]
+fn every_built_in_test_forbids_its_condition_and_has_a_control() {
+    for test in SUITE {
+        let (name, file) = (test.name, test.parse().unwrap());
+        assert_eq!(format!("litmus/{}", file.name()), name);
+        let verdict = file.model().unwrap();
+        assert!(verdict.race_free() && !verdict.reachable(), "{verdict}");
+        let subject = test.experiment().unwrap().subject;
+        assert!(!subject.controls.is_empty(), "{name}");
+        for &number in subject.controls.iter().flat_map(|control| &control.witnesses) {
+            assert_eq!(subject.states[number].outcome, Outcome::Forbidden, "{name}");
+        }
+    }
+}
+
+#[test]
+fn each_mutator_gives_as_many_tests_and_mutants_as_in_mc_mutants() {
+    for (mutator, tests, mutants, evidence) in [
+        ("reverse", 8, 8, Evidence::Overlap),
+        ("relocate", 6, 6, Evidence::Reordering),
+        ("unfence", 6, 18, Evidence::Reordering),
+    ] {
+        let files = SUITE.iter().filter(|it| it.name.starts_with(&format!("litmus/mc/{mutator}")));
+        assert_eq!(files.clone().count(), tests);
+        let found: Vec<_> =
+            files.flat_map(|it| it.experiment().unwrap().subject.controls).collect();
+        assert_eq!(found.len(), mutants);
+        assert!(found.iter().all(|it| it.mc_mutants && it.evidence == evidence));
+    }
+}
+
+#[test]
+fn a_control_is_seen_only_in_the_state_that_its_test_is_about() {
+    let weak = "Reordering 1:r0=1; 1:r1=0;";
+    assert_eq!(
+        controls("litmus/mp-fence-global-device"),
+        [format!("no-fence {weak}"), format!("group-scope {weak}")]
+    );
+    assert_eq!(
+        controls("litmus/mp-ordered-local-group"),
+        [format!("relaxed {weak}"), "swapped Overlap 1:r0=1; 1:r1=0;".to_owned()]
+    );
+    assert_eq!(
+        controls("litmus/rmw-add-global-device"),
+        ["split-update Overlap 0:r0=0; 1:r1=0; x=1;"]
+    );
+    assert_eq!(controls("litmus/mc/reverse-coww"), ["swapped Overlap 2:r0=2; 2:r1=3; x=1;"]);
+    assert_eq!(controls("litmus/mc/relocate-s"), ["second-location Reordering 1:r0=2; x=1; y=2;"]);
+}
+
+#[test]
+fn a_race_leaves_nothing_forbidden_and_a_filter_leaves_states_out() {
+    let text = "OPENCL t {}
+        P0@wg 0, dev 0 (global int* x, global atomic_int* y) { *x = 1; atomic_store(y, 1); }
+        P1@wg 1, dev 0 (global int* x, global atomic_int* y) { int f = atomic_load(y); int d = *x; }
+        exists (1:d=0)";
+    let racy = experiment(text).subject;
+    assert!(racy.race.is_some() && racy.controls.is_empty());
+    assert!(racy.numbers(Outcome::Forbidden).is_empty());
+
+    let filtered = experiment(&text.replace("exists", "filter (1:f=1) exists")).subject;
+    let outcome = |text: &str| filtered.states.iter().find(|it| it.text == text).unwrap().outcome;
+    assert_eq!(outcome("1:f=1; 1:d=1;"), Outcome::Sequential);
+    assert_eq!(outcome("1:f=1; 1:d=0;"), Outcome::Forbidden);
+    assert_eq!(outcome("1:f=other; 1:d=0;"), Outcome::Filtered);
+}
+
+#[test]
+fn a_test_that_cannot_run_says_why() {
+    let barrier = "barrier(CLK_LOCAL_MEM_FENCE);";
+    for (place, body, why) in [
+        ("wg 1, dev 1", "", "more than one device"),
+        ("wg 1, dev 0", "*x = 2;", "several work-groups use `x`"),
+        ("wg 0, dev 0", barrier, "not their barriers"),
+        ("wg 1, dev 0", &format!("if (*y) {barrier}"), "barrier in a branch"),
+        ("wg 1, dev 0", "int i = *y + 1; *(y + i) = 1;", "outside its array"),
+    ] {
+        let text = format!(
+            "OPENCL t {{}} P0@wg 0, dev 0 (local int* x) {{ *x = 1; }}
+             P1@{place} (local int* x, global int* y) {{ {body} }} exists (x=1)"
+        );
+        let error = Experiment::new(&parsed(&text)).unwrap_err();
+        assert!(matches!(&error, crate::Error::Unsupported(it) if it.contains(why)), "{error}");
+    }
+}
+
+#[test]
+fn atomics_and_fences_carry_their_scope_order_and_storage_class() {
+    let device = testing::contexts()[0].info();
+    let spirv = experiment(include_str!("operations.litmus")).spirv(device);
+    let module = dr::load_bytes(spirv.to_bytes()).unwrap();
+    let constants: HashMap<u32, u32> = (module.types_global_values.iter())
+        .filter_map(|line| match line.operands[..] {
+            [dr::Operand::LiteralBit32(value)] => Some((line.result_id?, value)),
+            _ => None,
+        })
+        .collect();
+    let ordering = |line: &dr::Instruction| -> Vec<u32> {
+        let ids = line.operands.iter().filter_map(|operand| match operand {
+            dr::Operand::IdScope(id) | dr::Operand::IdMemorySemantics(id) => Some(constants[id]),
+            _ => None,
+        });
+        ids.collect()
+    };
+    let found: Vec<_> = module.all_inst_iter().map(|it| (it.class.opcode, ordering(it))).collect();
+
+    // As the SPIR-V specification numbers them.
+    let [all_devices, device, group] = [0, 1, 2];
+    let [acquire, release, acq_rel, seq_cst, local, global] = [2, 4, 8, 0x10, 0x100, 0x200];
+    for expected in [
+        (Op::AtomicIAdd, vec![device, global]),
+        (Op::AtomicISub, vec![group, acquire | global]),
+        (Op::AtomicSMax, vec![all_devices, release | global]),
+        (Op::AtomicSMin, vec![group, acq_rel | global]),
+        (Op::AtomicOr, vec![device, seq_cst | local]),
+        (Op::AtomicLoad, vec![group, acquire | local]),
+        (Op::AtomicStore, vec![device, seq_cst | global]),
+        (Op::AtomicCompareExchange, vec![group, acq_rel | local, acquire | local]),
+        (Op::MemoryBarrier, vec![device, seq_cst | global | local]),
+        (Op::MemoryBarrier, vec![group, release | local]),
+        (Op::ControlBarrier, vec![group, device, seq_cst | global | local]),
+    ] {
+        assert!(found.contains(&expected), "{expected:?}");
+    }
+}

@@ -1,0 +1,242 @@
+//! Ways to break a program on purpose. Whether one makes a control is for the model to say.
+
+use super::program::{
+    Action, Atomic, Expression, Location, MemoryOrder, Operator, Program, Scope, Statement, Update,
+};
+use crate::report::Evidence;
+
+/// A broken program.
+#[derive(Clone, Debug)]
+pub(super) struct Weakening {
+    pub name: &'static str,
+    /// What it takes to reach a state that the whole program forbids.
+    pub evidence: Evidence,
+    pub program: Program,
+}
+
+/// The mutators of MC Mutants (Levine and others, ASPLOS 2023). Each expects a test in the shape
+/// of its template, with the accesses `a` and `b` in thread 0, and `c` and `d` in thread 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mutator {
+    /// Reversing po-loc: `a` and `b` change places.
+    Reverse,
+    /// Weakening po-loc: `b` and `c` move to a second location.
+    Relocate,
+    /// Weakening sw: one fence is removed, or both.
+    Unfence,
+}
+
+impl Mutator {
+    /// Its mutants of `test`. It may add a location to `test`, which they need to share.
+    pub(super) fn apply(self, test: &mut Program) -> Vec<Weakening> {
+        match self {
+            Mutator::Reverse => swaps(test).take(1).collect(),
+            Mutator::Relocate => {
+                let second = test.locations.len();
+                test.locations.push(Location { name: "y".to_owned(), ..test.locations[0].clone() });
+                let mut program = test.clone();
+                for (thread, nth) in [(0, 1), (1, 0)] {
+                    let body = program.threads[thread].body.iter_mut();
+                    let mut addresses = body.filter_map(|statement| match &mut statement.action {
+                        Action::Load { address, .. } | Action::Store { address, .. } => {
+                            Some(address)
+                        }
+                        _ => None,
+                    });
+                    if let Some(address) = addresses.nth(nth) {
+                        address.location = second;
+                    }
+                }
+                vec![Weakening { name: "second-location", evidence: Evidence::Reordering, program }]
+            }
+            Mutator::Unfence => {
+                let choices =
+                    [("no-release-fence", 0..1), ("no-acquire-fence", 1..2), ("no-fence", 0..2)];
+                let mutants = choices.map(|(name, threads)| {
+                    let mut program = test.clone();
+                    for thread in &mut program.threads[threads] {
+                        edit_block(&mut thread.body, &remove_fence);
+                    }
+                    Weakening { name, evidence: Evidence::Reordering, program }
+                });
+                mutants.into()
+            }
+        }
+    }
+}
+
+/// The program with less ordering, one kind at a time.
+pub(super) fn orderings(test: &Program) -> Vec<Weakening> {
+    let mut weakenings = vec![
+        edited(test, "no-fence", Evidence::Reordering, remove_fence),
+        edited(test, "relaxed", Evidence::Reordering, relax),
+        edited(test, "no-barrier-fence", Evidence::Reordering, clear_barrier),
+    ];
+    if spans_groups(test) {
+        weakenings.push(edited(test, "group-scope", Evidence::Reordering, narrow));
+    }
+    weakenings
+}
+
+/// The program with no ordering at all, for when each kind stands in for the others.
+pub(super) fn unordered(test: &Program) -> Weakening {
+    edited(test, "no-ordering", Evidence::Reordering, |action| {
+        remove_fence(action);
+        relax(action);
+        clear_barrier(action);
+    })
+}
+
+/// Changes that threads need only overlap to show, the likeliest first.
+pub(super) fn interleavings(test: &Program) -> impl Iterator<Item = Weakening> {
+    let no_barrier = edited(test, "no-barrier", Evidence::Overlap, |action| {
+        if let Action::Barrier { fence, .. } = *action {
+            *action = Action::Fence { fence, order: MemoryOrder::Relaxed };
+        }
+    });
+    [no_barrier, edited(test, "split-update", Evidence::Overlap, split)]
+        .into_iter()
+        .chain(swaps(test))
+}
+
+pub(super) fn spans_groups(test: &Program) -> bool {
+    test.threads.iter().any(|thread| thread.group > 0)
+}
+
+/// Each way to move an access that depends on nothing to before an earlier one.
+fn swaps(test: &Program) -> impl Iterator<Item = Weakening> {
+    let is_free = |action: &Action| {
+        let is_constant = |value: &Expression| matches!(value, Expression::Constant(_));
+        match action {
+            Action::Load { address, .. } => is_constant(&address.index),
+            Action::Store { address, value, .. }
+            | Action::Update { address, operand: value, .. } => {
+                is_constant(&address.index) && is_constant(value)
+            }
+            _ => false,
+        }
+    };
+    let moves = test.threads.iter().enumerate().flat_map(move |(thread, owner)| {
+        let body = &owner.body;
+        (0..body.len()).filter(move |&from| is_free(&body[from].action)).flat_map(move |from| {
+            let earlier = (0..from).rev().filter(|&to| body[to].action.access().is_some());
+            earlier.map(move |to| (thread, to, from))
+        })
+    });
+    moves.map(|(thread, to, from)| {
+        let mut program = test.clone();
+        program.threads[thread].body[to..=from].rotate_right(1);
+        Weakening { name: "swapped", evidence: Evidence::Overlap, program }
+    })
+}
+
+fn remove_fence(action: &mut Action) {
+    if let Action::Fence { order, .. } = action {
+        *order = MemoryOrder::Relaxed;
+    }
+}
+
+fn relax(action: &mut Action) {
+    if let Action::CompareExchange { failure_order, .. } = action {
+        *failure_order = MemoryOrder::Relaxed;
+    }
+    if let Some(atomic) = atomic_of(action) {
+        atomic.order = MemoryOrder::Relaxed;
+    }
+}
+
+fn clear_barrier(action: &mut Action) {
+    if let Action::Barrier { fence, .. } = action {
+        (fence.global, fence.local) = (false, false);
+    }
+}
+
+/// Relaxed accesses keep their scope, so that a reader still sees other work-groups' stores.
+fn narrow(action: &mut Action) {
+    let scope = match action {
+        Action::Fence { fence, .. } | Action::Barrier { fence, .. } => &mut fence.scope,
+        _ => match atomic_of(action) {
+            Some(atomic) if atomic.order != MemoryOrder::Relaxed => &mut atomic.scope,
+            _ => return,
+        },
+    };
+    *scope = Scope::WorkGroup.min(*scope);
+}
+
+/// Turns a read-modify-write into a load and a store.
+fn split(action: &mut Action) {
+    let Some((address, Some(atomic))) = action.access() else { return };
+    let half = |order| Some(Atomic { order, ..atomic });
+    let statement = |action| Statement { line: 0, action };
+    let load = |register| {
+        let (address, atomic) = (address.clone(), half(atomic.order.for_load()));
+        statement(Action::Load { register, address, atomic })
+    };
+    let store = |value| {
+        let (address, atomic) = (address.clone(), half(atomic.order.for_store()));
+        statement(Action::Store { address, value, atomic })
+    };
+    let steps = match &*action {
+        Action::Update { register, update, operand, .. } => {
+            let with = |operator| {
+                Expression::binary(operator, Expression::Register(*register), operand.clone())
+            };
+            let value = match update {
+                Update::Exchange => operand.clone(),
+                Update::Add => with(Operator::Add),
+                Update::Sub => with(Operator::Sub),
+                Update::And => with(Operator::And),
+                Update::Or => with(Operator::Or),
+                Update::Xor => with(Operator::Xor),
+                Update::Min | Update::Max => return,
+            };
+            vec![load(*register), store(value)]
+        }
+        Action::CompareExchange { old, succeeded, expected, desired, .. } => {
+            let value =
+                Expression::binary(Operator::Eq, Expression::Register(*old), expected.clone());
+            let (condition, then) =
+                (Expression::Register(*succeeded), vec![store(desired.clone())]);
+            vec![
+                load(*old),
+                statement(Action::Assign { register: *succeeded, value }),
+                statement(Action::If { condition, then, otherwise: Vec::new() }),
+            ]
+        }
+        _ => return,
+    };
+    *action = Action::Unsequenced(vec![steps]);
+}
+
+fn atomic_of(action: &mut Action) -> Option<&mut Atomic> {
+    match action {
+        Action::Load { atomic, .. } | Action::Store { atomic, .. } => atomic.as_mut(),
+        Action::Update { atomic, .. } | Action::CompareExchange { atomic, .. } => Some(atomic),
+        _ => None,
+    }
+}
+
+fn edited(
+    test: &Program,
+    name: &'static str,
+    evidence: Evidence,
+    edit: impl Fn(&mut Action),
+) -> Weakening {
+    let mut program = test.clone();
+    program.threads.iter_mut().for_each(|thread| edit_block(&mut thread.body, &edit));
+    Weakening { name, evidence, program }
+}
+
+fn edit_block(block: &mut [Statement], edit: &impl Fn(&mut Action)) {
+    for Statement { action, .. } in block {
+        match action {
+            Action::If { then: first, otherwise: second, .. }
+            | Action::While { test: first, body: second, .. } => {
+                edit_block(first, edit);
+                edit_block(second, edit);
+            }
+            Action::Unsequenced(blocks) => blocks.iter_mut().for_each(|it| edit_block(it, edit)),
+            _ => edit(action),
+        }
+    }
+}
