@@ -1,5 +1,7 @@
 //! The fence tests of `xesync check`. Their bodies are in `spirv/litmus/fences.cl`.
 
+mod source;
+
 use std::time::Duration;
 
 use super::harness::Harness;
@@ -125,7 +127,9 @@ impl FenceTest {
     ) -> Result<TestResult> {
         let subject = self.subject();
         let findings = campaign::run(harness, &subject, &self.opening(), seed, duration)?;
-        Ok(verdict::judge(&subject, &findings))
+        let mut result = verdict::judge(&subject, &findings);
+        result.litmus.iter_mut().for_each(|counts| counts.source = Some(self.source()));
+        Ok(result)
     }
 
     /// What the driver of `device` is given to compile.

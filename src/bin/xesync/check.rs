@@ -84,7 +84,7 @@ pub fn run(
         _ => {}
     };
 
-    let signals = Signals::catch()?;
+    let signals = Signals::get();
     let work = || check::run(queue, checks, &options, observe);
     let report = signals.watch(work, || check::interrupt(queue), rescue);
     // A signal must not hide that the results were not saved.

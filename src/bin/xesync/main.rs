@@ -52,6 +52,8 @@ fn say(line: &str) {
 
 /// Opens the chosen device, and says which it is and why.
 fn open_queue(common: &Common) -> xesync::Result<Queue> {
+    // Before any driver starts.
+    signals::Signals::get();
     let selection = Device::select(common.device)?;
     let info = selection.device.info();
     say(&format!("Using {}, {}, because {}.", info.selector(), info.name, selection.reason));

@@ -1,9 +1,9 @@
 //! Ctrl-C and SIGTERM during a run: the results so far are written before the process ends.
 
 use std::io::Write;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -17,31 +17,43 @@ const GLANCE: Duration = Duration::from_millis(20);
 /// How long the work has to stop by itself. A compiler or a hung device will not.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Holds the two signals back until [`Signals::release`].
+/// The process's handling of the two signals.
 pub struct Signals {
     /// The signal's number, or 0.
     caught: Arc<AtomicUsize>,
+    /// Whether a signal has its usual effect.
     released: Arc<AtomicBool>,
 }
 
 impl Signals {
-    pub fn catch() -> io::Result<Signals> {
-        let signals = Signals { caught: Arc::default(), released: Arc::default() };
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, signals.released.clone())?;
-            flag::register_usize(signal, signals.caught.clone(), signal as usize)?;
-        }
-        Ok(signals)
+    /// The first call must come before any driver starts. A driver's compiler installs handlers
+    /// that put back what they found and raise the signal again, so they have to find ours.
+    pub fn get() -> &'static Signals {
+        static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
+            let signals = Signals { caught: Arc::default(), released: Arc::new(true.into()) };
+            for signal in [SIGINT, SIGTERM] {
+                let handled = flag::register_conditional_default(signal, signals.released.clone())
+                    .and_then(|_| {
+                        flag::register_usize(signal, signals.caught.clone(), signal as usize)
+                    });
+                if let Err(error) = handled {
+                    say(&format!("warning: signal {signal} will lose the results so far: {error}"));
+                }
+            }
+            signals
+        });
+        &SIGNALS
     }
 
     /// Does `work`. A signal calls `stop`; if the work then takes too long to end, `rescue` is
-    /// called and the process ends.
+    /// called and the process ends. Signals stay held back until [`Signals::release`].
     pub fn watch<T>(
         &self,
         work: impl FnOnce() -> T,
         stop: impl FnOnce() + Send,
         rescue: impl FnOnce() + Send,
     ) -> T {
+        self.released.store(false, Ordering::SeqCst);
         let (working, done) = mpsc::channel::<()>();
         thread::scope(|scope| {
             scope.spawn(move || {

@@ -1,0 +1,115 @@
+//! `xesync report`: reading and merging.
+
+use serde_json::{Value, json};
+
+use crate::{FIXTURE, Folder, fixture};
+
+/// Fields may have been added to `whole`, at any depth.
+fn assert_holds(whole: &Value, part: &Value) {
+    match part {
+        Value::Object(fields) => fields.iter().for_each(|(key, it)| assert_holds(&whole[key], it)),
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(i, it)| assert_holds(&whole[i], it))
+        }
+        _ => assert_eq!(whole, part),
+    }
+}
+
+#[test]
+fn format_version_1_is_read_without_loss() {
+    let json = Folder::new().run("report v1.json --format json").expect(1, "failed").json();
+    let score = &json["mutation_score"];
+    assert_holds(&json, &fixture());
+    assert_eq!((&score["killed"], &score["mc_mutants"]["total"]), (&3.into(), &3.into()));
+}
+
+#[test]
+fn the_parts_of_a_run_merge_into_the_whole() {
+    let folder = Folder::new();
+    folder.write_changed("a.json", |json| json["results"].as_array_mut().unwrap().truncate(1));
+    folder.write_changed("b.json", |json| drop(json["results"].as_array_mut().unwrap().remove(0)));
+    folder.run("report a.json").expect(0, "");
+    let whole = folder.run("report v1.json --format json").stdout;
+    assert_eq!(folder.run("report a.json b.json --format json").stdout, whole);
+    assert_eq!(folder.run("report v1.json v1.json --format json").stdout, whole);
+}
+
+#[test]
+fn no_order_of_files_hides_a_failure() {
+    let folder = Folder::new();
+    folder.write_changed("good.json", |json| json["results"][2]["status"] = "pass".into());
+    folder.run("report good.json").expect(0, "");
+    folder.run("report good.json v1.json").expect(1, "failed");
+    folder.run("report v1.json good.json").expect(1, "failed");
+}
+
+#[test]
+fn devices_and_drivers_stay_apart_and_can_be_read_again() {
+    let folder = Folder::new();
+    folder.write_changed("card.json", |json| json["device"]["index"] = 1.into());
+    folder.write_changed("driver.json", |json| json["device"]["driver_version"] = "2.0".into());
+    let merged = folder.run("report v1.json card.json driver.json --format json");
+    assert_eq!(merged.json()["runs"].as_array().unwrap().len(), 3);
+    folder.write("all.json", &merged.stdout);
+    assert_eq!(folder.run("report all.json card.json --format json").stdout, merged.stdout);
+    assert_eq!(
+        folder.run("report all.json --format junit").stdout.matches("<testsuite ").count(),
+        3
+    );
+    assert_eq!(folder.run("report all.json --format html").stdout.matches("<section").count(), 3);
+}
+
+#[test]
+fn unknown_fields_a_byte_order_mark_and_crlf_change_nothing() {
+    let folder = Folder::new();
+    folder.write("windows.json", format!("\u{feff}{}", FIXTURE.replace('\n', "\r\n")));
+    folder.write_changed("later.json", |json| {
+        json["host"] = json!({ "cores": 2 });
+        json["device"]["architecture"] = "a_later_one".into();
+        json["results"][0]["colour"] = "green".into();
+    });
+    let expected = folder.run("report v1.json --histograms").stdout;
+    for file in ["windows.json", "later.json"] {
+        assert_eq!(folder.run(&format!("report {file} --histograms")).stdout, expected);
+    }
+}
+
+#[test]
+fn the_documented_fields_are_enough() {
+    let least = json!({
+        "format_version": 1, "seed": 1,
+        "device": { "name": "X", "backend": "opencl", "kernel_format": "spirv", "driver_version": "1" },
+        "results": [{ "name": "litmus/x", "status": "pass", "instances": 5, "observed": 0, "control_observed": 1 }],
+    });
+    let folder = Folder::new();
+    folder.write("least.json", least.to_string());
+    for format in ["table", "json", "junit", "html"] {
+        folder
+            .run(&format!("report least.json --format {format}"))
+            .expect(0, "")
+            .shows(&["litmus"]);
+    }
+}
+
+#[test]
+fn a_wrong_file_is_named_with_the_cause_and_leaves_the_output_alone() {
+    let folder = Folder::new();
+    let utf16: Vec<u8> = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (contents, cause) in [
+        (&b""[..], "it is not complete JSON"),
+        (&FIXTURE.as_bytes()[..300], "it is not complete JSON"),
+        (&utf16, "it is not UTF-8"),
+        (b"[1]", "it has no whole number as its format_version"),
+        (br#"{"format_version": 2}"#, "it has format_version 2"),
+        (br#"{"format_version": 1, "results": []}"#, "it holds no run on a device"),
+        (FIXTURE.replace("\"unproven\"", "\"odd\"").as_bytes(), "unknown variant `odd`"),
+        (FIXTURE.replace("\"count\": 3,", "\"count\": -3,").as_bytes(), "litmus/<b>"),
+    ] {
+        folder.write("bad.json", contents);
+        folder
+            .run("report v1.json bad.json --output v1.json")
+            .expect(2, &format!("bad.json: {cause}"));
+    }
+    folder.run("report missing.json").expect(2, "missing.json: cannot read it");
+    folder.run("report v1.json").expect(1, "failed");
+}
