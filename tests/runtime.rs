@@ -57,8 +57,8 @@ fn views_reach_their_own_elements_only() {
             .copy(xesync::View::from(&head).slice(2..4).unwrap(), tail.slice_mut(1..=2).unwrap())
             .unwrap();
         assert_eq!(queue.read(&data).unwrap(), [0, 1, 2, 3, 0, 0, 2, 3, 0]);
-        assert_eq!(queue.read(data.slice(9..).unwrap()).unwrap(), []);
-        assert_eq!(queue.read(&queue.upload::<u64>(&[]).unwrap()).unwrap(), []);
+        assert!(queue.read(data.slice(9..).unwrap()).unwrap().is_empty());
+        assert!(queue.read(&queue.upload::<u64>(&[]).unwrap()).unwrap().is_empty());
     });
 }
 

@@ -57,7 +57,11 @@ struct Probe<'a> {
     kernel: Kernel,
 }
 
-impl Probe<'_> {
+impl<'a> Probe<'a> {
+    fn new(queue: &'a Queue, kernel: &str) -> Trial<Probe<'a>> {
+        Ok(Probe { queue, kernel: queue.context().builtin(&module(queue.info()), kernel)? })
+    }
+
     /// Gives the worst of the groups' records, and the launch's time. `partner` is the kernel's
     /// last arguments.
     fn launch(&self, groups: usize, patience: u32, partner: &[u32]) -> Trial<(u32, Duration)> {
@@ -67,8 +71,9 @@ impl Probe<'_> {
         let start = self.queue.timestamp()?;
         // SAFETY: both kernels touch one line for each group.
         unsafe { self.queue.launch(&self.kernel, Grid::new(groups, GROUP_SIZE), &args) }?;
-        let time = self.queue.timestamp()?.since(&start)?;
-        Ok((worst_record(&self.queue.read(&lines)?)?, time))
+        let end = self.queue.timestamp()?;
+        // The records come first: a driver that executes nothing has no times either.
+        Ok((worst_record(&self.queue.read(&lines)?)?, end.since(&start)?))
     }
 
     /// The polls that last for `patience`, found by waiting for nobody. It is this kernel that is
@@ -142,8 +147,7 @@ fn probe(queue: &Queue, partner: Partner) -> Trial<TestResult> {
             (groups, vec![groups as u32 - 1], who)
         }
     };
-    let name = if groups == 1 { "handshake" } else { "wait_for_group" };
-    let probe = Probe { queue, kernel: queue.context().builtin(&module(device), name)? };
+    let probe = Probe::new(queue, if groups == 1 { "handshake" } else { "wait_for_group" })?;
     let patience = if device.kind == DeviceKind::Cpu { CPU_PATIENCE } else { GPU_PATIENCE };
     let polls = probe.polls_in(patience, &vec![NOBODY; arguments.len()])?;
 
@@ -185,6 +189,8 @@ struct Occupancy {
 
 /// Has the grid barrier take its roll call, whatever the driver promises.
 fn occupancy(queue: &Queue) -> Trial<Occupancy> {
+    // A device that executes nothing fails here, before the barrier asks for its clock.
+    Probe::new(queue, "wait_for_group")?.launch(1, 1, &[0])?;
     let kernel = queue.context().builtin(&Specialised::new("barrier", &[]), "idle")?;
     let mut barrier = GridBarrier::new(queue)?;
     let args = [Arg::value(1u32), Arg::value(NOBODY)];

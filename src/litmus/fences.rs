@@ -127,9 +127,7 @@ impl FenceTest {
     ) -> Result<TestResult> {
         let subject = self.subject();
         let findings = campaign::run(harness, &subject, &self.opening(), seed, duration)?;
-        let mut result = verdict::judge(&subject, &findings);
-        result.litmus.iter_mut().for_each(|counts| counts.source = Some(self.source()));
-        Ok(result)
+        Ok(verdict::judge(&subject, &findings))
     }
 
     /// What the driver of `device` is given to compile.
@@ -194,7 +192,7 @@ impl FenceTest {
             controls: vec![control("no-fence", Variant::NoFence, Evidence::Reordering), second],
             race_free: self.form != Form::RacyBlock,
             race: None,
-            source: None,
+            source: Some(self.source()),
             states,
         }
     }
