@@ -5,7 +5,7 @@ use super::program::{Program, Value};
 use super::weaken::{self, Weakening};
 use crate::report::Evidence;
 
-/// The model judges at most this many changes in search of one that shows overlap.
+/// The model judges at most this many changes in search of those that show overlap.
 const MAX_INTERLEAVINGS: usize = 12;
 
 /// A weakening that admits something which the test forbids.
@@ -29,8 +29,12 @@ pub(super) fn derive(test: &Program, verdict: &Verdict) -> Vec<Broken> {
     // One work-group's accesses often share a single in-order path, so overlap is all that there
     // is to see. Between work-groups it will do only for a test with no ordering to remove.
     if controls.is_empty() || !weaken::spans_groups(test) {
-        let changes = weaken::interleavings(test).filter(is_change);
-        controls.extend(changes.take(MAX_INTERLEAVINGS).find_map(confirm));
+        // One of each kind: a device may merge two stores, and yet let another between two loads.
+        for change in weaken::interleavings(test).filter(is_change).take(MAX_INTERLEAVINGS) {
+            if controls.iter().all(|control| control.weakening.name != change.name) {
+                controls.extend(confirm(change));
+            }
+        }
     }
     controls
 }

@@ -125,8 +125,11 @@ fn swaps(test: &Program) -> impl Iterator<Item = Weakening> {
     });
     moves.map(|(thread, to, from)| {
         let mut program = test.clone();
-        program.threads[thread].body[to..=from].rotate_right(1);
-        Weakening { name: "swapped", evidence: Evidence::Overlap, program }
+        let body = &mut program.threads[thread].body;
+        body[to..=from].rotate_right(1);
+        let is_load = matches!(body[to].action, Action::Load { .. });
+        let name = if is_load { "early-load" } else { "early-store" };
+        Weakening { name, evidence: Evidence::Overlap, program }
     })
 }
 

@@ -64,20 +64,24 @@ fn each_mutator_gives_as_many_tests_and_mutants_as_in_mc_mutants() {
 
 #[test]
 fn a_control_is_seen_only_in_the_state_that_its_test_is_about() {
-    let weak = "Reordering 1:r0=1; 1:r1=0;";
+    let (weak, overlap) = ("Reordering 1:r0=1; 1:r1=0;", "Overlap 1:r0=1; 1:r1=0;");
     assert_eq!(
         controls("litmus/mp-fence-global-device"),
         [format!("no-fence {weak}"), format!("group-scope {weak}")]
     );
     assert_eq!(
         controls("litmus/mp-ordered-local-group"),
-        [format!("relaxed {weak}"), "swapped Overlap 1:r0=1; 1:r1=0;".to_owned()]
+        [
+            format!("relaxed {weak}"),
+            format!("early-store {overlap}"),
+            format!("early-load {overlap}")
+        ]
     );
     assert_eq!(
         controls("litmus/rmw-add-global-device"),
         ["split-update Overlap 0:r0=0; 1:r1=0; x=1;"]
     );
-    assert_eq!(controls("litmus/mc/reverse-coww"), ["swapped Overlap 2:r0=2; 2:r1=3; x=1;"]);
+    assert_eq!(controls("litmus/mc/reverse-coww"), ["early-store Overlap 2:r0=2; 2:r1=3; x=1;"]);
     assert_eq!(controls("litmus/mc/relocate-s"), ["second-location Reordering 1:r0=2; x=1; y=2;"]);
 }
 
