@@ -43,6 +43,12 @@ __global__ void generate(T *out, size_t total, size_t length, uint64_t seed, Spr
         out[place] = std::is_floating_point_v<T> ? T((bits >> 40) / double(1 << 24)) : T(bits);
 }
 
+__global__ void mark_odd(const uint32_t *input, uint8_t *flags, size_t length) {
+    const size_t place = blockIdx.x * size_t{blockDim.x} + threadIdx.x;
+    if (place < length)
+        flags[place] = input[place] % 2;
+}
+
 __global__ void barriers(int rounds) {
     for (int round = 0; round < rounds; ++round)
         cooperative_groups::this_grid().sync();
@@ -112,6 +118,24 @@ template <class K> double sort(uint64_t seed, int length, Spread spread, bool wi
         });
 }
 
+double reduce(uint64_t seed, int length) {
+    thrust::device_vector<uint32_t> input(length), sum(1);
+    generate<<<length / 256 + 1, 256>>>(raw(input), length, length, seed, Spread::uniform);
+    return with_storage(length, [] {}, [&](void *storage, size_t &bytes, int) {
+        return cub::DeviceReduce::Sum(storage, bytes, raw(input), raw(sum), length);
+    });
+}
+
+double select_odd(uint64_t seed, int length) {
+    thrust::device_vector<uint32_t> input(length), output(length), count(1);
+    thrust::device_vector<uint8_t> flags(length);
+    generate<<<length / 256 + 1, 256>>>(raw(input), length, length, seed, Spread::uniform);
+    mark_odd<<<length / 256 + 1, 256>>>(raw(input), raw(flags), length);
+    return with_storage(length, [] {}, [&](void *storage, size_t &bytes, int) {
+        return cub::DeviceSelect::Flagged(storage, bytes, raw(input), raw(flags), raw(output), raw(count), length);
+    });
+}
+
 double grid_sync(int groups_per_unit) {
     int units = 0;
     check(cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, 0));
@@ -133,6 +157,10 @@ double run(const std::string &name, uint64_t seed) {
     if (family == "barrier")
         return grid_sync(std::stoi(size));
     const int length = 1 << std::stoi(size.substr(2));
+    if (family == "reduce/u32")
+        return reduce(seed, length);
+    if (family == "select/u32")
+        return select_odd(seed, length);
     if (family == "scan/u32")
         return scan<uint32_t>(seed, length);
     if (family == "scan/u64")

@@ -72,27 +72,48 @@ XESYNC_INLINE uint match_digit(uint digit) {
     return lanes;
 }
 
-// The key's place in the sorted tile. `next` holds the sub-group's next free place for each digit.
-XESYNC_INLINE uint take_rank(local uint *next, uint digit) {
-    const uint peers = match_digit(digit);
-    const uint leader = xesync_highest_lane(peers);
-    const uint peers_below = popcount(peers & xesync_lower_lanes());
-    uint first = 0;
-    if (xesync_lane() == leader)
-        first = xesync_local_add(next + digit, peers_below + 1);
-    // This key's addition comes before the next key's, which may be another lane's.
-    xesync_sub_group_barrier();
-    return xesync_shuffle(first, leader) + peers_below;
+// Each sub-group has a 16-bit counter for each digit. Two sub-groups' counters share a word.
+#define COUNTER_ROWS (SUB_GROUPS / 2)
+
+XESYNC_INLINE void count_digits(local uint *counters, const ELEMENT *keys, Place place) {
+    local uint *row = counters + xesync_sub_group() / 2 * DIGITS;
+    const uint one = 1u << xesync_sub_group() % 2 * 16;
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i)
+        xesync_local_add(row + digit_of(keys[i], place), one);
 }
 
-// Turns each sub-group's count of the caller's digit into its first place in the sorted tile.
+XESYNC_INLINE uint total_of(local const uint *counters, uint digit) {
+    uint halves = 0;
+#pragma unroll
+    for (uint row = 0; row < COUNTER_ROWS; ++row)
+        halves += counters[row * DIGITS + digit];
+    return (halves & 0xffff) + (halves >> 16);
+}
+
+// Turns each sub-group's count of `digit` into its first place in the sorted tile.
 XESYNC_INLINE void spread_start(local uint *counters, uint digit, uint start) {
 #pragma unroll
-    for (uint sub_group = 0; sub_group < SUB_GROUPS; ++sub_group) {
-        const uint count = counters[sub_group * DIGITS + digit];
-        counters[sub_group * DIGITS + digit] = start;
-        start += count;
+    for (uint row = 0; row < COUNTER_ROWS; ++row) {
+        const uint halves = counters[row * DIGITS + digit];
+        const uint second_start = start + (halves & 0xffff);
+        counters[row * DIGITS + digit] = start | second_start << 16;
+        start = second_start + (halves >> 16);
     }
+}
+
+// The key's place in the sorted tile. The counters hold each sub-group's next free places.
+XESYNC_INLINE uint take_rank(local uint *counters, uint digit) {
+    local uint *word = counters + xesync_sub_group() / 2 * DIGITS + digit;
+    volatile local ushort *next = (volatile local ushort *)word + xesync_sub_group() % 2;
+    const uint peers = match_digit(digit);
+    const uint rank = *next + popcount(peers & xesync_lower_lanes());
+    // All peers read the counter before the last of them moves it on, for the next keys to read.
+    xesync_sub_group_barrier();
+    if (peers >> xesync_lane() == 1)
+        *next = rank + 1;
+    xesync_sub_group_barrier();
+    return rank;
 }
 
 // Counts the digits of a whole tile into `counts`. The whole group calls this.
@@ -107,16 +128,18 @@ XESYNC_INLINE void recount(global const ELEMENT *tile, Place place, local uint *
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// Moves the values as the keys were moved. `moves[i]` holds in its low half the rank of the
-// caller's i-th key, and in its high half the digit of the i-th key that it stored.
-XESYNC_INLINE void move_values(global const VALUE *tile, uint length, global VALUE *output,
-                               const uint *moves, local const uint *shifts, local VALUE *exchange) {
-    VALUE values[MAX_ITEMS];
+XESYNC_INLINE void load_values(global const VALUE *tile, uint length, VALUE *values) {
     const uint left = sub_sat(length, first_position());
     tile += first_position();
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
         values[i] = i * XESYNC_SUB_GROUP_SIZE < left ? tile[i * XESYNC_SUB_GROUP_SIZE] : 0;
+}
+
+// Moves the values as the keys were moved. `moves[i]` holds in its low half the rank of the
+// caller's i-th key, and in its high half the digit of the i-th key that it stored.
+XESYNC_INLINE void move_values(const VALUE *values, uint length, global VALUE *output,
+                               const uint *moves, local const uint *shifts, local VALUE *exchange) {
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
@@ -133,7 +156,7 @@ XESYNC_INLINE void move_values(global const VALUE *tile, uint length, global VAL
 }
 
 // A launch covers tiles from `first_tile` on, counted within one portion of `portion_tiles`.
-// `counters` has DIGITS words for each sub-group, and `exchange` room for a tile's keys or values.
+// `counters` has DIGITS words for two sub-groups, and `exchange` room for a tile's keys or values.
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
      global VALUE *user_values, ulong values_first, global VALUE *scratch_values, uint count,
@@ -178,16 +201,12 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     load_keys(keys_in + first, length, place, keys);
     xesync_prefetch_tile(keys_in + first, TILE * sizeof(ELEMENT), (count - first) * sizeof(ELEMENT),
                          LEAD, GROUP_SIZE);
-    local uint *own_counters = counters + xesync_sub_group() * DIGITS;
-#pragma unroll
-    for (uint i = 0; i < DIGITS / XESYNC_SUB_GROUP_SIZE; ++i)
-        own_counters[i * XESYNC_SUB_GROUP_SIZE + xesync_lane()] = 0;
+    for (uint i = item; i < COUNTER_ROWS * DIGITS; i += GROUP_SIZE)
+        counters[i] = 0;
     if (item == 0)
         stalled = 0;
-    xesync_sub_group_barrier();
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i)
-        xesync_local_add(own_counters + digit_of(keys[i], place), 1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    count_digits(counters, keys, place);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // From here on, work-item d looks after digit d.
@@ -196,9 +215,7 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
                          plan & PLAN_ODD ? PREFIX : 0};
     uint own_count = 0;
     if (has_digit) {
-#pragma unroll
-        for (uint sub_group = 0; sub_group < SUB_GROUPS; ++sub_group)
-            own_count += counters[sub_group * DIGITS + item];
+        own_count = total_of(counters, item);
         // The padding is counted too, but a short tile is the last, and nobody reads its counts.
         post(board, tile, item, own_count, AGGREGATE);
     }
@@ -213,9 +230,14 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     uint moves[MAX_ITEMS];
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-        moves[i] = take_rank(own_counters, digit_of(keys[i], place));
+        moves[i] = take_rank(counters, digit_of(keys[i], place));
         sorted[moves[i]] = keys[i];
     }
+
+    // The values arrive during the look-back, in the registers that the keys have left.
+    VALUE values[MAX_ITEMS];
+    if (HAS_VALUES)
+        load_values(values_in + first, length, values);
 
     // Look back. If a tile is stalled, the group counts its digits itself, and goes on.
     const uint run_start = has_digit ? starts_of(control, portion, pass_index)[item] : 0;
@@ -256,5 +278,5 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
         moves[i] |= digit << 16;
     }
     if (HAS_VALUES)
-        move_values(values_in + first, length, values_out, moves, shifts, (local VALUE *)exchange);
+        move_values(values, length, values_out, moves, shifts, (local VALUE *)exchange);
 }

@@ -8,7 +8,8 @@ use crate::check::trial::{Problem, Trial, expect_close, expect_same, poison};
 use crate::primitives::element::Class;
 use crate::primitives::scan::reference;
 use crate::report::Timing;
-use crate::{Buffer, Error, Op, Queue, Scalar, Scan};
+use crate::primitives::{flags, select};
+use crate::{Buffer, Compare, Error, Op, Queue, Scalar, Scan, Search};
 
 type Workload = fn(&Queue, u64, usize) -> Trial<Timing>;
 
@@ -92,6 +93,60 @@ fn expect_sorted<K: Scalar>(input: &[K], keys: &[K], indices: &[u32]) -> Trial {
     expect_same("the digest of all keys", &[got], &[digest(input, &|place| place as u64)])
 }
 
+pub(crate) fn fill(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
+    let (batch, value) = (Batch::new(len), hash(seed, 0) as u32);
+    let mut output = queue.upload(&vec![poison::<u32>(); len])?;
+    let timing = batch.time(queue, &mut output, |_| Ok(()), |output, _| queue.fill(output, value))?;
+    expect_same("the output", &queue.read(&output)?, &vec![value; len])?;
+    Ok(batch.beside_copy(queue, timing, 4)?)
+}
+
+pub(crate) fn reduce(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
+    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Spread::Uniform));
+    let (input, mut sum) = (queue.upload(&data)?, queue.upload(&[poison::<u32>()])?);
+    let call = |sum: &mut Buffer<u32>, _| queue.reduce_into(&input, Op::ADD, sum);
+    let timing = batch.time(queue, &mut sum, |_| Ok(()), call)?;
+    expect_same("the sum", &queue.read(&sum)?, &[data.into_iter().fold(0, u32::wrapping_add)])?;
+    Ok(batch.beside_copy(queue, timing, 4)?)
+}
+
+pub(crate) fn head_flags(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
+    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Spread::FewDistinct));
+    let (input, mut heads) = (queue.upload(&data)?, queue.upload(&vec![poison::<u8>(); len])?);
+    let call = |heads: &mut Buffer<u8>, _| queue.head_flags(&input, Compare::NotEqual, heads);
+    let timing = batch.time(queue, &mut heads, |_| Ok(()), call)?;
+    let [expected, _] = flags::reference::flags(len, |index| data[index - 1] != data[index]);
+    expect_same("the heads", &queue.read(&heads)?, &expected)?;
+    Ok(batch.beside_copy(queue, timing, 5)?)
+}
+
+/// Keeps about half.
+pub(crate) fn select(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
+    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Spread::Uniform));
+    let marks: Vec<u8> = data.iter().map(|element| (element % 2) as u8).collect();
+    let (input, flags) = (queue.upload(&data)?, queue.upload(&marks)?);
+    let mut results = (queue.upload(&vec![poison::<u32>(); len])?, queue.zeros::<u64>(1)?);
+    let timing = batch.time(queue, &mut results, |_| Ok(()), |(output, count), _| {
+        queue.select_into(&input, &flags, output, count)
+    })?;
+    let expected = select::reference::select(&data, &marks);
+    expect_same("the count", &queue.read(&results.1)?, &[expected.len() as u64])?;
+    expect_same("the output", &queue.read(results.0.slice(..expected.len())?)?, &expected)?;
+    Ok(batch.beside_copy(queue, timing, 7)?)
+}
+
+/// The lower bounds of buckets of sixteen keys.
+pub(crate) fn lower_bounds(queue: &Queue, _: u64, len: usize) -> Trial<Timing> {
+    let batch = Batch::new(len);
+    let keys = queue.upload(&(0..len as u32).map(|index| index / 16).collect::<Vec<u32>>())?;
+    let mut starts = queue.upload(&vec![poison::<u32>(); len / 16])?;
+    let call = |starts: &mut Buffer<u32>, _| queue.bounds(&keys, Search::Lower, starts);
+    let timing = batch.time(queue, &mut starts, |_| Ok(()), call)?;
+    let expected: Vec<u32> = (0..len as u32).step_by(16).collect();
+    expect_same("the buckets", &queue.read(&starts)?, &expected)?;
+    Ok(batch.beside_copy(queue, timing, 4)?)
+}
+
 /// One launch of many barriers, among `groups` groups of 128.
 pub(crate) fn barrier(queue: &Queue, seed: u64, groups: usize) -> Trial<Timing> {
     const ROUNDS: usize = 1000;
@@ -112,7 +167,12 @@ pub(crate) fn barrier(queue: &Queue, seed: u64, groups: usize) -> Trial<Timing> 
 
 /// Every benchmark of up to 2 to the power `largest` elements.
 pub(super) fn all(largest: u32) -> Vec<Check> {
-    let sized: [(&str, Workload); 8] = [
+    let sized: [(&str, Workload); 13] = [
+("fill/u32", fill),
+("reduce/u32", reduce),
+("flags/u32", head_flags),
+("select/u32", select),
+("bounds/u32", lower_bounds),
         ("scan/u32", scan::<u32>),
         ("scan/u64", scan::<u64>),
         ("scan/f32", scan::<f32>),

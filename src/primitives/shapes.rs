@@ -53,7 +53,7 @@ impl From<&DeviceInfo> for Target {
 
 /// The sort's local memory beside its tile and its sub-groups' counters.
 const SORT_FIXED_LOCAL_BYTES: usize = 2048;
-const SORT_COUNTER_BYTES: usize = 1024;
+const SORT_COUNTER_BYTES: usize = 512;
 
 impl Target {
     /// For a scan of elements of `bytes` each.

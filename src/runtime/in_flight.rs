@@ -14,6 +14,9 @@ pub(super) type Held = Arc<dyn Any + Send + Sync>;
 /// A queue marks its work this often, so that one which nobody waits on still lets go of things.
 const COMMANDS_PER_BATCH: usize = 128;
 
+/// So many batches may pile up before it asks whether they have finished.
+const BATCHES_UNASKED: usize = 4;
+
 struct Batch {
     end: Arc<dyn hal::Event>,
     _held: Vec<Held>,
@@ -37,6 +40,7 @@ impl InFlight {
     pub(super) fn hold(&mut self, held: impl IntoIterator<Item = Held>) -> Result<()> {
         if self.open_commands >= COMMANDS_PER_BATCH {
             self.mark(false)?;
+            self.release_finished()?;
         }
         self.open.extend(held);
         self.open_commands += 1;
@@ -45,10 +49,13 @@ impl InFlight {
 
     /// Ends the open batch with a new event.
     pub(super) fn mark(&mut self, timed: bool) -> Result<Arc<dyn hal::Event>> {
-        self.release_finished()?;
         let end: Arc<dyn hal::Event> = self.hal.mark(timed)?.into();
         self.closed.push_back(Batch { end: end.clone(), _held: std::mem::take(&mut self.open) });
         self.open_commands = 0;
+        // Asking takes the driver a while, which would show between two timestamps.
+        if self.closed.len() > BATCHES_UNASKED {
+            self.release_finished()?;
+        }
         Ok(end)
     }
 

@@ -8,7 +8,7 @@
 //     XESYNC_SCAN_SEGMENTED     true for a kernel that takes head flags; false by default
 //     XESYNC_SCAN_EXACT         true if the operator is exactly associative, which allows a
 //                               slightly quicker look-back; false by default
-//     XESYNC_SCAN_GROUP_SIZE    work-items in a group; 256 by default
+//     XESYNC_SCAN_GROUP_SIZE    work-items in a group, a multiple of 32; 256 by default
 //     XESYNC_SCAN_ROWS          16-byte vectors, or larger elements, per work-item; at most 32
 //
 // A tile is cut into one slice per sub-group, a slice into rows, and a row into one vector per
@@ -239,9 +239,10 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     }
 
     // The first sub-group finds out what comes before the tile.
+    const xesync_board board = {board_words, epoch, patience, (mode & XESYNC_SCAN_MODE_IN_PLACE) != 0};
+    if (xesync_sub_group() == XESYNC_SCAN_SLICES - 1)
+        XESYNC_SCAN(announce)(board, index, whole);
     if (xesync_sub_group() == 0) {
-        const xesync_board board = {board_words, epoch, patience,
-                                    (mode & XESYNC_SCAN_MODE_IN_PLACE) != 0};
         const XESYNC_SCAN(status) prefix = {
             XESYNC_SCAN(look_back)(board, source, index, initial, whole), XESYNC_TILE_PREFIX};
         if (xesync_lane() == 0) {

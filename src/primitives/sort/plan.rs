@@ -175,7 +175,7 @@ pub(super) fn enqueue(
                 Arg::value(schedule.patience),
                 Arg::buffer(control),
                 Arg::buffer(board),
-                Arg::local::<u32>((cut.shape.group / cut.shape.sub_group) as usize * DIGITS),
+                Arg::local::<u32>((cut.shape.group / cut.shape.sub_group) as usize / 2 * DIGITS),
                 Arg::local::<u8>(cut.tile * layout.element_bytes.max(layout.value_bytes)),
             ];
             // SAFETY: the histogram of these same keys keeps every place below `len`, which

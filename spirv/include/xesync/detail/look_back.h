@@ -88,7 +88,7 @@ XESYNC_INLINE XESYNC_SCAN(status)
     XESYNC_SCAN(status) status = XESYNC_SCAN(recount)(source, tile);
     if (board.in_place) {
         // The tile may have woken and overwritten what we were reading. Then its post is there to
-        // be seen, and replaces our sum. Pairs with the release fence in NAME_look_back.
+        // be seen, and replaces our sum. Pairs with the release fences below.
         XESYNC_FENCE(GLOBAL, acquire, device);
         xesync_sub_group_barrier();
         const XESYNC_SCAN(status) posted = XESYNC_SCAN(peek)(board, tile, status.value);
@@ -171,9 +171,20 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(prefix_of)(xesync_board board,
     return prefix;
 }
 
+// In place, a tile must have posted something before its output can be seen. Another sub-group than
+// the one that looks back calls this, so that the fence's wait overlaps the look-back. Its post may
+// land after the prefix and replace it, which is harmless for one word, but could tear several.
+XESYNC_INLINE void XESYNC_SCAN(announce)(xesync_board board, uint tile, XESYNC_SCAN(status) own) {
+    if (board.in_place && XESYNC_SCAN_WORDS == 1) {
+        XESYNC_SCAN(post)(board, tile, own.value, own.state);
+        // Pairs with the acquire fence in NAME_fall_back.
+        XESYNC_FENCE(GLOBAL, release, device);
+    }
+}
+
 // Posts `own`, and returns the prefix before `tile`. One whole sub-group calls this. `own` is a
 // prefix already if a segment begins in the tile. In place, the tile's input must stay as it is
-// until this has returned.
+// until this and NAME_announce have returned.
 XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(look_back)(xesync_board board,
                                                       XESYNC_LOOK_BACK_SOURCE source, uint tile,
                                                       XESYNC_SCAN_TYPE initial,
@@ -184,8 +195,8 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(look_back)(xesync_board board,
         const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(combine)(prefix, own.value);
         XESYNC_SCAN(post)(board, tile, inclusive, XESYNC_TILE_PREFIX);
     }
-    if (board.in_place) {
-        // The post comes before the tile's output. Pairs with the acquire fence in NAME_fall_back.
+    if (board.in_place && XESYNC_SCAN_WORDS > 1) {
+        // The last post comes before the output. Pairs with the acquire fence in NAME_fall_back.
         XESYNC_FENCE(GLOBAL, release, device);
     }
     return prefix;

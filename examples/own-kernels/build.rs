@@ -1,0 +1,8 @@
+//! Compiles this crate's kernels.
+
+use xesync::build::Kernels;
+
+fn main() -> xesync::Result<()> {
+    Kernels::new("kernels/heat.cl").build()?;
+    Kernels::new("kernels/recurrence.cl").build()
+}

@@ -1,0 +1,8 @@
+//! The kernels that `build.rs` has compiled. The programs that run them are under `examples/`.
+
+use xesync::{KernelCode, include_kernels};
+
+/// Heat spreading round a ring, with a grid barrier between the steps.
+pub const HEAT: KernelCode<'_> = include_kernels!("heat");
+/// A scan that solves a linear recurrence.
+pub const RECURRENCE: KernelCode<'_> = include_kernels!("recurrence");

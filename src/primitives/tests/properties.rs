@@ -1,0 +1,212 @@
+//! Every type and operator against the host, at random lengths and offsets, with guards.
+//!
+//! Compiling takes far longer than running, so each specialisation of a kernel goes to one device
+//! and one sub-group size, and they take turns.
+
+use std::fmt::Debug;
+
+use fastrand::Rng;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::check::data::Spread;
+use crate::check::sort::Values;
+use crate::check::streaming::{self, Extent};
+use crate::check::trial::Trial;
+use crate::check::{scan, sort};
+use crate::primitives::shapes::Shape;
+use crate::primitives::workspace::Schedule;
+use crate::testing::each_queue;
+use crate::{Compare, Integer, Op, Order, Queue, Scalar};
+
+/// Whose turn it is.
+struct Turns(usize);
+
+impl Turns {
+    /// Runs `test` on the next device that has `T`, with small tiles of `group` times `items`.
+    fn next<T: Scalar>(&mut self, group: u32, items: u32, test: impl Fn(&Queue)) {
+        let has_type = |context: &&crate::Context| T::NUMBER.check_arithmetic(context.info()).is_ok();
+        let able: Vec<_> = crate::testing::contexts().iter().filter(has_type).collect();
+        self.0 += 1;
+        let Some(chosen) = able.get(self.0 / 2 % able.len().max(1)) else { return };
+        each_queue(|queue| {
+            if queue.info() == chosen.info() {
+                let wanted = [16, 32][self.0 % 2];
+                let sub_group = if queue.info().sub_group_sizes.contains(&wanted) { wanted } else { 32 };
+                let lead = if self.0.is_multiple_of(3) { 4096 } else { 0 };
+                let tickets = !self.0.is_multiple_of(5);
+                let shape = Shape { sub_group: sub_group as u32, group, items, depth: 2, lead, tickets };
+                queue.with_schedule(Schedule { shape: Some(shape), ..Schedule::default() }, || test(queue));
+            }
+        });
+    }
+}
+
+fn check<S: Strategy>(strategy: S, trial: impl Fn(S::Value, &mut Rng) -> Trial) {
+    let config = Config {
+        cases: 24,
+        max_shrink_iters: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&(strategy, any::<u64>()), |(case, seed)| {
+        let outcome = trial(case, &mut Rng::with_seed(seed));
+        outcome.map_err(|problem| TestCaseError::fail(format!("{problem:?}")))
+    });
+    outcome.unwrap_or_else(|error| panic!("{error}"));
+}
+
+/// Tiny, one off a tile's edge, or anything up to `tiles` tiles; aligned or not.
+fn extents(tile: usize, tiles: usize) -> impl Strategy<Value = Extent> {
+    let edge = (1..4usize, 0..3usize).prop_map(move |(whole, off)| whole * tile + off - 1);
+    let len = prop_oneof![1 => 0..3usize, 1 => 0..40usize, 3 => edge, 3 => 0..tiles * tile];
+    (len, offsets()).prop_map(|(len, offset)| Extent { len, offset })
+}
+
+fn offsets() -> impl Strategy<Value = usize> {
+    prop_oneof![Just(0), 0..35usize]
+}
+
+macro_rules! for_integers {
+    ($test:ident, $turns:expr) => {
+        $test::<u8>($turns);
+        $test::<i8>($turns);
+        $test::<u16>($turns);
+        $test::<i16>($turns);
+        $test::<u32>($turns);
+        $test::<i32>($turns);
+        $test::<u64>($turns);
+        $test::<i64>($turns);
+    };
+}
+
+macro_rules! for_scalars {
+    ($test:ident) => {
+        let turns = &mut Turns(0);
+        for_integers!($test, turns);
+        $test::<f32>(turns);
+        $test::<f64>(turns);
+    };
+}
+
+fn scans_of<T: Scalar>(queue: &Queue, operator: Op<T>, segmented: bool) {
+    let tile = scan::tile::<T>(queue);
+    let segment = prop_oneof![Just(1), Just(5), Just(tile / 3), Just(4 * tile)];
+    let options = (any::<[bool; 2]>(), proptest::option::of(offsets()), segment);
+    check((extents(tile, 40.min(20_000 / tile)), options), |(extent, options), rng| {
+        let ([exclusive, with_initial], input_offset, segment) = options;
+        let Extent { len, offset: output_offset } = extent;
+        let segment = segmented.then_some(segment);
+        scan::Case { operator, exclusive, len, output_offset, input_offset, with_initial, segment }
+            .run(queue, rng)
+    });
+}
+
+fn scans<T: Scalar>(turns: &mut Turns) {
+    for operator in Op::<T>::all() {
+        turns.next::<T>(64, 2, |queue| scans_of(queue, operator, false));
+    }
+}
+
+#[test]
+fn scan() {
+    for_scalars!(scans);
+}
+
+fn segmented_scans<T: Scalar>(turns: &mut Turns) {
+    let operators = Op::<T>::all();
+    let operator = operators[turns.0 % operators.len()];
+    turns.next::<T>(64, 2, |queue| scans_of(queue, operator, true));
+}
+
+#[test]
+fn segmented_scan() {
+    for_scalars!(segmented_scans);
+}
+
+fn sorts<K: Scalar>(turns: &mut Turns) {
+    let bits = K::NUMBER.bits();
+    for values in [Values::None, Values::U32, Values::U64, Values::Interleaved] {
+        // Sorting only compares bits, so it works on f64 even where arithmetic does not.
+        turns.next::<u8>(256, 3, |queue| {
+            let range = proptest::option::of((0..=bits, 0..=bits).prop_map(|(a, b)| a.min(b)..a.max(b)));
+            let spread = proptest::sample::select(&Spread::ALL);
+            let cases = (extents(sort::tile::<K>(queue, values), 7), any::<[bool; 2]>(), range, spread);
+            check(cases, |(Extent { len, offset }, [descending, argsort], bits, spread), rng| {
+                let values = if argsort && values == Values::U32 { Values::Indices } else { values };
+                sort::Case { values, order: Order { descending, bits }, spread, len, offset }.run::<K>(queue, rng)
+            });
+        });
+    }
+}
+
+#[test]
+fn sort() {
+    for_scalars!(sorts);
+}
+
+fn reductions<T: Scalar>(turns: &mut Turns) {
+    let tile = crate::primitives::reduce::TILE_BYTES / size_of::<T>();
+    for operator in Op::<T>::all() {
+        turns.next::<T>(0, 0, |queue| {
+            check(extents(tile, 3), |extent, rng| streaming::reduce(queue, rng, extent, operator));
+        });
+    }
+}
+
+#[test]
+fn reduce() {
+    for_scalars!(reductions);
+}
+
+fn flaggings<T: Scalar>(turns: &mut Turns) {
+    use Compare::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
+    for compare in [NotEqual, Equal, Less, LessEqual, Greater, GreaterEqual] {
+        let wanted = [[true, false], [false, true], [true, true], [true, true]][turns.0 / 5 % 4];
+        turns.next::<T>(0, 0, |queue| {
+            check(extents(crate::primitives::flags::TILE, 3), |extent, rng| {
+                streaming::flags::<T>(queue, rng, extent, compare, wanted)
+            });
+        });
+    }
+}
+
+#[test]
+fn flags() {
+    for_scalars!(flaggings);
+}
+
+fn searches<K: Integer>(turns: &mut Turns) {
+    turns.next::<K>(0, 0, |queue| {
+        let extents = extents(crate::primitives::bounds::TILE, 4);
+        check(extents, |extent, rng| streaming::bounds::<K>(queue, rng, extent));
+    });
+}
+
+#[test]
+fn bounds() {
+    let turns = &mut Turns(0);
+    for_integers!(searches, turns);
+}
+
+fn moves<T: bytemuck::Pod + Debug>(turns: &mut Turns) {
+    turns.next::<u8>(64, 5, |queue| {
+        check(extents((16 << 10) / size_of::<T>(), 3), |extent, rng| streaming::fill::<T>(queue, rng, extent));
+        let periods = prop_oneof![Just(1), Just(2), Just(1000), Just(usize::MAX)];
+        check((extents(streaming::select_tile::<T>(queue), 40), periods), |(extent, period), rng| {
+            streaming::select::<T>(queue, rng, extent, period)
+        });
+    });
+}
+
+#[test]
+fn fill_and_select() {
+    let turns = &mut Turns(0);
+    moves::<u8>(turns);
+    moves::<i16>(turns);
+    moves::<f32>(turns);
+    moves::<u64>(turns);
+    moves::<[i32; 2]>(turns);
+    moves::<[u32; 4]>(turns);
+}

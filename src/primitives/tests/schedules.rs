@@ -1,0 +1,106 @@
+//! The paths that ordinary inputs seldom take.
+
+use fastrand::Rng;
+
+use crate::check::sort::Values;
+use crate::check::streaming::{self, Extent};
+use crate::check::{self, Options, scan, sort};
+use crate::primitives::workspace::Schedule;
+use crate::report::Status;
+use crate::testing::{each_queue, each_queue_alone};
+use crate::{Compare, Error, Op, Queue};
+
+fn statuses(queue: &Queue, filters: &[&str]) -> Vec<Status> {
+    let report = check::run(queue, &check::select(filters).unwrap(), &Options::default(), |_| {});
+    println!("{}", report.to_table());
+    assert_eq!(report.error, None);
+    report.results.iter().map(|result| result.status).collect()
+}
+
+#[test]
+fn look_back_ends_although_earlier_tiles_are_never_scheduled() {
+    each_queue(|queue| {
+        let checks = ["scan/fallback", "sort/fallback", "select/fallback", "scan/repeatable"];
+        assert_eq!(statuses(queue, &checks), [Status::Pass; 4]);
+    });
+}
+
+#[test]
+fn the_fallback_knows_segments_and_values_of_two_words() {
+    each_queue(|queue| {
+        let backwards = Schedule { backwards: true, max_groups: 1, ..Schedule::default() };
+        for segment in [1, 3000, usize::MAX] {
+            let case = scan::Case::new(Op::<i64>::ADD, 30_011);
+            let case = scan::Case { segment: Some(segment), input_offset: None, with_initial: true, ..case };
+            queue.with_schedule(backwards, || case.run(queue, &mut Rng::with_seed(1))).unwrap();
+        }
+    });
+}
+
+/// As a sort of more than 2^30 keys does.
+#[test]
+fn a_sort_carries_its_counts_from_portion_to_portion() {
+    each_queue(|queue| {
+        let tile = sort::tile::<u32>(queue, Values::U32);
+        for (len, backwards) in [(7 * tile + 9, false), (6 * tile, false), (5 * tile + 1, true)] {
+            let schedule = Schedule { sort_portion: 3 * tile, backwards, max_groups: 2, ..Schedule::default() };
+            let case = sort::Case::new(Values::U32, len);
+            queue.with_schedule(schedule, || case.run::<u32>(queue, &mut Rng::with_seed(1))).unwrap();
+        }
+    });
+}
+
+/// As they do past 2^32 work-items.
+#[test]
+fn streaming_primitives_can_span_launches() {
+    each_queue(|queue| {
+        let (rng, extent) = (&mut Rng::with_seed(1), Extent { len: 21_001, offset: 3 });
+        queue.with_schedule(Schedule { max_groups: 2, ..Schedule::default() }, || {
+            streaming::fill::<u32>(queue, rng, extent).unwrap();
+            streaming::flags::<u32>(queue, rng, extent, Compare::NotEqual, [true, true]).unwrap();
+            streaming::bounds::<u32>(queue, rng, extent).unwrap();
+            sort::Case::new(Values::Indices, extent.len).run::<u32>(queue, rng).unwrap();
+        });
+    });
+}
+
+#[test]
+fn statuses_from_before_the_epoch_wrapped_are_not_believed() {
+    each_queue(|queue| {
+        let rng = &mut Rng::with_seed(1);
+        let case = scan::Case::new(Op::<u32>::ADD, 50_000);
+        // Backwards, a tile meets the stale statuses before they are replaced.
+        queue.with_schedule(Schedule { backwards: true, max_groups: 1, ..Schedule::default() }, || {
+            case.run(queue, rng).unwrap();
+            queue.with_workspace(|space| space.board.epoch = (1 << 30) - 2);
+            scan::Case { len: 1, ..case }.run(queue, rng).unwrap();
+            case.run(queue, rng).unwrap();
+        });
+        assert_eq!(queue.with_workspace(|space| space.board.epoch), 1);
+    });
+}
+
+#[test]
+fn the_grid_barrier_holds_and_reports_a_missing_group() {
+    each_queue_alone(|queue| {
+        // Unproven while other processes keep the groups from running at once.
+        let is_proven = |_| {
+            let statuses = statuses(queue, &["barrier/reuse", "barrier/missing-group"]);
+            assert!(!statuses.contains(&Status::Fail));
+            statuses == [Status::Pass; 2]
+        };
+        assert!((0..50).any(is_proven));
+    });
+}
+
+/// Safe Rust cannot make such a call, but other languages can.
+#[test]
+fn overlapping_ranges_are_refused() {
+    each_queue(|queue| {
+        let buffer = queue.zeros::<u32>(10).unwrap();
+        let span = |range: std::ops::Range<usize>| buffer.slice(range).unwrap().span();
+        assert!(matches!(queue.check_ranges(&[span(0..5)], &[span(4..9)]), Err(Error::Overlap)));
+        assert!(matches!(queue.check_ranges(&[], &[span(4..9), span(0..5)]), Err(Error::Overlap)));
+        queue.check_ranges(&[span(0..5), span(1..3)], &[span(5..9), span(2..2)]).unwrap();
+    });
+}
