@@ -121,9 +121,11 @@ template <class K> double sort(uint64_t seed, int length, Spread spread, bool wi
 double reduce(uint64_t seed, int length) {
     thrust::device_vector<uint32_t> input(length), sum(1);
     generate<<<length / 256 + 1, 256>>>(raw(input), length, length, seed, Spread::uniform);
-    return with_storage(length, [] {}, [&](void *storage, size_t &bytes, int) {
-        return cub::DeviceReduce::Sum(storage, bytes, raw(input), raw(sum), length);
-    });
+    return with_storage(
+        length, [] {},
+        [&](void *storage, size_t &bytes, int) {
+            return cub::DeviceReduce::Sum(storage, bytes, raw(input), raw(sum), length);
+        });
 }
 
 double select_odd(uint64_t seed, int length) {
@@ -131,9 +133,12 @@ double select_odd(uint64_t seed, int length) {
     thrust::device_vector<uint8_t> flags(length);
     generate<<<length / 256 + 1, 256>>>(raw(input), length, length, seed, Spread::uniform);
     mark_odd<<<length / 256 + 1, 256>>>(raw(input), raw(flags), length);
-    return with_storage(length, [] {}, [&](void *storage, size_t &bytes, int) {
-        return cub::DeviceSelect::Flagged(storage, bytes, raw(input), raw(flags), raw(output), raw(count), length);
-    });
+    return with_storage(
+        length, [] {},
+        [&](void *storage, size_t &bytes, int) {
+            return cub::DeviceSelect::Flagged(storage, bytes, raw(input), raw(flags), raw(output),
+                                              raw(count), length);
+        });
 }
 
 double grid_sync(int groups_per_unit) {

@@ -19,7 +19,8 @@ fn main() -> xesync::Result<()> {
     let runs = queue.select(&input, &tails, &mut symbols)?;
     queue.select(&places, &tails, &mut lengths)?;
 
-    let (symbols, lengths) = (queue.read(symbols.slice(..runs)?)?, queue.read(lengths.slice(..runs)?)?);
+    let (symbols, lengths) =
+        (queue.read(symbols.slice(..runs)?)?, queue.read(lengths.slice(..runs)?)?);
     println!("{} {lengths:?}", String::from_utf8_lossy(&symbols));
     assert_eq!((&symbols[..], &lengths[..]), (&b"abcd"[..], &[3, 1, 4, 2][..]));
     Ok(())

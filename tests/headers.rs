@@ -58,11 +58,14 @@ fn a_device_scan_gives_its_operator_the_earlier_value_first() {
 
             let scan = operator.exclusive().initial(initial).max_groups(5).read_total(&mut total);
             queue.scan_in_place(&mut input, scan).unwrap();
-            assert!([queue.read(&input).unwrap(), vec![total]].concat() == prefixes(initial, &data));
+            assert!(
+                [queue.read(&input).unwrap(), vec![total]].concat() == prefixes(initial, &data)
+            );
         }
 
         // SAFETY: as above.
-        let message = unsafe { CustomOp::<u64>::new(queue, &module, "compose") }.unwrap_err().to_string();
+        let message =
+            unsafe { CustomOp::<u64>::new(queue, &module, "compose") }.unwrap_err().to_string();
         assert!(message.contains("12-byte elements, but u64 has 8"), "{message}");
         let (mut data, heads) = (queue.upload(&maps(1)).unwrap(), queue.zeros(1).unwrap());
         let outcome = queue.scan_in_place(&mut data, operator.inclusive().segments(&heads));
@@ -121,9 +124,17 @@ fn a_work_group_scan_takes_any_group_size() {
         let kernel = kernels::load(queue, &source).kernel("each_group").unwrap();
         for size in [1, 15, 16, 33, 100, 256] {
             let data = maps(3 * size);
-            let (input, output) = (queue.upload(&data).unwrap(), queue.zeros::<[Map; 3]>(3 * size).unwrap());
+            let (input, output) =
+                (queue.upload(&data).unwrap(), queue.zeros::<[Map; 3]>(3 * size).unwrap());
             // SAFETY: each work-item has its elements.
-            unsafe { queue.launch(&kernel, Grid::new(3, size), &[Arg::buffer(&input), Arg::buffer(&output)]) }.unwrap();
+            unsafe {
+                queue.launch(
+                    &kernel,
+                    Grid::new(3, size),
+                    &[Arg::buffer(&input), Arg::buffer(&output)],
+                )
+            }
+            .unwrap();
             let expected = data.chunks(size).flat_map(|group| {
                 let all = prefixes(IDENTITY, group);
                 (0..size).map(move |i| [all[i], all[i + 1], all[size]])

@@ -31,7 +31,8 @@ fn an_exclusive_scan_works_in_place() {
 #[test]
 fn an_empty_input_changes_nothing() {
     each_queue(|queue| {
-        let (mut data, mut flags) = (queue.upload(&[2u32, 1]).unwrap(), queue.upload(&[9u8; 2]).unwrap());
+        let (mut data, mut flags) =
+            (queue.upload(&[2u32, 1]).unwrap(), queue.upload(&[9u8; 2]).unwrap());
         let none = queue.zeros::<u32>(0).unwrap();
         queue.fill(data.slice_mut(1..1).unwrap(), 7).unwrap();
         queue.sort(data.slice_mut(2..).unwrap()).unwrap();
@@ -43,7 +44,10 @@ fn an_empty_input_changes_nothing() {
         let mut total = 0;
         let scan = Scan::exclusive(Op::ADD).initial(5).read_total(&mut total);
         queue.scan_in_place(data.slice_mut(2..).unwrap(), scan).unwrap();
-        assert_eq!((queue.read(&data).unwrap(), queue.read(&flags).unwrap(), total), (vec![2, 1], vec![9, 9], 5));
+        assert_eq!(
+            (queue.read(&data).unwrap(), queue.read(&flags).unwrap(), total),
+            (vec![2, 1], vec![9, 9], 5)
+        );
     });
 }
 
@@ -65,8 +69,14 @@ fn a_sum_of_tenths_has_the_same_bits_twice() {
 fn the_two_zeros_are_equal_and_keep_their_order() {
     each_queue(|queue| {
         let keys = [0.0, 1.0, -0.0, -1.0, 0.0, -0.0];
-        assert_eq!(sorted_floats(queue, &keys, Order::ASCENDING), bits(&[-1.0, 0.0, -0.0, 0.0, -0.0, 1.0]));
-        assert_eq!(sorted_floats(queue, &keys, Order::DESCENDING), bits(&[1.0, 0.0, -0.0, 0.0, -0.0, -1.0]));
+        assert_eq!(
+            sorted_floats(queue, &keys, Order::ASCENDING),
+            bits(&[-1.0, 0.0, -0.0, 0.0, -0.0, 1.0])
+        );
+        assert_eq!(
+            sorted_floats(queue, &keys, Order::DESCENDING),
+            bits(&[1.0, 0.0, -0.0, 0.0, -0.0, -1.0])
+        );
     });
 }
 
@@ -113,7 +123,9 @@ fn a_buffer_of_more_than_4_gib_is_reached_to_its_end() {
 #[test]
 fn a_key_past_the_last_bucket_writes_nothing() {
     each_queue(|queue| {
-        let pairs = queue.upload(&[-7, -1, 1, 1, 3, 4, i32::MAX].map(|key| Pair { key, value: 0.5f32 })).unwrap();
+        let pairs = queue
+            .upload(&[-7, -1, 1, 1, 3, 4, i32::MAX].map(|key| Pair { key, value: 0.5f32 }))
+            .unwrap();
         for (search, expected) in [
             (Search::Lower, [9, 9, 2, 9, 9, 9]),
             (Search::Upper, [9, 9, 4, 9, 9, 9]),
@@ -129,7 +141,8 @@ fn a_key_past_the_last_bucket_writes_nothing() {
 #[test]
 fn bad_arguments_are_typed_errors_that_change_nothing() {
     each_queue(|queue| {
-        let (mut three, mut two) = (queue.upload(&[3u32, 1, 2]).unwrap(), queue.upload(&[8u32, 7]).unwrap());
+        let (mut three, mut two) =
+            (queue.upload(&[3u32, 1, 2]).unwrap(), queue.upload(&[8u32, 7]).unwrap());
         let mut flags = queue.upload(&[1u8, 0]).unwrap();
         let sum = || Scan::inclusive(Op::ADD);
         let mismatches = [
@@ -157,7 +170,10 @@ fn bad_arguments_are_typed_errors_that_change_nothing() {
             assert!(matches!(outcome, Err(Error::InvalidArgument(_))), "{outcome:?}");
         }
         assert_eq!(queue.read(&three).unwrap(), [3, 1, 2]);
-        assert_eq!((queue.read(&two).unwrap(), queue.read(&flags).unwrap()), (vec![8, 7], vec![1, 0]));
+        assert_eq!(
+            (queue.read(&two).unwrap(), queue.read(&flags).unwrap()),
+            (vec![8, 7], vec![1, 0])
+        );
     });
 }
 
@@ -167,7 +183,11 @@ fn f64_arithmetic_is_refused_where_the_device_has_none_but_sorting_works() {
         let mut data = queue.upload(&[2.0f64, 1.0]).unwrap();
         queue.sort(&mut data).unwrap();
         let outcome = queue.inclusive_sum(&mut data);
-        assert_eq!(matches!(outcome, Err(Error::Unsupported(_))), !queue.info().fp64, "{outcome:?}");
+        assert_eq!(
+            matches!(outcome, Err(Error::Unsupported(_))),
+            !queue.info().fp64,
+            "{outcome:?}"
+        );
         assert_eq!(queue.read(&data).unwrap(), [1.0, if queue.info().fp64 { 3.0 } else { 2.0 }]);
     });
 }
@@ -205,7 +225,8 @@ fn threads_can_share_a_queue_or_have_their_own() {
                         let mut data = queue.upload(&vec![thread + 1; len as usize]).unwrap();
                         queue.inclusive_sum(&mut data).unwrap();
                         queue.sort_by(&mut data, Order::DESCENDING).unwrap();
-                        let expected: Vec<u32> = (1..=len).rev().map(|i| i * (thread + 1)).collect();
+                        let expected: Vec<u32> =
+                            (1..=len).rev().map(|i| i * (thread + 1)).collect();
                         assert!(queue.read(&data).unwrap() == expected);
                     }
                 });

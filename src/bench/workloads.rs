@@ -7,8 +7,8 @@ use crate::check::barrier::Rig;
 use crate::check::trial::{Problem, Trial, expect_close, expect_same, poison};
 use crate::primitives::element::Class;
 use crate::primitives::scan::reference;
-use crate::report::Timing;
 use crate::primitives::{flags, select};
+use crate::report::Timing;
 use crate::{Buffer, Compare, Error, Op, Queue, Scalar, Scan, Search};
 
 type Workload = fn(&Queue, u64, usize) -> Trial<Timing>;
@@ -96,7 +96,8 @@ fn expect_sorted<K: Scalar>(input: &[K], keys: &[K], indices: &[u32]) -> Trial {
 pub(crate) fn fill(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
     let (batch, value) = (Batch::new(len), hash(seed, 0) as u32);
     let mut output = queue.upload(&vec![poison::<u32>(); len])?;
-    let timing = batch.time(queue, &mut output, |_| Ok(()), |output, _| queue.fill(output, value))?;
+    let timing =
+        batch.time(queue, &mut output, |_| Ok(()), |output, _| queue.fill(output, value))?;
     expect_same("the output", &queue.read(&output)?, &vec![value; len])?;
     Ok(batch.beside_copy(queue, timing, 4)?)
 }
@@ -126,9 +127,12 @@ pub(crate) fn select(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
     let marks: Vec<u8> = data.iter().map(|element| (element % 2) as u8).collect();
     let (input, flags) = (queue.upload(&data)?, queue.upload(&marks)?);
     let mut results = (queue.upload(&vec![poison::<u32>(); len])?, queue.zeros::<u64>(1)?);
-    let timing = batch.time(queue, &mut results, |_| Ok(()), |(output, count), _| {
-        queue.select_into(&input, &flags, output, count)
-    })?;
+    let timing = batch.time(
+        queue,
+        &mut results,
+        |_| Ok(()),
+        |(output, count), _| queue.select_into(&input, &flags, output, count),
+    )?;
     let expected = select::reference::select(&data, &marks);
     expect_same("the count", &queue.read(&results.1)?, &[expected.len() as u64])?;
     expect_same("the output", &queue.read(results.0.slice(..expected.len())?)?, &expected)?;
@@ -168,11 +172,11 @@ pub(crate) fn barrier(queue: &Queue, seed: u64, groups: usize) -> Trial<Timing> 
 /// Every benchmark of up to 2 to the power `largest` elements.
 pub(super) fn all(largest: u32) -> Vec<Check> {
     let sized: [(&str, Workload); 13] = [
-("fill/u32", fill),
-("reduce/u32", reduce),
-("flags/u32", head_flags),
-("select/u32", select),
-("bounds/u32", lower_bounds),
+        ("fill/u32", fill),
+        ("reduce/u32", reduce),
+        ("flags/u32", head_flags),
+        ("select/u32", select),
+        ("bounds/u32", lower_bounds),
         ("scan/u32", scan::<u32>),
         ("scan/u64", scan::<u64>),
         ("scan/f32", scan::<f32>),

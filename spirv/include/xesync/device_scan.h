@@ -239,7 +239,8 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     }
 
     // The first sub-group finds out what comes before the tile.
-    const xesync_board board = {board_words, epoch, patience, (mode & XESYNC_SCAN_MODE_IN_PLACE) != 0};
+    const xesync_board board = {board_words, epoch, patience,
+                                (mode & XESYNC_SCAN_MODE_IN_PLACE) != 0};
     if (xesync_sub_group() == XESYNC_SCAN_SLICES - 1)
         XESYNC_SCAN(announce)(board, index, whole);
     if (xesync_sub_group() == 0) {

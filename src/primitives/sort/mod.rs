@@ -97,7 +97,15 @@ impl Queue {
         self.sort_pairs_by(keys, values, Order::ASCENDING)
     }
 
-    /// As [`sort_pairs`](Queue::sort_pairs), in `order`.
+    /// As [`sort_pairs`](Queue::sort_pairs), in `order`. Ranges that overlap do not compile:
+    ///
+    /// ```compile_fail,E0499
+    /// # let queue = xesync::Queue::open()?;
+    /// let mut both = queue.zeros::<u32>(8)?;
+    /// let order = xesync::Order::ASCENDING;
+    /// queue.sort_pairs_by(both.slice_mut(..5)?, both.slice_mut(3..)?, order)?;
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
     pub fn sort_pairs_by<'a, K: Scalar, V: Pod>(
         &self,
         keys: impl Into<ViewMut<'a, K>>,

@@ -1,5 +1,5 @@
 //! Tests that need the crate's insides: tile shapes, schedules and the host references.
 
 mod properties;
-mod scratch;
 mod schedules;
+mod scratch;

@@ -25,18 +25,23 @@ struct Turns(usize);
 impl Turns {
     /// Runs `test` on the next device that has `T`, with small tiles of `group` times `items`.
     fn next<T: Scalar>(&mut self, group: u32, items: u32, test: impl Fn(&Queue)) {
-        let has_type = |context: &&crate::Context| T::NUMBER.check_arithmetic(context.info()).is_ok();
+        let has_type =
+            |context: &&crate::Context| T::NUMBER.check_arithmetic(context.info()).is_ok();
         let able: Vec<_> = crate::testing::contexts().iter().filter(has_type).collect();
         self.0 += 1;
         let Some(chosen) = able.get(self.0 / 2 % able.len().max(1)) else { return };
         each_queue(|queue| {
             if queue.info() == chosen.info() {
                 let wanted = [16, 32][self.0 % 2];
-                let sub_group = if queue.info().sub_group_sizes.contains(&wanted) { wanted } else { 32 };
+                let sub_group =
+                    if queue.info().sub_group_sizes.contains(&wanted) { wanted } else { 32 };
                 let lead = if self.0.is_multiple_of(3) { 4096 } else { 0 };
                 let tickets = !self.0.is_multiple_of(5);
-                let shape = Shape { sub_group: sub_group as u32, group, items, depth: 2, lead, tickets };
-                queue.with_schedule(Schedule { shape: Some(shape), ..Schedule::default() }, || test(queue));
+                let shape =
+                    Shape { sub_group: sub_group as u32, group, items, depth: 2, lead, tickets };
+                queue.with_schedule(Schedule { shape: Some(shape), ..Schedule::default() }, || {
+                    test(queue)
+                });
             }
         });
     }
@@ -130,12 +135,16 @@ fn sorts<K: Scalar>(turns: &mut Turns) {
     for values in [Values::None, Values::U32, Values::U64, Values::Interleaved] {
         // Sorting only compares bits, so it works on f64 even where arithmetic does not.
         turns.next::<u8>(256, 3, |queue| {
-            let range = proptest::option::of((0..=bits, 0..=bits).prop_map(|(a, b)| a.min(b)..a.max(b)));
+            let range =
+                proptest::option::of((0..=bits, 0..=bits).prop_map(|(a, b)| a.min(b)..a.max(b)));
             let spread = proptest::sample::select(&Spread::ALL);
-            let cases = (extents(sort::tile::<K>(queue, values), 7), any::<[bool; 2]>(), range, spread);
+            let cases =
+                (extents(sort::tile::<K>(queue, values), 7), any::<[bool; 2]>(), range, spread);
             check(cases, |(Extent { len, offset }, [descending, argsort], bits, spread), rng| {
-                let values = if argsort && values == Values::U32 { Values::Indices } else { values };
-                sort::Case { values, order: Order { descending, bits }, spread, len, offset }.run::<K>(queue, rng)
+                let values =
+                    if argsort && values == Values::U32 { Values::Indices } else { values };
+                sort::Case { values, order: Order { descending, bits }, spread, len, offset }
+                    .run::<K>(queue, rng)
             });
         });
     }
@@ -192,11 +201,14 @@ fn bounds() {
 
 fn moves<T: bytemuck::Pod + Debug>(turns: &mut Turns) {
     turns.next::<u8>(64, 5, |queue| {
-        check(extents((16 << 10) / size_of::<T>(), 3), |extent, rng| streaming::fill::<T>(queue, rng, extent));
-        let periods = prop_oneof![Just(1), Just(2), Just(1000), Just(usize::MAX)];
-        check((extents(streaming::select_tile::<T>(queue), 40), periods), |(extent, period), rng| {
-            streaming::select::<T>(queue, rng, extent, period)
+        check(extents((16 << 10) / size_of::<T>(), 3), |extent, rng| {
+            streaming::fill::<T>(queue, rng, extent)
         });
+        let periods = prop_oneof![Just(1), Just(2), Just(1000), Just(usize::MAX)];
+        check(
+            (extents(streaming::select_tile::<T>(queue), 40), periods),
+            |(extent, period), rng| streaming::select::<T>(queue, rng, extent, period),
+        );
     });
 }
 

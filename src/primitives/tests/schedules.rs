@@ -31,7 +31,12 @@ fn the_fallback_knows_segments_and_values_of_two_words() {
         let backwards = Schedule { backwards: true, max_groups: 1, ..Schedule::default() };
         for segment in [1, 3000, usize::MAX] {
             let case = scan::Case::new(Op::<i64>::ADD, 30_011);
-            let case = scan::Case { segment: Some(segment), input_offset: None, with_initial: true, ..case };
+            let case = scan::Case {
+                segment: Some(segment),
+                input_offset: None,
+                with_initial: true,
+                ..case
+            };
             queue.with_schedule(backwards, || case.run(queue, &mut Rng::with_seed(1))).unwrap();
         }
     });
@@ -43,9 +48,16 @@ fn a_sort_carries_its_counts_from_portion_to_portion() {
     each_queue(|queue| {
         let tile = sort::tile::<u32>(queue, Values::U32);
         for (len, backwards) in [(7 * tile + 9, false), (6 * tile, false), (5 * tile + 1, true)] {
-            let schedule = Schedule { sort_portion: 3 * tile, backwards, max_groups: 2, ..Schedule::default() };
+            let schedule = Schedule {
+                sort_portion: 3 * tile,
+                backwards,
+                max_groups: 2,
+                ..Schedule::default()
+            };
             let case = sort::Case::new(Values::U32, len);
-            queue.with_schedule(schedule, || case.run::<u32>(queue, &mut Rng::with_seed(1))).unwrap();
+            queue
+                .with_schedule(schedule, || case.run::<u32>(queue, &mut Rng::with_seed(1)))
+                .unwrap();
         }
     });
 }
@@ -70,12 +82,15 @@ fn statuses_from_before_the_epoch_wrapped_are_not_believed() {
         let rng = &mut Rng::with_seed(1);
         let case = scan::Case::new(Op::<u32>::ADD, 50_000);
         // Backwards, a tile meets the stale statuses before they are replaced.
-        queue.with_schedule(Schedule { backwards: true, max_groups: 1, ..Schedule::default() }, || {
-            case.run(queue, rng).unwrap();
-            queue.with_workspace(|space| space.board.epoch = (1 << 30) - 2);
-            scan::Case { len: 1, ..case }.run(queue, rng).unwrap();
-            case.run(queue, rng).unwrap();
-        });
+        queue.with_schedule(
+            Schedule { backwards: true, max_groups: 1, ..Schedule::default() },
+            || {
+                case.run(queue, rng).unwrap();
+                queue.with_workspace(|space| space.board.epoch = (1 << 30) - 2);
+                scan::Case { len: 1, ..case }.run(queue, rng).unwrap();
+                case.run(queue, rng).unwrap();
+            },
+        );
         assert_eq!(queue.with_workspace(|space| space.board.epoch), 1);
     });
 }

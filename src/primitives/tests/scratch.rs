@@ -4,7 +4,15 @@ use crate::Architecture::{Alchemist, Battlemage, Cpu, IntegratedXe, Nvidia, Othe
 use crate::primitives::shapes::Target;
 
 fn targets() -> impl Iterator<Item = Target> {
-    let cards = [(Alchemist, 64), (Pvc, 128), (Battlemage, 128), (IntegratedXe, 64), (Nvidia, 48), (Cpu, 256), (Other, 32)];
+    let cards = [
+        (Alchemist, 64),
+        (Pvc, 128),
+        (Battlemage, 128),
+        (IntegratedXe, 64),
+        (Nvidia, 48),
+        (Cpu, 256),
+        (Other, 32),
+    ];
     cards.into_iter().map(|(architecture, kib)| Target {
         architecture,
         default_sub_group: 16,
@@ -16,10 +24,15 @@ fn targets() -> impl Iterator<Item = Target> {
 #[test]
 fn a_scans_board_is_under_a_hundredth_of_its_tile() {
     for target in targets() {
-        for (bytes, segmented) in [1, 2, 4, 8].into_iter().flat_map(|bytes| [(bytes, false), (bytes, true)]) {
+        for (bytes, segmented) in
+            [1, 2, 4, 8].into_iter().flat_map(|bytes| [(bytes, false), (bytes, true)])
+        {
             let shape = target.scan(bytes, segmented);
             let status_bytes = 8 * bytes.div_ceil(4);
-            assert!(100 * status_bytes <= (shape.group * shape.items * 16) as usize, "{target:?} {bytes}");
+            assert!(
+                100 * status_bytes <= (shape.group * shape.items * 16) as usize,
+                "{target:?} {bytes}"
+            );
         }
     }
 }
@@ -27,7 +40,9 @@ fn a_scans_board_is_under_a_hundredth_of_its_tile() {
 #[test]
 fn a_sorts_board_is_under_a_fifth_of_its_tile() {
     for target in targets() {
-        for (key, value) in [1, 2, 4, 8, 16].into_iter().flat_map(|key| [(key, 0), (key, 4), (key, 8)]) {
+        for (key, value) in
+            [1, 2, 4, 8, 16].into_iter().flat_map(|key| [(key, 0), (key, 4), (key, 8)])
+        {
             let shape = target.sort(key, value);
             let tile = (shape.group * shape.items) as usize;
             assert!(5 * 1024 < tile * (key + value), "{target:?} {key} {value}");
