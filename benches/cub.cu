@@ -1,6 +1,7 @@
 // Times CUB and cooperative groups on the inputs of `xesync bench`, in the same way.
 //
-// Usage: cub SEED NAME...     Prints "NAME MEDIAN_SECONDS" for each name that it has a peer for.
+// Usage: cub DEVICE SEED NAME...
+// DEVICE is the device's name. Prints "NAME MEDIAN_SECONDS" for each name that it has a peer for.
 #include <algorithm>
 #include <cooperative_groups.h>
 #include <cstdint>
@@ -186,8 +187,15 @@ double run(const std::string &name, uint64_t seed) {
 } // namespace
 
 int main(int count, char **arguments) {
-    for (int index = 2; index < count; ++index) {
-        if (const double seconds = run(arguments[index], std::stoull(arguments[1])))
+    cudaDeviceProp device;
+    check(cudaGetDeviceProperties(&device, 0));
+    if (count < 3 || std::string(device.name) != arguments[1]) {
+        std::fprintf(stderr, "CUDA's first device, %s, is not the one that was asked for\n",
+                     device.name);
+        return 2;
+    }
+    for (int index = 3; index < count; ++index) {
+        if (const double seconds = run(arguments[index], std::stoull(arguments[2])))
             std::printf("%s %.9g\n", arguments[index], seconds);
     }
 }

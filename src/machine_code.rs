@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::check::seeds::hipcub::CONFIGURATIONS;
@@ -9,7 +10,7 @@ use crate::litmus::experiment::Experiment;
 use crate::litmus::fences::TESTS;
 use crate::primitives::element::{Number, Sealed};
 use crate::primitives::operator::Operation;
-use crate::primitives::shapes::Target;
+use crate::primitives::shapes::{Shape, Target};
 use crate::primitives::sort::plan::Layout;
 use crate::primitives::{bounds, fill, flags, reduce, scan, select};
 use crate::runtime::embedded::{MODULES, Specialised};
@@ -79,8 +80,16 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
     modules
 }
 
-/// The assembly of each of the module's kernels.
-fn compile(card: &DeviceInfo, name: &str, spirv: &Spirv) -> Vec<String> {
+struct Compiled {
+    /// Its file's name, which has its SIMD width in it.
+    name: String,
+    /// Without what its arguments add.
+    local_bytes: usize,
+    assembly: String,
+}
+
+/// Each of the module's kernels.
+fn compile(card: &DeviceInfo, name: &str, spirv: &Spirv) -> Vec<Compiled> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("module.spv"), spirv.to_bytes()).unwrap();
     let run = |command: &mut Command| {
@@ -95,7 +104,16 @@ fn compile(card: &DeviceInfo, name: &str, spirv: &Spirv) -> Vec<String> {
         .env("IGC_DumpToCustomDir", folder.path()));
     let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
     let files = files.filter(|file| file.extension().is_some_and(|end| end == "asm"));
-    files.map(|file| fs::read_to_string(file).unwrap()).collect()
+    let read = |file: PathBuf| {
+        let name = file.file_name().unwrap().to_string_lossy().into_owned();
+        let layout = fs::read_to_string(file.with_extension("cos")).unwrap();
+        let size = layout
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("TotalInlineLocalMemorySize = "));
+        let local_bytes = size.map_or(0, |size| size.parse().unwrap());
+        Compiled { name, local_bytes, assembly: fs::read_to_string(file).unwrap() }
+    };
+    files.map(read).collect()
 }
 
 fn compiles_for(card: &DeviceInfo) {
@@ -106,16 +124,65 @@ fn compiles_for(card: &DeviceInfo) {
         names.filter(|name| card.fp64 || !name.ends_with("f64")).collect();
     assert_eq!(covered, expected, "every module needs a line in `modules`");
 
+    let mut flaws = Vec::new();
     for module in &modules {
         let kernels = compile(card, &format!("{module:?}"), &module.spirv().unwrap());
         assert!(!kernels.is_empty(), "{module:?} gave no machine code");
-        for kernel in kernels {
-            let notes = kernel
-                .lines()
-                .filter(|line| line.contains("spill size") || line.contains("private memory size"));
-            notes.for_each(|note| println!("{} {module:?} {note}", card.name));
-        }
+        flaws.extend(
+            kernels
+                .iter()
+                .flat_map(|kernel| inspect(card, module, kernel))
+                .map(|flaw| format!("{module:?} {flaw}")),
+        );
     }
+    assert!(flaws.is_empty(), "on {}:\n{}", card.name, flaws.join("\n"));
+}
+
+/// The local memory that a launch passes as arguments, where that is more than a few KiB.
+fn passed_local_bytes(module: &Specialised) -> usize {
+    let constant = |index: usize| module.constants[index];
+    match module.module.split('-').collect::<Vec<_>>()[..] {
+        ["sort", "histogram", _] => (constant(2) / 8 * constant(4)) as usize * 1024,
+        ["sort", "pass", key, value] => {
+            let bytes = |name: &str| name[1..].parse::<usize>().unwrap() / 8;
+            let widest = bytes(key).max(bytes(value) * constant(8) as usize);
+            let (sub_group, group, items) = (constant(0), constant(1), constant(4));
+            let shape = Shape { sub_group, group, items, depth: 1, lead: 0, tickets: true };
+            shape.sort_local_bytes(widest).iter().sum()
+        }
+        _ => 0,
+    }
+}
+
+/// What would slow one kernel down, or keep it from running, by its assembly.
+fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled) -> Vec<String> {
+    let assembly = &kernel.assembly;
+    let family = module.module.split('-').next().unwrap();
+    // The scenarios' kernels have sizes that are not ours to choose.
+    if ["hipcub", "litmus"].contains(&family) {
+        return Vec::new();
+    }
+    let mut flaws: Vec<String> = (assembly.lines())
+        .filter(|line| {
+            line.starts_with("//.spill size") || line.starts_with("//.private memory size")
+        })
+        .map(str::to_owned)
+        .collect();
+    let mut require = |is_met: bool, flaw: &str| flaws.extend((!is_met).then(|| flaw.to_owned()));
+
+    if let Some(width) = module.constants.first().filter(|&&width| width > 0) {
+        require(kernel.name.contains(&format!("_simd{width}_")), "has another SIMD width");
+    }
+    let local_bytes = kernel.local_bytes + passed_local_bytes(module);
+    require(local_bytes <= card.local_memory_bytes, "needs more SLM than there is");
+    let has = |message: &str| {
+        ["d32x4", "d64x2"].iter().any(|size| assembly.contains(&format!("{message}.ugm.{size}.")))
+    };
+    let reads_wide = ["scan", "reduce", "flags"].contains(&family)
+        || module.module.starts_with("sort-histogram");
+    require(!reads_wide || has("load"), "has no 16-byte load");
+    require(!["scan", "flags"].contains(&family) || has("store"), "has no 16-byte store");
+    flaws
 }
 
 #[test]

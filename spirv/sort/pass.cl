@@ -24,7 +24,7 @@
 
 #include "sort/look_back.h"
 
-#define MAX_ITEMS 40
+#define MAX_ITEMS 44
 #define TILE (GROUP_SIZE * ITEMS)
 
 // Which digit this pass sorts by.
@@ -72,43 +72,46 @@ XESYNC_INLINE uint match_digit(uint digit) {
     return lanes;
 }
 
-// Each sub-group has a 16-bit counter for each digit. Two sub-groups' counters share a word.
-#define COUNTER_ROWS (SUB_GROUPS / 2)
-
-XESYNC_INLINE void count_digits(local uint *counters, const ELEMENT *keys, Place place) {
-    local uint *row = counters + xesync_sub_group() / 2 * DIGITS;
-    const uint one = 1u << xesync_sub_group() % 2 * 16;
+// Counts the sub-group's digits in its own row of `counts`. The counts have a word each because
+// hardware merges increments of one address by 1, and no other additions.
+XESYNC_INLINE void count_digits(local uint *counts, const ELEMENT *keys, Place place) {
+    local uint *row = counts + xesync_sub_group() * DIGITS;
+#pragma unroll
+    for (uint i = 0; i < DIGITS / XESYNC_SUB_GROUP_SIZE; ++i)
+        row[i * XESYNC_SUB_GROUP_SIZE + xesync_lane()] = 0;
+    xesync_sub_group_barrier();
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
-        xesync_local_add(row + digit_of(keys[i], place), one);
+        xesync_local_add(row + digit_of(keys[i], place), 1);
 }
 
-XESYNC_INLINE uint total_of(local const uint *counters, uint digit) {
-    uint halves = 0;
+XESYNC_INLINE uint total_of(local const uint *counts, uint digit) {
+    uint total = 0;
 #pragma unroll
-    for (uint row = 0; row < COUNTER_ROWS; ++row)
-        halves += counters[row * DIGITS + digit];
-    return (halves & 0xffff) + (halves >> 16);
+    for (uint row = 0; row < SUB_GROUPS; ++row)
+        total += counts[row * DIGITS + digit];
+    return total;
 }
 
-// Turns each sub-group's count of `digit` into its first place in the sorted tile.
-XESYNC_INLINE void spread_start(local uint *counters, uint digit, uint start) {
+// From each sub-group's count of `digit`, its first place in the sorted tile. A place has 16 bits,
+// and two sub-groups' share a word, which leaves more local memory for the tile.
+XESYNC_INLINE void spread_start(local const uint *counts, uint digit, uint start,
+                                local uint *places) {
 #pragma unroll
-    for (uint row = 0; row < COUNTER_ROWS; ++row) {
-        const uint halves = counters[row * DIGITS + digit];
-        const uint second_start = start + (halves & 0xffff);
-        counters[row * DIGITS + digit] = start | second_start << 16;
-        start = second_start + (halves >> 16);
+    for (uint pair = 0; pair < SUB_GROUPS / 2; ++pair) {
+        const uint second_start = start + counts[2 * pair * DIGITS + digit];
+        places[pair * DIGITS + digit] = start | second_start << 16;
+        start = second_start + counts[(2 * pair + 1) * DIGITS + digit];
     }
 }
 
-// The key's place in the sorted tile. The counters hold each sub-group's next free places.
-XESYNC_INLINE uint take_rank(local uint *counters, uint digit) {
-    local uint *word = counters + xesync_sub_group() / 2 * DIGITS + digit;
+// The key's place in the sorted tile. `places` holds each sub-group's next free ones.
+XESYNC_INLINE uint take_rank(local uint *places, uint digit) {
+    local uint *word = places + xesync_sub_group() / 2 * DIGITS + digit;
     volatile local ushort *next = (volatile local ushort *)word + xesync_sub_group() % 2;
     const uint peers = match_digit(digit);
     const uint rank = *next + popcount(peers & xesync_lower_lanes());
-    // All peers read the counter before the last of them moves it on, for the next keys to read.
+    // All peers read the place before the last of them moves it on, for the next keys to read.
     xesync_sub_group_barrier();
     if (peers >> xesync_lane() == 1)
         *next = rank + 1;
@@ -138,8 +141,10 @@ XESYNC_INLINE void load_values(global const VALUE *tile, uint length, VALUE *val
 
 // Moves the values as the keys were moved. `moves[i]` holds in its low half the rank of the
 // caller's i-th key, and in its high half the digit of the i-th key that it stored.
-XESYNC_INLINE void move_values(const VALUE *values, uint length, global VALUE *output,
+XESYNC_INLINE void move_values(global const VALUE *tile, uint length, global VALUE *output,
                                const uint *moves, local const uint *shifts, local VALUE *exchange) {
+    VALUE values[MAX_ITEMS];
+    load_values(tile, length, values);
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
@@ -156,12 +161,13 @@ XESYNC_INLINE void move_values(const VALUE *values, uint length, global VALUE *o
 }
 
 // A launch covers tiles from `first_tile` on, counted within one portion of `portion_tiles`.
-// `counters` has DIGITS words for two sub-groups, and `exchange` room for a tile's keys or values.
+// `places` has DIGITS words for every two sub-groups. `exchange` holds in turn DIGITS counts for
+// each sub-group, the tile's keys and its values.
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
      global VALUE *user_values, ulong values_first, global VALUE *scratch_values, uint count,
      ulong flips, uint shift, uint mask, uint pass_index, uint portion, uint portion_tiles,
-     uint patience, global Control *control, global uint *board_words, local uint *counters,
+     uint patience, global Control *control, global uint *board_words, local uint *places,
      local uint4 *exchange, uint first_tile) {
     local sum_storage storage;
     // What to add to a rank in the sorted tile to get the place in the output, for each digit.
@@ -201,12 +207,10 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     load_keys(keys_in + first, length, place, keys);
     xesync_prefetch_tile(keys_in + first, TILE * sizeof(ELEMENT), (count - first) * sizeof(ELEMENT),
                          LEAD, GROUP_SIZE);
-    for (uint i = item; i < COUNTER_ROWS * DIGITS; i += GROUP_SIZE)
-        counters[i] = 0;
+    local uint *counts = (local uint *)exchange;
+    count_digits(counts, keys, place);
     if (item == 0)
         stalled = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    count_digits(counters, keys, place);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // From here on, work-item d looks after digit d.
@@ -215,14 +219,14 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
                          plan & PLAN_ODD ? PREFIX : 0};
     uint own_count = 0;
     if (has_digit) {
-        own_count = total_of(counters, item);
+        own_count = total_of(counts, item);
         // The padding is counted too, but a short tile is the last, and nobody reads its counts.
         post(board, tile, item, own_count, AGGREGATE);
     }
     uint total;
     const uint own_start = sum_exclusive(own_count, &storage, &total);
     if (has_digit)
-        spread_start(counters, item, own_start);
+        spread_start(counts, item, own_start, places);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // Sort the tile in local memory.
@@ -230,14 +234,9 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     uint moves[MAX_ITEMS];
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-        moves[i] = take_rank(counters, digit_of(keys[i], place));
+        moves[i] = take_rank(places, digit_of(keys[i], place));
         sorted[moves[i]] = keys[i];
     }
-
-    // The values arrive during the look-back, in the registers that the keys have left.
-    VALUE values[MAX_ITEMS];
-    if (HAS_VALUES)
-        load_values(values_in + first, length, values);
 
     // Look back. If a tile is stalled, the group counts its digits itself, and goes on.
     const uint run_start = has_digit ? starts_of(control, portion, pass_index)[item] : 0;
@@ -254,9 +253,9 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
         const uint stalled_end = stalled;
         if (stalled_end == 0)
             break;
-        recount(keys_in + (tiles_before_portion + stalled_end - 1) * TILE, place, counters);
+        recount(keys_in + (tiles_before_portion + stalled_end - 1) * TILE, place, places);
         if (walk.tiles_left == stalled_end) {
-            walk.sum += counters[item];
+            walk.sum += places[item];
             --walk.tiles_left;
         }
         if (item == 0)
@@ -278,5 +277,5 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
         moves[i] |= digit << 16;
     }
     if (HAS_VALUES)
-        move_values(values, length, values_out, moves, shifts, (local VALUE *)exchange);
+        move_values(values_in + first, length, values_out, moves, shifts, (local VALUE *)exchange);
 }

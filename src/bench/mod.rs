@@ -3,7 +3,10 @@
 
 pub(crate) mod input;
 mod timer;
+mod tune;
 pub(crate) mod workloads;
+
+pub use tune::tune;
 
 use crate::check::{Check, filter};
 use crate::{DeviceInfo, DeviceKind, Result};

@@ -124,6 +124,17 @@ impl Check {
         Check { command: "bench", ..Check::new(name, body) }
     }
 
+    /// A search for a tile shape. `body` is given the seed, and returns the summary.
+    pub(crate) fn tuning(
+        name: impl Into<String>,
+        body: impl Fn(&Queue, u64) -> Trial<String> + Send + Sync + 'static,
+    ) -> Check {
+        let body = move |queue: &Queue, options: &Options| {
+            conclude(body(queue, options.seed).map(TestResult::pass))
+        };
+        Check { command: "tune", ..Check::new(name, body) }
+    }
+
     /// Leaves a slow check to the filters that spell out at least `prefix` of its name.
     fn only_under(self, prefix: &str) -> Check {
         Check { shortest_filter: prefix.len(), ..self }

@@ -106,14 +106,15 @@ fn sweep<T: Scalar>(prefix: &str, base: Case<T>) -> Check {
 fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
     let backwards = Schedule { backwards: true, max_groups: 3, ..Schedule::large_tiles() };
     let impatient = Schedule { patience: 0, ..Schedule::large_tiles() };
-    let few_tiles = 11 * tile::<u32>(queue) + 5;
+    let tile = tile::<u32>(queue);
+    let few_tiles = 11 * tile + 5;
     for (schedule, len) in [(backwards, few_tiles), (impatient, large_len(queue))] {
         for input_offset in [Some(0), None] {
             let case = Case { input_offset, ..Case::new(Op::<u32>::ADD, len) };
             queue.with_schedule(schedule, || in_case(schedule, case.run(queue, rng)))?;
         }
     }
-    Ok("later tiles finished before earlier ones were scheduled".to_owned())
+    Ok(format!("of 12 tiles of {tile}, the later finished before the earlier were scheduled"))
 }
 
 /// Sums that round, whichever way the look-back goes.

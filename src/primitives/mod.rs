@@ -11,6 +11,7 @@ pub(crate) mod scan;
 pub(crate) mod select;
 pub(crate) mod shapes;
 pub(crate) mod sort;
+pub(crate) mod tuning;
 pub(crate) mod workspace;
 
 #[cfg(test)]

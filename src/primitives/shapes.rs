@@ -3,13 +3,15 @@
 //! The NVIDIA rows are measured on an H100. The Intel rows are chosen from machine code, and
 //! have never been timed.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Architecture, DeviceInfo};
 
 /// The group size of the kernels that only stream through memory. Every usable device has it.
 pub(crate) const PLAIN_GROUP: u32 = 256;
 
 /// How a single-pass kernel cuts up its work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Shape {
     pub sub_group: u32,
     pub group: u32,
@@ -51,9 +53,16 @@ impl From<&DeviceInfo> for Target {
     }
 }
 
-/// The sort's local memory beside its tile and its sub-groups' counters.
-const SORT_FIXED_LOCAL_BYTES: usize = 2048;
-const SORT_COUNTER_BYTES: usize = 512;
+/// The sort's local memory that does not depend on its shape.
+const SORT_FIXED_LOCAL_BYTES: usize = 1600;
+
+impl Shape {
+    /// The bytes of a sort pass's `places` and `exchange`, if its widest element has `bytes`.
+    pub(crate) fn sort_local_bytes(self, bytes: usize) -> [usize; 2] {
+        let counts = (self.group / self.sub_group) as usize * 1024;
+        [counts / 2, counts.max((self.group * self.items) as usize * bytes)]
+    }
+}
 
 impl Target {
     /// For a scan of elements of `bytes` each.
@@ -61,7 +70,7 @@ impl Target {
         // Small elements take a register each, and head flags take more, so fewer vectors fit.
         let fewer = (4 / bytes).max(1) as u32 * if segmented { 2 } else { 1 };
         let row = match self.architecture {
-            Architecture::Nvidia => nvidia(256, 16, 6),
+            Architecture::Nvidia => nvidia(256, 16, 8),
             Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 4),
             Architecture::Alchemist => shape(16, 256, 4),
             Architecture::Cpu => shape(self.default_sub_group, 64, 8),
@@ -94,19 +103,25 @@ impl Target {
         let widest = key_bytes.max(value_bytes);
         let registers = (widest.div_ceil(4) + usize::from(value_bytes > 0)) as u32;
         let row = match self.architecture {
-            Architecture::Nvidia if value_bytes > 0 => nvidia(256, 64 / registers, 0),
-            Architecture::Nvidia if key_bytes > 4 => nvidia(256, 36 / registers, 4),
-            Architecture::Nvidia => nvidia(384, 22, 4),
-            Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 24 / (registers + 1)),
-            Architecture::Alchemist => shape(16, 512, 24 / (registers + 1)),
+            Architecture::Nvidia if value_bytes > 0 => {
+                Shape { depth: 2, ..nvidia(256, 72 / registers, 0) }
+            }
+            Architecture::Nvidia if key_bytes > 4 => {
+                Shape { depth: 2, ..nvidia(256, 42 / registers, 2) }
+            }
+            Architecture::Nvidia => nvidia(256, 42, 4),
+            Architecture::Pvc | Architecture::Battlemage => shape(32, 512, 24 / (registers + 1)),
             Architecture::Cpu => Shape { depth: 1, ..shape(self.default_sub_group, 256, 32) },
-            _ => shape(self.default_sub_group, 256, 24 / registers),
+            _ => shape(self.default_sub_group, 256, 22 / registers),
         };
-        let group = row.group.min(self.max_group);
-        let counters = (group / row.sub_group) as usize * SORT_COUNTER_BYTES;
-        let room = self.local_bytes.saturating_sub(SORT_FIXED_LOCAL_BYTES + counters);
-        let items = row.items.min((room / widest) as u32 / group);
-        Shape { group, items: items.max(1), ..row }
+        let row = Shape { group: row.group.min(self.max_group), ..row };
+        let mut shapes = (1..=row.items).rev().map(|items| Shape { items, ..row });
+        shapes.find(|&shape| self.has_room_to_sort(shape, widest)).unwrap_or(row)
+    }
+
+    pub(crate) fn has_room_to_sort(self, shape: Shape, widest_bytes: usize) -> bool {
+        let [places, exchange] = shape.sort_local_bytes(widest_bytes);
+        SORT_FIXED_LOCAL_BYTES + places + exchange <= self.local_bytes
     }
 
     /// The group size of the sort's histogram, and how many copies of its counters it keeps.

@@ -36,6 +36,8 @@ pub enum Command {
     Litmus(crate::litmus::Command),
     /// Time the primitives, and check their results
     Bench(Tests),
+    /// Time tile shapes on this device, and save the best for the library to use
+    Tune(Tune),
     /// Merge saved results and render them; the exit code is that of the runs
     Report(crate::saved::Report),
     /// Show what changed between two saved results; exit with 1 on a new failure
@@ -73,6 +75,15 @@ pub struct Check {
     /// Count an unproven test as a failure
     #[arg(long)]
     pub strict: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Tune {
+    #[command(flatten)]
+    pub tests: Tests,
+    /// About how long to search in all
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    pub budget: Duration,
 }
 
 #[derive(Debug, Args)]

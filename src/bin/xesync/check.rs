@@ -1,4 +1,4 @@
-//! `xesync check` and `xesync bench`.
+//! `xesync check`, `bench` and `tune`.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -10,7 +10,7 @@ use xesync::check::{self, Options, Progress};
 use xesync::report::document::Document;
 use xesync::report::{Report, Status};
 
-use crate::arguments::{Check, Common, Tests};
+use crate::arguments::{Check, Common, Tests, Tune};
 use crate::output::{self, ReportOutput};
 use crate::signals::Signals;
 use crate::{Exit, open_queue, say};
@@ -33,6 +33,15 @@ pub fn bench(common: &Common, tests: &Tests) -> Result<Exit> {
         return list(&checks);
     }
     Ok(conclude(&run(common, &queue, &checks, &output)?, false))
+}
+
+pub fn tune(common: &Common, arguments: &Tune) -> Result<Exit> {
+    let checks = xesync::bench::tune(&arguments.tests.filters, arguments.budget)?;
+    if arguments.tests.list {
+        return list(&checks);
+    }
+    let output = ReportOutput::open(common, false)?;
+    Ok(conclude(&run(common, &open_queue(common)?, &checks, &output)?, false))
 }
 
 fn list(checks: &[check::Check]) -> Result<Exit> {

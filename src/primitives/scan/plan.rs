@@ -1,8 +1,9 @@
 //! The scan's launches.
 
-use crate::primitives::element::Number;
+use crate::primitives::element::{Class, Number};
 use crate::primitives::operator::Operation;
 use crate::primitives::shapes::{Shape, Target};
+use crate::primitives::tuning::Work;
 use crate::primitives::workspace::{Board, Schedule, Workspace};
 use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
@@ -61,7 +62,11 @@ impl Builtin {
         let (target, bytes) = (Target::from(queue.info()), self.number.bytes);
         schedule.shape.unwrap_or(match self.len < schedule.small_scan_bytes / bytes {
             true => target.small_scan(bytes, self.segmented),
-            false => target.scan(bytes, self.segmented),
+            // A float's rounding follows the shape, so tuning must not change it.
+            false if self.segmented || self.number.class == Class::Float => {
+                target.scan(bytes, self.segmented)
+            }
+            false => Work::Scan { bytes }.shape(queue),
         })
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::primitives::element::{Class, Number};
 use crate::primitives::shapes::{Shape, Target};
+use crate::primitives::tuning::Work;
 use crate::primitives::workspace::{Schedule, Workspace};
 use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
@@ -83,7 +84,10 @@ pub(crate) struct Cut {
 
 impl Cut {
     pub(crate) fn new(queue: &Queue, schedule: Schedule, layout: Layout, len: usize) -> Cut {
-        let usual = || Target::from(queue.info()).sort(layout.element_bytes, layout.value_bytes);
+        let usual = || {
+            Work::Sort { key_bytes: layout.element_bytes, value_bytes: layout.value_bytes }
+                .shape(queue)
+        };
         let shape = schedule.shape.unwrap_or_else(usual);
         let tile = (shape.group * shape.items) as usize;
         Cut {
@@ -153,6 +157,8 @@ pub(super) fn enqueue(
     // SAFETY: it reads `len` keys, and the board and control block have the sizes that it expects.
     unsafe { queue.launch(&histogram, Grid::new(groups, group as usize), &args) }?;
 
+    let [places, exchange] =
+        cut.shape.sort_local_bytes(layout.element_bytes.max(layout.value_bytes));
     // An even number of passes, so that the keys can end where they began.
     let passes = (job.bits.len() as u32).div_ceil(DIGIT_BITS).next_multiple_of(2);
     for index in 0..passes {
@@ -175,8 +181,8 @@ pub(super) fn enqueue(
                 Arg::value(schedule.patience),
                 Arg::buffer(control),
                 Arg::buffer(board),
-                Arg::local::<u32>((cut.shape.group / cut.shape.sub_group) as usize / 2 * DIGITS),
-                Arg::local::<u8>(cut.tile * layout.element_bytes.max(layout.value_bytes)),
+                Arg::local::<u8>(places),
+                Arg::local::<u8>(exchange),
             ];
             // SAFETY: the histogram of these same keys keeps every place below `len`, which
             // both copies have room for.
