@@ -39,7 +39,7 @@ XESYNC_INLINE ELEMENT reduce_tile(global const ELEMENT *tile, uint length) {
         part_vector rows[ROWS];
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row)
-            rows[row].bits = ((global const uint4 *)tile)[row * GROUP_SIZE + item];
+            part_unpack(((global const uint4 *)tile)[row * GROUP_SIZE + item], rows[row].item);
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row)
             sum = add_vector(sum, rows[row]);

@@ -1,6 +1,6 @@
 // The scan with the built-in operators.
 //
-// variant u8: -DELEMENT=uchar
+// variant u8: -DELEMENT=uchar -DXESYNC_TILE_STATE=uchar
 // variant u16: -DELEMENT=ushort
 // variant u32: -DELEMENT=uint
 // variant u64: -DELEMENT=ulong

@@ -62,11 +62,12 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
         if key.check_arithmetic(card).is_ok() {
             modules.push(reduce::module(target, key, Operation::Add));
             modules.push(flags::module(target, key, Compare::Less, [true, true]));
-            let small = target.small_scan(key.bytes, false);
-            modules.push(scan::plan::module(small, key, Operation::Add, false));
             for segmented in [false, true] {
-                let shape = target.scan(key.bytes, segmented);
-                modules.push(scan::plan::module(shape, key, Operation::Add, segmented));
+                let shapes =
+                    [target.scan(key.bytes, segmented), target.small_scan(key.bytes, segmented)];
+                modules.extend(
+                    shapes.map(|shape| scan::plan::module(shape, key, Operation::Add, segmented)),
+                );
             }
         }
         for (copies, value_bytes) in [(1, 0), (1, 4), (1, 8), (2, 0)] {
@@ -104,6 +105,8 @@ fn compile(card: &DeviceInfo, name: &str, spirv: &Spirv) -> Vec<Compiled> {
         .env("IGC_DumpToCustomDir", folder.path()));
     let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
     let files = files.filter(|file| file.extension().is_some_and(|end| end == "asm"));
+    // Where the compiler has tried twice, only the attempt that it kept has a layout.
+    let files = files.filter(|file| file.with_extension("cos").exists());
     let read = |file: PathBuf| {
         let name = file.file_name().unwrap().to_string_lossy().into_owned();
         let layout = fs::read_to_string(file.with_extension("cos")).unwrap();
@@ -158,8 +161,8 @@ fn passed_local_bytes(module: &Specialised) -> usize {
 fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled) -> Vec<String> {
     let assembly = &kernel.assembly;
     let family = module.module.split('-').next().unwrap();
-    // The scenarios' kernels have sizes that are not ours to choose.
-    if ["hipcub", "litmus"].contains(&family) {
+    // These test the device, and their speed does not matter.
+    if ["hipcub", "litmus", "progress"].contains(&family) {
         return Vec::new();
     }
     let mut flaws: Vec<String> = (assembly.lines())
@@ -180,6 +183,9 @@ fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled) -> Vec<St
     };
     let reads_wide = ["scan", "reduce", "flags"].contains(&family)
         || module.module.starts_with("sort-histogram");
+    // Of an interleaved pair, the histogram wants only the key.
+    let is_pair = family == "sort" && !module.module.ends_with(&module.constants[2].to_string());
+    let reads_wide = reads_wide && !is_pair;
     require(!reads_wide || has("load"), "has no 16-byte load");
     require(!["scan", "flags"].contains(&family) || has("store"), "has no 16-byte store");
     flaws

@@ -7,6 +7,7 @@
 // variant u64: -DELEMENT=ulong -DCODE=ulong
 // variant u128: -DELEMENT=ulong2 -DCODE=ulong -DWIDE_PAIR
 #include "sort/digits.h"
+#include "xesync/detail/packing.h"
 
 // Neighbouring lanes count in different copies of the counters, so that equal keys collide less.
 #define COPIES CONSTANT(4)
@@ -15,10 +16,7 @@
 // Loads in flight for each work-item.
 #define ROWS 4u
 
-typedef union {
-    uint4 bits;
-    ELEMENT item[VECTOR_LENGTH];
-} Vector;
+XESYNC_DEFINE_PACKING(unpack, pack, ELEMENT)
 
 // The sorted bits of a key.
 typedef struct {
@@ -47,15 +45,21 @@ XESYNC_INLINE void count_keys(local uint *counters, global const ELEMENT *keys, 
     const uint blocks = (count - lead) / block_length;
     for (uint block = get_group_id(0); block < blocks; block += get_num_groups(0)) {
         global const uint4 *vectors = (global const uint4 *)(keys + lead + block * block_length);
-        Vector rows[ROWS];
+        uint4 rows[ROWS];
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row)
-            rows[row].bits = vectors[row * GROUP_SIZE + (uint)get_local_id(0)];
+            rows[row] = vectors[row * GROUP_SIZE + (uint)get_local_id(0)];
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row) {
+            ELEMENT items[VECTOR_LENGTH];
+#ifdef WIDE_PAIR
+            items[0] = as_ulong2(rows[row]);
+#else
+            unpack(rows[row], items);
+#endif
 #pragma unroll
             for (uint i = 0; i < VECTOR_LENGTH; ++i)
-                count_key(counters, rows[row].item[i], field);
+                count_key(counters, items[i], field);
         }
     }
 

@@ -72,6 +72,8 @@ impl Target {
         let row = match self.architecture {
             Architecture::Nvidia => nvidia(256, 16, 8),
             Architecture::Pvc | Architecture::Battlemage => shape(16, 512, 4),
+            // Sixteen lanes of sixteen bytes and their head flags would spill.
+            Architecture::Alchemist if bytes == 1 && segmented => shape(8, 256, 4),
             Architecture::Alchemist => shape(16, 256, 4),
             Architecture::Cpu => shape(self.default_sub_group, 64, 8),
             _ => shape(self.default_sub_group, 256, 4),

@@ -8,7 +8,7 @@
 //
 // For another type, #undef them, define them anew and include it again. Give `count` as a constant,
 // so that `items` can stay in registers. No function here has a barrier.
-#include "xesync/vendor.h"
+#include "xesync/detail/packing.h"
 
 #ifndef XESYNC_BLOCKED
 #define XESYNC_BLOCKED(suffix) XESYNC_PASTE(XESYNC_BLOCKED_NAME, _##suffix)
@@ -16,10 +16,7 @@
     ((uint)((15 + sizeof(XESYNC_BLOCKED_TYPE)) / sizeof(XESYNC_BLOCKED_TYPE)))
 #endif
 
-typedef union {
-    uint4 bits;
-    XESYNC_BLOCKED_TYPE item[XESYNC_BLOCKED_LENGTH];
-} XESYNC_BLOCKED(vector);
+XESYNC_DEFINE_PACKING(XESYNC_BLOCKED(unpack), XESYNC_BLOCKED(pack), XESYNC_BLOCKED_TYPE)
 
 // Whether each work-item's elements are whole, aligned vectors of 16 bytes.
 XESYNC_INLINE bool XESYNC_BLOCKED(is_wide)(global const XESYNC_BLOCKED_TYPE *tile, uint count) {
@@ -55,12 +52,9 @@ XESYNC_INLINE void XESYNC_BLOCKED(load)(global const XESYNC_BLOCKED_TYPE *tile,
     global const XESYNC_BLOCKED_TYPE *own = tile + (uint)get_local_id(0) * count;
     if (XESYNC_BLOCKED(is_wide)(tile, count)) {
 #pragma unroll
-        for (uint row = 0; row < count / XESYNC_BLOCKED_LENGTH; ++row) {
-            const XESYNC_BLOCKED(vector) vector = {((global const uint4 *)own)[row]};
-#pragma unroll
-            for (uint i = 0; i < XESYNC_BLOCKED_LENGTH; ++i)
-                items[row * XESYNC_BLOCKED_LENGTH + i] = vector.item[i];
-        }
+        for (uint row = 0; row < count / XESYNC_BLOCKED_LENGTH; ++row)
+            XESYNC_BLOCKED(unpack)
+        (((global const uint4 *)own)[row], items + row * XESYNC_BLOCKED_LENGTH);
     } else {
 #pragma unroll
         for (uint i = 0; i < count; ++i)
@@ -73,13 +67,8 @@ XESYNC_INLINE void XESYNC_BLOCKED(store)(global XESYNC_BLOCKED_TYPE *tile,
     global XESYNC_BLOCKED_TYPE *own = tile + (uint)get_local_id(0) * count;
     if (XESYNC_BLOCKED(is_wide)(tile, count)) {
 #pragma unroll
-        for (uint row = 0; row < count / XESYNC_BLOCKED_LENGTH; ++row) {
-            XESYNC_BLOCKED(vector) vector;
-#pragma unroll
-            for (uint i = 0; i < XESYNC_BLOCKED_LENGTH; ++i)
-                vector.item[i] = items[row * XESYNC_BLOCKED_LENGTH + i];
-            ((global uint4 *)own)[row] = vector.bits;
-        }
+        for (uint row = 0; row < count / XESYNC_BLOCKED_LENGTH; ++row)
+            ((global uint4 *)own)[row] = XESYNC_BLOCKED(pack)(items + row * XESYNC_BLOCKED_LENGTH);
     } else {
 #pragma unroll
         for (uint i = 0; i < count; ++i)

@@ -169,7 +169,7 @@ XESYNC_INLINE void XESYNC_SCAN(load_slice)(XESYNC_SCAN(source) tile, XESYNC_SCAN
         global const uint4 *vectors = (global const uint4 *)(tile.input + first);
 #pragma unroll
         for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
-            rows[row].bits = vectors[row * XESYNC_SUB_GROUP_SIZE];
+            XESYNC_SCAN(unpack)(vectors[row * XESYNC_SUB_GROUP_SIZE], rows[row].item);
     } else {
         const uint left = sub_sat((uint)tile.count, first);
 #pragma unroll
@@ -185,7 +185,8 @@ XESYNC_INLINE void XESYNC_SCAN(store_slice)(global XESYNC_SCAN_TYPE *output, uin
         global uint4 *vectors = (global uint4 *)(output + first);
 #pragma unroll
         for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
-            xesync_store_streaming(vectors + row * XESYNC_SUB_GROUP_SIZE, rows[row].bits);
+            xesync_store_streaming(vectors + row * XESYNC_SUB_GROUP_SIZE,
+                                   XESYNC_SCAN(pack)(rows[row].item));
     } else {
         const uint left = sub_sat(count, first);
 #pragma unroll

@@ -42,6 +42,18 @@ fn the_fallback_knows_segments_and_values_of_two_words() {
     });
 }
 
+/// The Arc A-series has sub-groups of 8 for this one.
+#[test]
+fn a_segmented_scan_of_bytes_works_in_its_own_shape() {
+    each_queue(|queue| {
+        for segment in [3, 5000] {
+            let case =
+                scan::Case { segment: Some(segment), ..scan::Case::new(Op::<u8>::ADD, 70_001) };
+            case.run(queue, &mut Rng::with_seed(1)).unwrap();
+        }
+    });
+}
+
 /// As a sort of more than 2^30 keys does.
 #[test]
 fn a_sort_carries_its_counts_from_portion_to_portion() {

@@ -14,6 +14,11 @@
 //     XESYNC_LOOK_BACK_REPEATABLE   true to add strictly from left to right, so that rounding
 //                                   does not depend on which prefix was found
 
+// Intel's compiler keeps three bytes of padding in memory, so one-byte values want a uchar here.
+#ifndef XESYNC_TILE_STATE
+#define XESYNC_TILE_STATE uint
+#endif
+
 #ifndef XESYNC_TILE_EMPTY
 #define XESYNC_TILE_EMPTY 0u
 #define XESYNC_TILE_AGGREGATE 1u
@@ -34,7 +39,7 @@ typedef struct {
 
 typedef struct {
     XESYNC_SCAN_TYPE value;
-    uint state;
+    XESYNC_TILE_STATE state;
 } XESYNC_SCAN(status);
 
 // What `tile` would post first, worked out by one sub-group. The includer defines it.

@@ -1,5 +1,6 @@
 // Moves elements of XESYNC_SCAN_TYPE between memory and registers, 16 bytes at a time where their
 // size and address allow. A template, as work_group_scan.h is. Not part of the stable interface.
+#include "xesync/detail/packing.h"
 
 #ifndef XESYNC_VECTOR_LENGTH
 #define XESYNC_VECTOR_FITS (16 % sizeof(XESYNC_SCAN_TYPE) == 0)
@@ -7,10 +8,11 @@
 #define XESYNC_VECTOR_ALIGNED(pointer) (XESYNC_VECTOR_FITS && (size_t)(pointer) % 16 == 0)
 #endif
 
-typedef union {
-    uint4 bits;
+typedef struct {
     XESYNC_SCAN_TYPE item[XESYNC_VECTOR_LENGTH];
 } XESYNC_SCAN(vector);
+
+XESYNC_DEFINE_PACKING(XESYNC_SCAN(unpack), XESYNC_SCAN(pack), XESYNC_SCAN_TYPE)
 
 // The elements from `data[first]` on. Those at or past `count` are the identity.
 XESYNC_INLINE XESYNC_SCAN(vector)
