@@ -116,17 +116,17 @@ histogram(global const ELEMENT *keys, ulong keys_first, uint count, ulong flips,
         if (sum != 0)
             xesync_device_add(&control->counts[i], sum);
     }
-    // Pairs with the last group's acquire fence, through `groups_counted`.
-    XESYNC_FENCE(GLOBAL, release, device);
     barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-    if (item == 0)
-        groups_before = xesync_device_add(&control->groups_counted, 1);
+    if (item == 0) {
+        // Publishes the group's additions. Pairs with the acquire below, in the last group.
+        groups_before = xesync_device_add_release(&control->groups_counted, 1);
+        xesync_device_acquire(&control->groups_counted);
+    }
     barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
     if (groups_before != (uint)get_num_groups(0) - 1)
         return;
 
     // The last group to finish turns the counts into starts, and leaves them clear.
-    XESYNC_FENCE(GLOBAL, acquire, device);
     for (uint i = item; i < field.passes * DIGITS; i += GROUP_SIZE) {
         counters[i] = xesync_device_load(&control->counts[i]);
         xesync_device_store(&control->counts[i], 0);

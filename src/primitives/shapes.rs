@@ -105,11 +105,9 @@ impl Target {
         let widest = key_bytes.max(value_bytes);
         let registers = (widest.div_ceil(4) + usize::from(value_bytes > 0)) as u32;
         let row = match self.architecture {
-            Architecture::Nvidia if value_bytes > 0 => {
-                Shape { depth: 2, ..nvidia(256, 72 / registers, 0) }
-            }
+            Architecture::Nvidia if value_bytes > 0 => nvidia(256, 84 / registers, 1),
             Architecture::Nvidia if key_bytes > 4 => {
-                Shape { depth: 2, ..nvidia(256, 42 / registers, 2) }
+                Shape { depth: 2, ..nvidia(256, 42 / registers, 0) }
             }
             Architecture::Nvidia => nvidia(256, 42, 4),
             Architecture::Pvc | Architecture::Battlemage => shape(32, 512, 24 / (registers + 1)),

@@ -253,7 +253,11 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
                 total[total_first] = XESYNC_SCAN(join)(prefix, whole).value;
         }
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    // In place, this also keeps every work-item's output behind the post and its fence.
+    if (board.in_place)
+        barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+    else
+        barrier(CLK_LOCAL_MEM_FENCE);
 
     const XESYNC_SCAN(status) prefix = {tile_prefix, XESYNC_TILE_PREFIX};
     const XESYNC_SCAN_TYPE before = XESYNC_SCAN(join)(prefix, slices_before).value;
