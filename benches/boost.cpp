@@ -44,5 +44,8 @@ class BoostCompute {
 };
 
 int main(int count, char **arguments) {
-    return peer_main<BoostCompute>(count, arguments);
+    const int code = peer_main<BoostCompute>(count, arguments);
+    // Boost's global cache of programs would be destroyed after the driver has shut down.
+    std::fflush(stdout);
+    std::_Exit(code);
 }

@@ -38,6 +38,7 @@ const fn nvidia(group: u32, items: u32, lead_mib: u32) -> Shape {
 pub(crate) struct Target {
     pub architecture: Architecture,
     pub default_sub_group: u32,
+    pub has_sub_groups_of_8: bool,
     pub max_group: u32,
     pub local_bytes: usize,
 }
@@ -47,6 +48,7 @@ impl From<&DeviceInfo> for Target {
         Target {
             architecture: device.architecture,
             default_sub_group: device.default_sub_group_size() as u32,
+            has_sub_groups_of_8: device.sub_group_sizes.contains(&8),
             max_group: device.max_group_size.min(1024) as u32,
             local_bytes: device.local_memory_bytes,
         }
@@ -75,6 +77,9 @@ impl Target {
             // Sixteen lanes of sixteen bytes and their head flags would spill.
             Architecture::Alchemist if bytes == 1 && segmented => shape(8, 256, 4),
             Architecture::Alchemist => shape(16, 256, 4),
+            Architecture::Cpu if bytes == 4 && !segmented && self.has_sub_groups_of_8 => {
+                shape(8, 64, 8)
+            }
             Architecture::Cpu => shape(self.default_sub_group, 64, 8),
             _ => shape(self.default_sub_group, 256, 4),
         };
@@ -85,7 +90,7 @@ impl Target {
     pub(crate) fn small_scan(self, bytes: usize, segmented: bool) -> Shape {
         let large = self.scan(bytes, segmented);
         match self.architecture {
-            Architecture::Cpu => large,
+            Architecture::Cpu => Shape { sub_group: self.default_sub_group, ..large },
             _ => Shape { group: 128, items: large.items.min(4), lead: 0, ..large },
         }
     }

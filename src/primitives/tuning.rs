@@ -66,7 +66,7 @@ impl Work {
     pub(crate) fn allows(self, shape: Shape, device: &DeviceInfo) -> bool {
         let (target, Shape { sub_group, group, items, depth, lead, .. }) =
             (Target::from(device), shape);
-        let is_sound = [16, 32].contains(&sub_group)
+        let is_sound = [8, 16, 32].contains(&sub_group)
             && device.sub_group_sizes.contains(&(sub_group as usize))
             && (64..=target.max_group).contains(&group)
             && group.is_multiple_of(64)
@@ -77,7 +77,8 @@ impl Work {
             && match self {
                 Work::Scan { .. } => items <= 32 && group * items >= 128,
                 Work::Sort { key_bytes, value_bytes } => {
-                    group >= 256
+                    sub_group >= 16
+                        && group >= 256
                         && items <= 44
                         && (group * items) as usize * (key_bytes + value_bytes) > 5 << 10
                         && target.has_room_to_sort(shape, key_bytes.max(value_bytes))

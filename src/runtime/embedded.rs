@@ -25,11 +25,13 @@ pub(crate) struct Specialised {
     pub module: String,
     /// Element `i` is the kernel's `CONSTANT(i)`; `constants.h` gives 0 and 1 their meaning.
     pub constants: Vec<u32>,
+    /// Whether even a CPU unrolls its loops, which takes it far longer to compile.
+    pub always_unrolled: bool,
 }
 
 impl Specialised {
     pub(crate) fn new(module: impl Into<String>, constants: &[u32]) -> Specialised {
-        Specialised { module: module.into(), constants: constants.to_vec() }
+        Specialised { module: module.into(), constants: constants.to_vec(), always_unrolled: false }
     }
 
     fn embedded(&self) -> Result<&'static Embedded> {
@@ -57,7 +59,7 @@ impl Specialised {
         match context.info().kernel_format {
             KernelFormat::Spirv => {
                 let mut spirv = self.spirv()?;
-                if context.info().kind == DeviceKind::Cpu {
+                if context.info().kind == DeviceKind::Cpu && !self.always_unrolled {
                     spirv.keep_loops();
                 }
                 Module::with_spirv(context, &self.module, &spirv)

@@ -112,7 +112,7 @@ impl Spirv {
         }
     }
 
-    /// Asks for no loop to be unrolled. A CPU gains nothing from it, and takes three times as
+    /// Asks for no loop to be unrolled. A CPU seldom gains from it, and takes three times as
     /// long to compile.
     pub(crate) fn keep_loops(&mut self) {
         for line in self.0.all_inst_iter_mut().filter(|line| line.class.opcode == Op::LoopMerge) {

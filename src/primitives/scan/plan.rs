@@ -46,7 +46,11 @@ pub(crate) fn module(
     let [operator, signed] = operation.constants(number);
     let constants =
         [sub_group, group, items, lead, tickets.into(), operator, signed, segmented.into()];
-    Specialised::new(number.module("scan"), &constants)
+    // Eight lanes are one vector of a CPU, so that unrolled, the rows stay in its registers.
+    Specialised {
+        always_unrolled: sub_group == 8,
+        ..Specialised::new(number.module("scan"), &constants)
+    }
 }
 
 /// Which of the built-in scans.

@@ -16,6 +16,7 @@ fn targets() -> impl Iterator<Item = Target> {
     cards.into_iter().map(|(architecture, kib)| Target {
         architecture,
         default_sub_group: 16,
+        has_sub_groups_of_8: true,
         max_group: 1024,
         local_bytes: kib << 10,
     })
