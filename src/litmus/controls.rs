@@ -15,6 +15,8 @@ pub(super) struct Broken {
     pub verdict: Verdict,
     /// The states that show it to be broken.
     pub witnesses: Vec<Vec<Value>>,
+    /// Whether those are what the test's condition rules out.
+    is_on_point: bool,
 }
 
 /// The controls of a race-free `test`, of which the model said `verdict`.
@@ -23,8 +25,10 @@ pub(super) fn derive(test: &Program, verdict: &Verdict) -> Vec<Broken> {
     let confirm = |weakening| confirm(weakening, verdict);
     let mut controls: Vec<Broken> =
         weaken::orderings(test).into_iter().filter(is_change).filter_map(confirm).collect();
-    if controls.is_empty() {
-        controls.extend(Some(weaken::unordered(test)).filter(is_change).and_then(confirm));
+    if !controls.iter().any(|control| control.is_on_point) {
+        let unordered = Some(weaken::unordered(test)).filter(is_change).and_then(confirm);
+        let unordered = unordered.filter(|it| it.is_on_point || controls.is_empty());
+        controls.extend(unordered);
     }
     // One work-group's accesses often share a single in-order path, so overlap is all that there
     // is to see. Between work-groups it will do only for a test with no ordering to remove.
@@ -35,6 +39,10 @@ pub(super) fn derive(test: &Program, verdict: &Verdict) -> Vec<Broken> {
                 controls.extend(confirm(change));
             }
         }
+    }
+    // A control that breaks some other part of the test must not earn it a pass.
+    if controls.iter().any(|control| control.is_on_point) {
+        controls.retain(|control| control.is_on_point);
     }
     controls
 }
@@ -54,8 +62,10 @@ pub(super) fn confirm(weakening: Weakening, test: &Verdict) -> Option<Broken> {
         .map(|state| state.values.clone())
         .collect();
     // Where the condition says what the test is about, nothing else shows that it could fail.
-    if !test.reachable() && witnesses.iter().any(|state| test.meets_condition(state)) {
-        witnesses.retain(|state| test.meets_condition(state));
+    let is_on_point = !test.states.iter().any(|state| test.is_sought(&state.values))
+        && witnesses.iter().any(|state| test.is_sought(state));
+    if is_on_point {
+        witnesses.retain(|state| test.is_sought(state));
     }
-    (!witnesses.is_empty()).then_some(Broken { weakening, verdict, witnesses })
+    (!witnesses.is_empty()).then_some(Broken { weakening, verdict, witnesses, is_on_point })
 }

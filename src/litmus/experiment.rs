@@ -33,11 +33,20 @@ impl Experiment {
     /// The error is [`Error::Litmus`] if the test is past the model's limits. Any other says why
     /// it cannot run.
     pub(crate) fn new(test: &LitmusTest) -> Result<Experiment> {
-        Experiment::observing(test, true).or_else(|_| Experiment::observing(test, false))
+        Layout::new(&test.program)?.shape.check(Limits::ANY_DEVICE)?;
+        // The device also runs the executions that the filter leaves out, with their faults. This
+        // comes first so that a test past the model's limits is judged only once.
+        let shown = test.program.observables();
+        let unfiltered = judge(test, &Program { filter: None, shown, ..test.program.clone() })?;
+        if let Some(line) = unfiltered.out_of_bounds {
+            return Err(Error::Unsupported(format!("line {line} may index outside its array")));
+        }
+        Experiment::observing(test, &unfiltered, true)
+            .or_else(|_| Experiment::observing(test, &unfiltered, false))
     }
 
     /// A state is what the test names, or with `everything`, all its registers and memory.
-    fn observing(test: &LitmusTest, everything: bool) -> Result<Experiment> {
+    fn observing(test: &LitmusTest, unfiltered: &Verdict, everything: bool) -> Result<Experiment> {
         let mutator = suite::mutator(test);
         let mut program = test.program.clone();
         let mut mutants = mutator.map(|mutator| mutator.apply(&mut program));
@@ -49,8 +58,8 @@ impl Experiment {
         }
         let layout = Layout::new(&program)?;
         layout.shape.check(Limits::ANY_DEVICE)?;
-        let verdict = model::judge(&program)
-            .map_err(|limit| Error::Litmus(format!("{}: {limit}", test.file)))?;
+        let mut verdict = judge(test, &program)?;
+        verdict.race = verdict.race.or_else(|| unfiltered.race.clone());
         if let Some(line) = verdict.out_of_bounds {
             return Err(Error::Unsupported(format!("line {line} may index outside its array")));
         }
@@ -115,6 +124,10 @@ impl Experiment {
     pub(crate) fn spirv(&self, device: &crate::DeviceInfo) -> crate::runtime::spirv::Spirv {
         self.body.to_spirv(&self.shape, device).unwrap()
     }
+}
+
+fn judge(test: &LitmusTest, program: &Program) -> Result<Verdict> {
+    model::judge(program).map_err(|limit| Error::Litmus(format!("{}: {limit}", test.file)))
 }
 
 /// What each number that the device counts means.

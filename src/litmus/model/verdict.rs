@@ -112,6 +112,11 @@ impl Verdict {
         self.satisfies(state, &self.condition)
     }
 
+    /// Whether `state` is what the test looks for: it meets the condition, or breaks a `forall`.
+    pub fn is_sought(&self, state: &[Value]) -> bool {
+        self.meets_condition(state) != matches!(self.quantifier, Quantifier::ForAll)
+    }
+
     /// The verdict says nothing of a state that does not.
     pub fn passes_filter(&self, state: &[Value]) -> bool {
         self.filter.as_ref().is_none_or(|filter| self.satisfies(state, filter))

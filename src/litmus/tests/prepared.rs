@@ -86,6 +86,34 @@ fn a_control_is_seen_only_in_the_state_that_its_test_is_about() {
 }
 
 #[test]
+fn a_control_that_breaks_another_part_of_the_test_is_dropped() {
+    let parameters = ["x", "y", "a", "b"].map(|it| format!("global atomic_int* {it}")).join(", ");
+    for condition in [r"exists (1:f=1 /\ 1:d=0)", r"forall (1:f=0 \/ 1:d=1)"] {
+        let text = format!(
+            "OPENCL t {{}}
+             P0@wg 0, dev 0 ({parameters}) {{
+               atomic_store(a, 1); int s = atomic_load(b);
+               atomic_store_explicit(x, 1, memory_order_relaxed);
+               atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device);
+               atomic_store_explicit(y, 1, memory_order_relaxed);
+             }}
+             P1@wg 1, dev 0 ({parameters}) {{
+               atomic_store(b, 1); int s = atomic_load(a);
+               int f = atomic_load_explicit(y, memory_order_relaxed);
+               atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_device);
+               int d = atomic_load_explicit(x, memory_order_relaxed);
+             }}
+             {condition}"
+        );
+        let subject = experiment(&text).subject;
+        assert!(subject.controls.iter().any(|control| control.name == "no-fence"));
+        for &number in subject.controls.iter().flat_map(|control| &control.witnesses) {
+            assert!(subject.states[number].text.contains("1:f=1; 1:d=0;"), "{condition}");
+        }
+    }
+}
+
+#[test]
 fn a_race_leaves_nothing_forbidden_and_a_filter_leaves_states_out() {
     let text = "OPENCL t {}
         P0@wg 0, dev 0 (global int* x, global atomic_int* y) { *x = 1; atomic_store(y, 1); }
@@ -95,7 +123,11 @@ fn a_race_leaves_nothing_forbidden_and_a_filter_leaves_states_out() {
     assert!(racy.race.is_some() && racy.controls.is_empty());
     assert!(racy.numbers(Outcome::Forbidden).is_empty());
 
-    let filtered = experiment(&text.replace("exists", "filter (1:f=1) exists")).subject;
+    let text = text.replace("exists", "filter (1:f=1) exists");
+    let still_racy = experiment(&text).subject;
+    assert!(still_racy.race.is_some() && still_racy.numbers(Outcome::Forbidden).is_empty());
+
+    let filtered = experiment(&text.replace("int d = *x;", "int d = 0; if (f) d = *x;")).subject;
     let outcome = |text: &str| filtered.states.iter().find(|it| it.text == text).unwrap().outcome;
     assert_eq!(outcome("1:f=1; 1:d=1;"), Outcome::Sequential);
     assert_eq!(outcome("1:f=1; 1:d=0;"), Outcome::Forbidden);
