@@ -106,3 +106,47 @@ fn a_listed_name_runs_and_an_unknown_one_is_refused() {
     }
     assert_eq!(xesync(folder.path(), &["run", "no-such-test"], None).status.code(), Some(2));
 }
+
+#[test]
+fn a_refusal_replaces_old_results_and_shows_in_every_format() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = folder.path().join("out.json");
+    fs::write(&saved, "old").unwrap();
+    fs::write(folder.path().join("a.litmus"), "OPENCL broken {} P0 (").unwrap();
+    let arguments = ["run", "a.litmus", "--format", "json", "--output", "out.json"];
+    assert_eq!(xesync(folder.path(), &arguments, None).status.code(), Some(2));
+    for (format, part) in [
+        ("json", r#""errors""#),
+        ("table", "1 refused"),
+        ("junit", r#"errors="1""#),
+        ("html", "Refused"),
+    ] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_xesync"));
+        let output = command.arg("report").arg(&saved).args(["--format", format]).output().unwrap();
+        let shown = text(&output.stdout);
+        assert!(shown.contains(part) && shown.contains("a.litmus:1:"), "{shown}");
+        assert_eq!(output.status.code(), Some(2));
+    }
+}
+
+#[test]
+fn a_file_does_not_displace_the_built_in_test_of_its_name() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.litmus"), STORE_BUFFERING).unwrap();
+    let name = "litmus/sb-fence-global-device";
+    let arguments = ["run", "a.litmus", name, "--format", "json", "--duration", "0.1"];
+    let results = results(&xesync(folder.path(), &arguments, None));
+    let names: Vec<_> = results.iter().map(|result| result["name"].as_str().unwrap()).collect();
+    assert_eq!(names, [&format!("{name} (a.litmus)"), name]);
+}
+
+#[test]
+fn the_model_prints_no_control_character_of_a_file_name() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a\x1b.litmus"), STORE_BUFFERING).unwrap();
+    fs::write(folder.path().join("b\x1b.litmus"), "").unwrap();
+    let output = xesync(folder.path(), &["model", "."], None);
+    for shown in [text(&output.stdout), text(&output.stderr)] {
+        assert!(shown.contains("␛.litmus") && !shown.contains('\x1b'), "{shown}");
+    }
+}

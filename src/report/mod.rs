@@ -35,12 +35,32 @@ pub struct Report {
     /// Why the run ended early, if it did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// What was asked for and could not be made into a test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Refusal>,
     /// Whether it was told to stop. Its last result may then have had less time than was asked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
     /// Sentences on how it ran, such as that it used saved parameters.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+}
+
+/// A file, folder or name that gave no result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// Its path or name.
+    pub file: String,
+    /// Why. It names the file.
+    pub error: String,
+}
+
+impl Refusal {
+    /// Records that `path` was refused with `error`.
+    pub fn new(path: &std::path::Path, error: impl ToString) -> Refusal {
+        Refusal { file: path.display().to_string(), error: error.to_string() }
+    }
 }
 
 /// What one test showed.
@@ -131,6 +151,7 @@ impl Report {
             device,
             results: Vec::new(),
             error: None,
+            errors: Vec::new(),
             interrupted: false,
             notes: Vec::new(),
         }

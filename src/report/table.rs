@@ -57,6 +57,12 @@ impl Report {
                 let _ = writeln!(text, "  To repeat it: {command}");
             }
         }
+        for refusal in &self.errors {
+            let _ = writeln!(text, "\nREFUSED {}", refusal.file);
+            for line in refusal.error.lines() {
+                let _ = writeln!(text, "  {line}");
+            }
+        }
         if let Some(score) = self.mutation_score() {
             let _ = writeln!(text, "\nMutants: {score}");
             let subset = score.mc_mutants.as_deref();
@@ -71,7 +77,11 @@ impl Report {
         }
         let totals = [Status::Pass, Status::Unproven, Status::Fail, Status::Skipped]
             .map(|status| format!("{} {status}", self.count(status)));
-        let _ = writeln!(text, "\n{}", totals.join(", "));
+        let refused = match self.errors.len() {
+            0 => String::new(),
+            count => format!(", {count} refused"),
+        };
+        let _ = writeln!(text, "\n{}{refused}", totals.join(", "));
         for line in self.notes.iter().chain(&self.early_end()) {
             let _ = writeln!(text, "{line}");
         }

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use xesync::Queue;
 use xesync::check::{self, Options, Progress};
 use xesync::report::document::Document;
-use xesync::report::{Report, Status};
+use xesync::report::{Refusal, Report, Status};
 
 use crate::arguments::{Check, Common, Tests, Tune};
 use crate::output::{self, ReportOutput};
@@ -56,6 +56,17 @@ pub fn run(
     checks: &[check::Check],
     output: &ReportOutput,
 ) -> Result<Report> {
+    run_despite(&[], common, queue, checks, output)
+}
+
+/// As [`run`], with `refusals` in the report.
+pub fn run_despite(
+    refusals: &[Refusal],
+    common: &Common,
+    queue: &Queue,
+    checks: &[check::Check],
+    output: &ReportOutput,
+) -> Result<Report> {
     let mut options = Options::default();
     options.seed = common.seed;
     options.duration = common.duration.unwrap_or(options.duration);
@@ -77,6 +88,7 @@ pub fn run(
     let rescue = || {
         let mut report = so_far().clone();
         report.interrupted = true;
+        report.errors = refusals.to_vec();
         finish(&report).unwrap_or_else(|error| say(&format!("error: {error:#}")));
     };
     let observe = |progress: Progress<'_>| match progress {
@@ -95,7 +107,8 @@ pub fn run(
 
     let signals = Signals::get();
     let work = || check::run(queue, checks, &options, observe);
-    let report = signals.watch(work, || check::interrupt(queue), rescue);
+    let mut report = signals.watch(work, || check::interrupt(queue), rescue);
+    report.errors = refusals.to_vec();
     // A signal must not hide that the results were not saved.
     let written = finish(&report);
     if let (Err(error), true) = (&written, report.interrupted) {
@@ -116,6 +129,9 @@ pub fn conclude(report: &Report, strict: bool) -> Exit {
         (Exit::DeviceFailed, error.clone())
     } else if report.count(Status::Fail) > 0 {
         (Exit::TestFailed, format!("failed: {}", names(Status::Fail)))
+    } else if !report.errors.is_empty() {
+        let files: Vec<_> = report.errors.iter().map(|refusal| refusal.file.as_str()).collect();
+        (Exit::BadInput, format!("refused: {}", files.join(", ")))
     } else if strict && report.count(Status::Unproven) > 0 {
         (Exit::TestFailed, format!("unproven, with --strict: {}", names(Status::Unproven)))
     } else if report.interrupted {

@@ -29,7 +29,7 @@ struct Case<'a> {
 
 impl Document {
     /// An unproven test is skipped, or if `strict`, a failure. A run that ended early has a
-    /// further case, with an error.
+    /// further case, with an error, and so has each refused file.
     pub fn to_junit(&self, strict: bool) -> io::Result<String> {
         let suites: Vec<_> = self.runs.iter().map(|run| (run, cases(run, strict))).collect();
         let totals = totals(suites.iter().flat_map(|(_, cases)| cases));
@@ -57,7 +57,15 @@ fn cases(run: &Report, strict: bool) -> Vec<Case<'_>> {
         message,
         output: String::new(),
     });
-    run.results.iter().map(|result| case(result, strict)).chain(early_end).collect()
+    let refusals = run.errors.iter().map(|refusal| Case {
+        name: &refusal.file,
+        seconds: 0.0,
+        mark: Some(Mark::Error),
+        kind: "refused".to_owned(),
+        message: refusal.error.clone(),
+        output: String::new(),
+    });
+    run.results.iter().map(|result| case(result, strict)).chain(refusals).chain(early_end).collect()
 }
 
 fn case(result: &TestResult, strict: bool) -> Case<'_> {

@@ -113,6 +113,11 @@ impl Report {
                 self.notes.push(note);
             }
         }
+        for refusal in later.errors {
+            if !self.errors.contains(&refusal) {
+                self.errors.push(refusal);
+            }
+        }
         self.error = self.error.take().or(later.error);
         self.interrupted |= later.interrupted;
     }
@@ -120,7 +125,7 @@ impl Report {
 
 /// `text` with pictures in place of control characters, which XML cannot hold and which a
 /// terminal would obey.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let picture = |c: char| match c {
         '\n' | '\t' => c,
         '\0'..' ' => char::from_u32(0x2400 + u32::from(c)).unwrap_or(char::REPLACEMENT_CHARACTER),

@@ -2,22 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use walkdir::WalkDir;
-
-/// A file or folder that gave no result.
-#[derive(Debug, Serialize)]
-pub struct Refusal {
-    pub file: String,
-    /// It names the file.
-    pub error: String,
-}
-
-impl Refusal {
-    pub fn new(path: &Path, error: impl ToString) -> Refusal {
-        Refusal { file: path.display().to_string(), error: error.to_string() }
-    }
-}
+use xesync::report::Refusal;
 
 /// `path` itself, or if it is a folder, every `.litmus` file below it in sorted order.
 pub fn expand(path: &Path) -> Vec<Result<PathBuf, Refusal>> {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
-use xesync::report::FORMAT_VERSION;
+use xesync::report::document::printable;
+use xesync::report::{FORMAT_VERSION, Refusal};
 use xesync::{LitmusTest, LitmusVerdict};
 
-use super::files::{self, Refusal};
+use super::files;
 use crate::arguments::{Common, Format};
 use crate::output::{self, Output};
 use crate::{Exit, say};
@@ -38,7 +39,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
         {
             Ok(verdict) => results.push(verdict),
             Err(refusal) => {
-                say(&format!("error: {}", refusal.error));
+                say(&format!("error: {}", printable(&refusal.error)));
                 errors.push(refusal);
             }
         }
@@ -67,6 +68,6 @@ impl Results {
                 "{judged} judged ({reachable} reachable, {racy} racy), {refused} refused\n"
             ));
         }
-        blocks.join("\n")
+        printable(&blocks.join("\n"))
     }
 }

@@ -7,7 +7,8 @@ use clap::Args;
 use serde_json::json;
 use xesync::LitmusTest;
 use xesync::check::{Check, litmus_suite};
-use xesync::report::{FORMAT_VERSION, Status};
+use xesync::report::document::printable;
+use xesync::report::{FORMAT_VERSION, Refusal};
 
 use super::files;
 use crate::arguments::{Common, Format};
@@ -42,63 +43,76 @@ pub fn list(common: &Common) -> Result<Exit> {
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
     let mut output = ReportOutput::open(common, arguments.strict)?;
     output.histograms = true;
-    let Gathered { checks, refused } = gather(&arguments.tests)?;
-    if checks.is_empty() {
-        return Ok(Exit::BadInput);
-    }
-    let report = check::run(common, &open_queue(common)?, &checks, &output)?;
-    let exit = check::conclude(&report, arguments.strict);
-    if refused == 0 {
-        return Ok(exit);
-    }
-    say(&format!("error: {refused} refused, as shown above"));
-    let is_worse = report.error.is_some() || report.count(Status::Fail) > 0;
-    Ok(if is_worse { exit } else { Exit::BadInput })
+    let Gathered { checks, refusals, .. } = gather(&arguments.tests)?;
+    let queue = match open_queue(common) {
+        // A report needs a device, but the input is the first thing to mend.
+        Err(error) if checks.is_empty() => {
+            say(&format!("error: no results were written: {error}"));
+            return Ok(Exit::BadInput);
+        }
+        queue => queue?,
+    };
+    let report = check::run_despite(&refusals, common, &queue, &checks, &output)?;
+    Ok(check::conclude(&report, arguments.strict))
 }
 
 #[derive(Default)]
 struct Gathered {
     checks: Vec<Check>,
-    refused: usize,
+    refusals: Vec<Refusal>,
+    /// The built-in tests that were asked for. No file takes one of their names.
+    reserved: Vec<Check>,
 }
 
 fn gather(arguments: &[PathBuf]) -> Result<Gathered> {
-    let mut gathered = Gathered::default();
+    let names = arguments.iter().filter(|argument| !is_path(argument));
+    let reserved = names.filter_map(|name| built_in(name).ok()).flatten().collect();
+    let mut gathered = Gathered { reserved, ..Gathered::default() };
     if arguments.is_empty() {
         gathered.checks = litmus_suite(&[PREFIX])?;
     }
     for argument in arguments {
-        if argument.exists() || argument.extension().is_some_and(|ending| ending == "litmus") {
+        if is_path(argument) {
             for file in files::expand(argument) {
-                let added = file
-                    .map_err(|refusal| refusal.error)
-                    .and_then(|path| gathered.add_file(&path).map_err(|error| error.to_string()));
-                added.unwrap_or_else(|error| gathered.refuse(&error));
+                let added = file.and_then(|path| {
+                    gathered.add_file(&path).map_err(|error| Refusal::new(&path, error))
+                });
+                added.unwrap_or_else(|refusal| gathered.refuse(refusal));
             }
         } else {
-            gathered.add_built_in(&argument.to_string_lossy());
+            gathered.add_built_in(argument);
         }
     }
     Ok(gathered)
 }
 
+fn is_path(argument: &Path) -> bool {
+    argument.exists() || argument.extension().is_some_and(|ending| ending == "litmus")
+}
+
+fn built_in(name: &Path) -> xesync::Result<Vec<Check>> {
+    let name = name.to_string_lossy();
+    litmus_suite(&[format!("{PREFIX}{}", name.strip_prefix(PREFIX).unwrap_or(&name))])
+}
+
 impl Gathered {
-    fn refuse(&mut self, error: &str) {
-        say(&format!("error: {error}"));
-        self.refused += 1;
+    fn refuse(&mut self, refusal: Refusal) {
+        say(&format!("error: {}", printable(&refusal.error)));
+        self.refusals.push(refusal);
     }
 
     fn has(&self, name: &str) -> bool {
         self.checks.iter().any(|check| check.name() == name)
     }
 
-    fn add_built_in(&mut self, name: &str) {
-        let filter = format!("{PREFIX}{}", name.strip_prefix(PREFIX).unwrap_or(name));
-        let Ok(mut checks) = litmus_suite(&[filter]) else {
-            return self.refuse(&format!(
-                "{name}: there is no such file or folder, and no built-in test's name begins so; \
-                 see xesync litmus list"
-            ));
+    fn add_built_in(&mut self, name: &Path) {
+        let Ok(mut checks) = built_in(name) else {
+            let error = format!(
+                "{}: there is no such file or folder, and no built-in test's name begins so; \
+                 see xesync litmus list",
+                name.display()
+            );
+            return self.refuse(Refusal::new(name, error));
         };
         checks.retain(|check| !self.has(check.name()));
         self.checks.extend(checks);
@@ -109,7 +123,9 @@ impl Gathered {
         let test = LitmusTest::read(path)?;
         let name = format!("{PREFIX}{}", test.name());
         let longer = format!("{name} ({})", path.display());
-        if let Some(name) = [name, longer].into_iter().find(|name| !self.has(name)) {
+        let is_free =
+            |name: &String| !self.has(name) && self.reserved.iter().all(|it| it.name() != name);
+        if let Some(name) = [name, longer].into_iter().find(is_free) {
             self.checks.push(Check::litmus(&name, &test)?);
         }
         Ok(())
