@@ -13,7 +13,7 @@ namespace compute = boost::compute;
 class BoostCompute {
   public:
     explicit BoostCompute(const std::string &name)
-        : device(compute::system::find_device(name)), queue(compute::context(device), device) {}
+        : device(compute::system::find_device(name)), context(device), queue(context, device) {}
 
     template <class T> double scan(const std::vector<T> &data) {
         compute::vector<T> input(data, queue), output(data, queue);
@@ -40,6 +40,7 @@ class BoostCompute {
 
   private:
     compute::device device;
+    compute::context context;
     compute::command_queue queue;
 };
 

@@ -119,6 +119,9 @@ pub enum Error {
 }
 
 impl Error {
+    /// What is [`Error::TooLarge`] if a launch overruns local memory.
+    pub(crate) const LOCAL_MEMORY: &str = "a work-group's local memory in bytes";
+
     /// Fails unless `what` has the `expected` length.
     pub(crate) fn check_len(what: &'static str, expected: usize, actual: usize) -> Result<()> {
         if expected == actual {

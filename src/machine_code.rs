@@ -187,7 +187,9 @@ fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled) -> Vec<St
     let is_pair = family == "sort" && !module.module.ends_with(&module.constants[2].to_string());
     let reads_wide = reads_wide && !is_pair;
     require(!reads_wide || has("load"), "has no 16-byte load");
-    require(!["scan", "flags"].contains(&family) || has("store"), "has no 16-byte store");
+    let writes_wide =
+        ["scan", "flags"].contains(&family) || assembly.starts_with("//.kernel fill\n");
+    require(!writes_wide || has("store"), "has no 16-byte store");
     flaws
 }
 
@@ -195,6 +197,19 @@ fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled) -> Vec<St
 #[ignore = "needs ocloc; .ci/run runs it"]
 fn every_module_compiles_for_the_a770() {
     compiles_for(&card("acm-g10", Architecture::Alchemist));
+}
+
+#[test]
+#[ignore = "needs ocloc; .ci/run runs it"]
+fn a_shape_that_is_too_large_is_reported() {
+    let card = card("acm-g10", Architecture::Alchemist);
+    let shape = Shape { items: 20, ..Target::from(&card).scan(4, false) };
+    let module = scan::plan::module(shape, u32::NUMBER, Operation::Add, false);
+    let flaws = inspect(&card, &module, &compile(&card, "scan", &module.spirv().unwrap())[0]);
+    assert!(
+        flaws.iter().any(|flaw| flaw.contains("spill") || flaw.contains("private")),
+        "{flaws:?}"
+    );
 }
 
 #[test]

@@ -106,6 +106,26 @@ fn two_device_scans_fit_in_one_file_and_compile_from_source() {
 }
 
 #[test]
+fn users_headers_are_found_beside_their_includer_and_included_once() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("sub")).unwrap();
+    for (file, text) in [
+        (
+            "top.cl",
+            "#include \"sub/a.h\"\n#include \"sub/b.h\"\nkernel void k(global int *x) { *x = b(); }",
+        ),
+        ("b.h", "#error the wrong b.h"),
+        ("sub/a.h", "#include \"b.h\""),
+        ("sub/b.h", "#pragma once\n#include \"a.h\"\nstatic int b(void) { return 1; }"),
+    ] {
+        std::fs::write(folder.path().join(file), text).unwrap();
+    }
+    let kernels = xesync::build::Kernels::new(folder.path().join("top.cl"));
+    kernels.build_into(folder.path().join("out")).unwrap_or_else(|error| panic!("{error}"));
+    assert!(folder.path().join("out/top.spv").exists());
+}
+
+#[test]
 fn a_work_group_scan_takes_any_group_size() {
     let source = format!(
         r#"{MAPS}#include "xesync/work_group_scan.h"

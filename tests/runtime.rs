@@ -197,6 +197,19 @@ fn a_wait_times_out_and_can_be_tried_again() {
 }
 
 #[test]
+fn work_that_outlives_its_queue_is_still_followed() {
+    each_queue_alone(|queue| {
+        const STEPS: u32 = 30_000_000;
+        let (data, doomed) = (queue.zeros::<u32>(1).unwrap(), Queue::new(queue.context()).unwrap());
+        let args = [Arg::buffer(&data), Arg::value(STEPS)];
+        launch(&doomed, &kernels::load(queue, KERNELS), "churn", Grid::new(1, 1), &args).unwrap();
+        doomed.set_timeout(Duration::ZERO);
+        drop(doomed);
+        assert_eq!(queue.read(&data).unwrap(), [churned(0, STEPS)]);
+    });
+}
+
+#[test]
 fn timestamps_lie_within_the_time_that_passed_on_the_host() {
     each_queue(|queue| {
         let data = queue.zeros::<u32>(1).unwrap();

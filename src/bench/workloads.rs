@@ -9,7 +9,7 @@ use crate::primitives::element::Class;
 use crate::primitives::scan::reference;
 use crate::primitives::{flags, select};
 use crate::report::Timing;
-use crate::{Buffer, Compare, Error, Op, Queue, Scalar, Scan, Search};
+use crate::{Buffer, Compare, Error, Op, Order, Queue, Scalar, Scan, Search};
 
 type Workload = fn(&Queue, u64, usize) -> Trial<Timing>;
 
@@ -36,6 +36,43 @@ pub(crate) fn scan<T: Scalar>(queue: &Queue, seed: u64, len: usize) -> Trial<Tim
     }
     drop((input, output));
     Ok(batch.beside_copy(queue, timing, 2 * size_of::<T>())?)
+}
+
+/// Each call of a batch has data of its own, which is restored before each sample. With a
+/// `segment`, there is a head flag that often.
+fn scan_in_place(queue: &Queue, seed: u64, len: usize, segment: Option<usize>) -> Trial<Timing> {
+    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Spread::Uniform));
+    let marks: Vec<u8> = segment.map_or(Vec::new(), |period| {
+        (0..len).map(|index| index.is_multiple_of(period).into()).collect()
+    });
+    let (input, heads) = (queue.upload(&data.repeat(batch.calls))?, queue.upload(&marks)?);
+    let mut work = queue.zeros::<u32>(input.len())?;
+    let timing = batch.time(
+        queue,
+        &mut work,
+        |work| queue.copy(&input, work),
+        |work, call| {
+            let scan = Scan::inclusive(Op::ADD);
+            let scan = if segment.is_some() { scan.segments(&heads) } else { scan };
+            queue.scan_in_place(work.slice_mut(call * len..(call + 1) * len)?, scan).map(drop)
+        },
+    )?;
+    let expected = reference::scan(&data, &marks, 0, false, u32::wrapping_add).0;
+    expect_same("the output", &queue.read(&work)?, &expected.repeat(batch.calls))?;
+    drop((input, work));
+    Ok(batch.beside_copy(queue, timing, 8 + usize::from(segment.is_some()))?)
+}
+
+fn argsort(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
+    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Spread::Uniform));
+    let (keys, mut indices) = (queue.upload(&data)?, queue.upload(&vec![poison::<u32>(); len])?);
+    let call = |indices: &mut Buffer<u32>, _| queue.argsort(&keys, indices, Order::ASCENDING);
+    let timing = batch.time(queue, &mut indices, |_| Ok(()), call)?;
+    let indices = queue.read(&indices)?;
+    let sorted: Vec<u32> =
+        indices.iter().map(|&index| data.get(index as usize).copied().unwrap_or(0)).collect();
+    expect_sorted(&data, &sorted, &indices)?;
+    Ok(batch.beside_copy(queue, timing, 8)?)
 }
 
 /// Each call of a batch has keys of its own, which are restored before each sample.
@@ -171,7 +208,7 @@ pub(crate) fn barrier(queue: &Queue, seed: u64, groups: usize) -> Trial<Timing> 
 
 /// Every benchmark of up to 2 to the power `largest` elements.
 pub(super) fn all(largest: u32) -> Vec<Check> {
-    let sized: [(&str, Workload); 13] = [
+    let sized: [(&str, Workload); 17] = [
         ("fill/u32", fill),
         ("reduce/u32", reduce),
         ("flags/u32", head_flags),
@@ -180,6 +217,10 @@ pub(super) fn all(largest: u32) -> Vec<Check> {
         ("scan/u32", scan::<u32>),
         ("scan/u64", scan::<u64>),
         ("scan/f32", scan::<f32>),
+        ("scan/in-place-u32", |q, seed, len| scan_in_place(q, seed, len, None)),
+        ("scan/segmented-u32", |q, seed, len| scan_in_place(q, seed, len, Some(1000))),
+        ("sort/indices-u32", argsort),
+        ("sort/keys-f32", |q, seed, len| sort::<f32>(q, seed, len, Spread::Uniform, false)),
         ("sort/keys-u32", |q, seed, len| sort::<u32>(q, seed, len, Spread::Uniform, false)),
         ("sort/pairs-u32", |q, seed, len| sort::<u32>(q, seed, len, Spread::Uniform, true)),
         ("sort/keys-u64", |q, seed, len| sort::<u64>(q, seed, len, Spread::Uniform, false)),

@@ -131,7 +131,10 @@ impl Kernels {
         if source.contains('\0') {
             return Err(self.failure("it has NUL characters, as UTF-16 does; save it as UTF-8"));
         }
-        let find = |path: &str| read(self.folder().join(path)).ok();
+        let find = |path: &str| {
+            let is_placed = Path::new(path).starts_with(self.folder());
+            read(if is_placed { path.into() } else { self.folder().join(path) }).ok()
+        };
         text += &includes::expand(&self.source.to_string_lossy(), &source, &find);
         Ok((text, files.into_inner()))
     }

@@ -152,6 +152,8 @@ impl Check {
     fn run(&self, queue: &Queue, options: &Options) -> Result<TestResult> {
         let start = Instant::now();
         let mut result = match (self.body)(queue, options) {
+            // Our kernels are meant to fit every usable device, so this is no reason to skip.
+            Err(error @ Error::TooLarge { what: Error::LOCAL_MEMORY, .. }) => return Err(error),
             Err(error @ (Error::Unsupported(_) | Error::TooLarge { .. })) => {
                 TestResult::new(Status::Skipped, Some(error.to_string()))
             }

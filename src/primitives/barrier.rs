@@ -62,7 +62,8 @@ impl GridBarrier {
     }
 
     /// Sets roughly how long a group waits at one barrier before it gives up: at first, half a
-    /// second. The device counts polls, which are slower when many groups wait.
+    /// second. The device counts polls, which are slower when many groups wait, and gives up
+    /// after 2³² of them at the latest: seconds on a CPU, and half an hour on a GPU.
     pub fn set_timeout(&mut self, timeout: Duration) {
         self.timeout = timeout;
     }
@@ -132,7 +133,9 @@ impl GridBarrier {
         if state[TIMED_OUT] != 0 {
             self.settings = None;
             self.queue.fill_words(&mut self.state, 0)?;
-            return Err(Error::BarrierTimeout(self.timeout));
+            return Err(Error::BarrierTimeout(
+                self.timeout.min(Duration::from_secs_f64(self.poll_seconds * f64::from(u32::MAX))),
+            ));
         }
         Ok(state[LAST_MEMBERS] as usize)
     }

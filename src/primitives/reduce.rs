@@ -37,7 +37,7 @@ impl Queue {
         self.check_reduce(T::NUMBER, input, &[])?;
         let run =
             |space: &mut Workspace, result: Span<'_>| enqueue(self, space, input, operator, result);
-        Ok(self.with_workspace(|space| space.read_result(self, run))?.0)
+        Ok(self.read_result(run)?.0)
     }
 
     /// As [`reduce`](Queue::reduce), but writes the one element of `result`, and does not wait.

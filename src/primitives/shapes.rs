@@ -78,7 +78,7 @@ impl Target {
             Architecture::Alchemist if bytes == 1 && segmented => shape(8, 256, 4),
             Architecture::Alchemist => shape(16, 256, 4),
             Architecture::Cpu if bytes == 4 && !segmented && self.has_sub_groups_of_8 => {
-                shape(8, 64, 8)
+                shape(8, 128, 4)
             }
             Architecture::Cpu => shape(self.default_sub_group, 64, 8),
             _ => shape(self.default_sub_group, 256, 4),

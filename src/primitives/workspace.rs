@@ -10,6 +10,8 @@ use crate::{Arg, Buffer, Grid, Kernel, Queue, Result};
 
 /// The look-back board's words before the first status: `XESYNC_BOARD_HEADER`.
 const BOARD_HEADER: usize = 16;
+/// Enough for any scan with small tiles, so that a shorter scan never needs more than a longer one.
+const SMALLEST_BOARD: usize = 1024;
 /// An epoch shares 32 bits with a state of two.
 const LAST_EPOCH: u32 = (1 << 30) - 1;
 
@@ -102,23 +104,6 @@ impl Schedule {
     }
 }
 
-impl Workspace {
-    /// Has `action` write one `T` on the device, waits, and returns that with what `action` did.
-    pub(crate) fn read_result<T: Pod, R>(
-        &mut self,
-        queue: &Queue,
-        action: impl FnOnce(&mut Workspace, Span<'_>) -> Result<R>,
-    ) -> Result<(T, R)> {
-        let mut slot = std::mem::take(&mut self.result);
-        let target = slot.any(queue, size_of::<T>())?.slice(..size_of::<T>())?;
-        let outcome = action(self, target.span())?;
-        let mut value = T::zeroed();
-        queue.read_into(target, bytemuck::bytes_of_mut(&mut value))?;
-        self.result = slot;
-        Ok((value, outcome))
-    }
-}
-
 impl<T> Default for Slot<T> {
     fn default() -> Slot<T> {
         Slot(None)
@@ -154,7 +139,7 @@ impl<T: Pod> Slot<T> {
 impl Board {
     /// Its length for `tiles` statuses of `value_bytes` each.
     pub(crate) fn words(tiles: usize, value_bytes: usize) -> usize {
-        BOARD_HEADER + tiles * value_bytes.div_ceil(4)
+        BOARD_HEADER + SMALLEST_BOARD.max(tiles * value_bytes.div_ceil(4))
     }
 
     /// A board of `words` words, and an epoch that none of them carries yet.
@@ -172,6 +157,21 @@ impl Queue {
     /// their launches cannot come between those of this one.
     pub(crate) fn with_workspace<T>(&self, action: impl FnOnce(&mut Workspace) -> T) -> T {
         action(&mut lock(&self.attachment::<Mutex<Workspace>>()))
+    }
+
+    /// Has `action` write one `T` on the device, waits, and returns that with what `action` did.
+    pub(crate) fn read_result<T: Pod, R>(
+        &self,
+        action: impl FnOnce(&mut Workspace, Span<'_>) -> Result<R>,
+    ) -> Result<(T, R)> {
+        // The slot is taken out, so that other threads can go on enqueueing during the wait.
+        let mut slot = self.with_workspace(|space| std::mem::take(&mut space.result));
+        let target = slot.any(self, size_of::<T>())?.slice(..size_of::<T>())?;
+        let outcome = self.with_workspace(|space| action(space, target.span()))?;
+        let mut value = T::zeroed();
+        self.read_into(target, bytemuck::bytes_of_mut(&mut value))?;
+        self.with_workspace(|space| space.result = slot);
+        Ok((value, outcome))
     }
 
     /// Runs `action` under `schedule`.

@@ -144,7 +144,7 @@ impl Queue {
             .and_then(|()| check_signature(kernel, &checked.args))
             .map_err(|problem| Error::InvalidArgument(format!("{}: {problem}", kernel.0.name)))?;
         let (used, limit) = (checked.local_bytes as u64, self.info().local_memory_bytes as u64);
-        Error::check_limit("a work-group's local memory in bytes", used, limit)?;
+        Error::check_limit(Error::LOCAL_MEMORY, used, limit)?;
         Ok(checked)
     }
 }

@@ -2,7 +2,6 @@
 
 use std::any::Any;
 use std::fmt;
-use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -37,8 +36,7 @@ struct Handle {
 
 struct Shared {
     context: Context,
-    /// Leaked if the device never finishes, since it may still be using all of this.
-    in_flight: ManuallyDrop<Mutex<InFlight>>,
+    in_flight: Mutex<InFlight>,
     timeout: Mutex<Duration>,
     last_wait_timed_out: AtomicBool,
 }
@@ -62,7 +60,7 @@ impl Queue {
         let in_flight = InFlight::new(core.guard(|| core.hal.queue())?);
         let shared = Shared {
             context: context.clone(),
-            in_flight: ManuallyDrop::new(Mutex::new(in_flight)),
+            in_flight: Mutex::new(in_flight),
             timeout: Mutex::new(DEFAULT_TIMEOUT),
             last_wait_timed_out: AtomicBool::new(false),
         };
@@ -197,15 +195,10 @@ impl Drop for Handle {
             *lock(&self.shared.timeout) = Duration::ZERO;
         }
         let _ = self.shared.wait();
-    }
-}
-
-impl Drop for Shared {
-    fn drop(&mut self) {
-        // A lost device uses nothing any more.
-        if lock(&self.in_flight).is_idle() || self.context.core().is_lost() {
-            // SAFETY: this is the field's last use.
-            unsafe { ManuallyDrop::drop(&mut self.in_flight) }
+        // If the device may still be at work, all that it uses must stay, and other queues must
+        // still find this one to follow. A lost device uses nothing any more.
+        if !lock(&self.shared.in_flight).is_idle() && !self.shared.context.core().is_lost() {
+            std::mem::forget(self.shared.clone());
         }
     }
 }

@@ -173,11 +173,17 @@ impl Queue {
         if let Some(block) = take(&mut blocks) {
             return Ok(block);
         }
-        if blocks.iter().map(|block| block.bytes).sum::<usize>() + bytes > STAGING_LIMIT {
-            self.wait()?;
-            blocks.retain_mut(|block| block.bytes == bytes || !is_free(block));
-        } else {
-            self.collect()?;
+        self.collect()?;
+        let is_full = |blocks: &[Arc<Block>]| {
+            blocks.iter().map(|block| block.bytes).sum::<usize>() + bytes > STAGING_LIMIT
+        };
+        for must_wait in [false, true] {
+            if is_full(&blocks) && take(&mut blocks).is_none() {
+                if must_wait {
+                    self.wait()?;
+                }
+                blocks.retain_mut(|block| block.bytes == bytes || !is_free(block));
+            }
         }
         if let Some(block) = take(&mut blocks) {
             return Ok(block);

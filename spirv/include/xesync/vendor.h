@@ -125,6 +125,11 @@ XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
                                      memory_order_relaxed, memory_scope_work_group);
 }
 
+XESYNC_INLINE void xesync_device_wide_raise(global ulong *word, ulong least) {
+    atomic_fetch_max_explicit((volatile global atomic_ulong *)word, least, memory_order_relaxed,
+                              memory_scope_device);
+}
+
 // An addition that publishes the writes before it to whoever acquires `word`.
 XESYNC_INLINE uint xesync_device_add_release(global uint *word, uint value) {
     XESYNC_FENCE(GLOBAL, release, device);
@@ -280,6 +285,10 @@ XESYNC_INLINE uint xesync_device_add(global uint *word, uint value) {
 
 XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
     return atomic_add(word, value);
+}
+
+XESYNC_INLINE void xesync_device_wide_raise(global ulong *word, ulong least) {
+    asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(word), "l"(least));
 }
 
 XESYNC_INLINE uint xesync_device_add_release(global uint *word, uint value) {

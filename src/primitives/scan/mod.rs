@@ -8,6 +8,7 @@ use bytemuck::Pod;
 
 use super::element::{Number, Scalar};
 use super::operator::{Op, Operation};
+use super::workspace::Workspace;
 use crate::runtime::Span;
 use crate::{Error, Queue, Result, View, ViewMut};
 use plan::{Builtin, Job, Program};
@@ -136,7 +137,7 @@ impl<'a, T: Pod> Scan<'a, T> {
             exclusive: self.exclusive,
             max_groups: self.max_groups,
         };
-        let launches = queue.with_workspace(|space| {
+        let run = |space: &mut Workspace, job: Job<'_>| {
             let program = match self.operator {
                 Operator::Custom(program) => program.clone(),
                 Operator::Builtin(number, operation) => {
@@ -144,15 +145,15 @@ impl<'a, T: Pod> Scan<'a, T> {
                     scan.program(queue, space.schedule, operation)?
                 }
             };
-            let Total::OnHost(target) = self.total else {
-                return program.enqueue(queue, space, job);
-            };
-            let launches;
-            (*target, launches) = space.read_result(queue, |space, total| {
-                program.enqueue(queue, space, Job { total: Some(total), ..job })
-            })?;
-            Ok(launches)
-        })?;
+            program.enqueue(queue, space, job)
+        };
+        let launches;
+        if let Total::OnHost(target) = self.total {
+            (*target, launches) =
+                queue.read_result(|space, total| run(space, Job { total: Some(total), ..job }))?;
+        } else {
+            launches = queue.with_workspace(|space| run(space, job))?;
+        }
         Ok(Scanned { launches })
     }
 }
@@ -199,7 +200,10 @@ impl Queue {
 
     /// The most scratch memory that a scan of `len` elements needs.
     pub fn scan_scratch_bytes<T: Scalar>(&self, len: usize) -> usize {
-        let scan = Builtin { number: T::NUMBER, segmented: true, len };
-        self.with_workspace(|space| scan.scratch_bytes(self, space.schedule))
+        let schedule = self.with_workspace(|space| space.schedule);
+        let bytes = |segmented: bool| {
+            Builtin { number: T::NUMBER, segmented, len }.scratch_bytes(self, schedule)
+        };
+        bytes(false).max(bytes(true))
     }
 }

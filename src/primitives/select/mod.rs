@@ -52,7 +52,7 @@ impl Queue {
         let job = Job::new(input.into(), flags.into(), output.into())?;
         self.check_ranges(&[job.input, job.flags], &[job.output])?;
         let run = |space: &mut Workspace, count: Span<'_>| job.enqueue(self, space, count);
-        Ok(self.with_workspace(|space| space.read_result::<u64, _>(self, run))?.0 as usize)
+        Ok(self.read_result::<u64, _>(run)?.0 as usize)
     }
 
     /// As [`select`](Queue::select), but writes the one element of `count`, and does not wait.

@@ -56,7 +56,7 @@ fn check(call: &'static str, result: ze::ze_result_t) -> Result<()> {
 }
 
 fn missing(call: &'static str) -> Error {
-    Error::Unsupported(format!("the Level Zero loader has no {call}; install a newer one"))
+    Error::Driver { call, code: "no such function; install a newer Level Zero loader".into() }
 }
 
 /// Runs a query that first gives a count, and then fills that many copies of `blank`.

@@ -177,11 +177,15 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(prefix_of)(xesync_board board,
 }
 
 // In place, a tile must have posted something before its output can be seen. Another sub-group than
-// the one that looks back calls this, so that the fence's wait overlaps the look-back. Its post may
-// land after the prefix and replace it, which is harmless for one word, but could tear several.
+// the one that looks back calls this, so that the fence's wait overlaps the look-back. It may come
+// after the prefix, which it must not replace: the tag is the word's high half, and only rises.
+// Several words could be seen torn, so their fence follows the last post instead.
 XESYNC_INLINE void XESYNC_SCAN(announce)(xesync_board board, uint tile, XESYNC_SCAN(status) own) {
     if (board.in_place && XESYNC_SCAN_WORDS == 1) {
-        XESYNC_SCAN(post)(board, tile, own.value, own.state);
+        const uint2 word = {XESYNC_SCAN(split)(own.value).word[0],
+                            board.epoch * XESYNC_TILE_STATES + own.state};
+        if (xesync_lane() == 0)
+            xesync_device_wide_raise(XESYNC_SCAN(slot)(board, tile), as_ulong(word));
         // Pairs with the acquire fence in NAME_fall_back.
         XESYNC_FENCE(GLOBAL, release, device);
     }
