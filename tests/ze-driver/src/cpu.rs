@@ -37,6 +37,7 @@ pub enum Argument {
     LocalBytes(usize),
 }
 
+#[derive(Clone)]
 pub struct Launch {
     pub arguments: Vec<Argument>,
     pub group_size: [u32; 3],

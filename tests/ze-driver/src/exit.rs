@@ -66,6 +66,8 @@ fn leaks(state: &State) -> impl Iterator<Item = String> {
         .chain(state.logs.leaks())
         .chain(state.kernels.leaks())
         .chain(state.lists.leaks())
+        .chain(state.queues.leaks())
+        .chain(state.fences.leaks())
         .chain(state.pools.leaks())
         .chain(state.events.leaks())
 }

@@ -10,8 +10,10 @@ use crate::card::Card;
 use crate::cpu::{self, Argument};
 use crate::error::{Error, Result, require};
 use crate::region::Region;
+use crate::schedule::Submission;
 use crate::settings::SETTINGS;
 use crate::spirv::Signature;
+use crate::worker::Work;
 
 /// A handle's value. It points to nothing and is never reused, so a stale one is always known.
 pub type Id = usize;
@@ -113,7 +115,8 @@ impl<T> Table<T> {
 pub struct Allocation {
     pub id: Id,
     pub context: Id,
-    /// `None` for host memory.
+    pub kind: ze_memory_type_t,
+    /// `None` for memory that every device can reach.
     pub device: Option<Device>,
     pub region: Region,
 }
@@ -149,6 +152,25 @@ pub struct List {
     pub compute: bool,
     pub in_order: bool,
     pub synchronous: bool,
+}
+
+/// What a regular list has beside its [`List`].
+pub struct Recording {
+    pub ordinal: u32,
+    pub closed: bool,
+    pub commands: Vec<(Submission, Work)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Queue {
+    pub context: Id,
+    pub device: Device,
+    pub ordinal: u32,
+    pub synchronous: bool,
+}
+
+pub struct Fence {
+    pub queue: Id,
 }
 
 pub struct Pool {

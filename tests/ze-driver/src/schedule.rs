@@ -25,9 +25,13 @@ pub enum Order {
     Gate,
     /// Follows all earlier commands, and all later ones follow it.
     Barrier,
+    /// Follows all earlier commands, and holds up no later one.
+    Last,
 }
 
+#[derive(Clone)]
 pub struct Submission {
+    /// An immediate list, or the queue that executes a regular one.
     pub list: Id,
     pub device: Device,
     pub order: Order,
@@ -132,9 +136,10 @@ impl Schedule {
         let frontier = self.lists.entry(submission.list).or_default();
         let after = match submission.order {
             Order::Barrier => std::mem::take(&mut frontier.open).into_iter().collect(),
+            Order::Last => frontier.open.iter().copied().collect(),
             Order::Free | Order::Gate => frontier.gate.into_iter().collect(),
         };
-        if submission.order != Order::Free {
+        if matches!(submission.order, Order::Gate | Order::Barrier) {
             frontier.gate = Some(serial);
         }
         frontier.open.insert(serial);
@@ -248,7 +253,7 @@ impl Schedule {
         Ok(())
     }
 
-    fn ensure_reset(&self, event: Id) -> Result {
+    pub fn ensure_reset(&self, event: Id) -> Result {
         require!(
             self.span(event).is_none() && self.signaller(event).is_none(),
             ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,

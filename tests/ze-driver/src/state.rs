@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use level_zero_sys::*;
 
 use crate::error::{Error, Result, require};
-use crate::objects::{Allocation, Device, Event, Id, Kernel, List, Module, Pool, Table};
+use crate::objects::{
+    Allocation, Device, Event, Fence, Id, Kernel, List, Module, Pool, Queue, Recording, Table,
+};
 use crate::region::Tombstone;
 use crate::schedule::{Schedule, Serial};
 
@@ -24,6 +26,10 @@ pub struct State {
     pub logs: Table<String>,
     pub kernels: Table<Kernel>,
     pub lists: Table<List>,
+    /// By the list's handle.
+    pub recordings: BTreeMap<Id, Recording>,
+    pub queues: Table<Queue>,
+    pub fences: Table<Fence>,
     pub pools: Table<Pool>,
     pub events: Table<Event>,
     /// By start address.
@@ -45,6 +51,9 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
         logs: Table::new("build log"),
         kernels: Table::new("kernel"),
         lists: Table::new("command list"),
+        recordings: BTreeMap::new(),
+        queues: Table::new("command queue"),
+        fences: Table::new("fence"),
         pools: Table::new("event pool"),
         events: Table::new("event"),
         allocations: BTreeMap::new(),
@@ -132,6 +141,23 @@ impl State {
             Health::Lost => Err(Error::Status(ZE_RESULT_ERROR_DEVICE_LOST)),
             Health::Working | Health::Hung => Ok(()),
         }
+    }
+
+    pub fn recording(&self, list: Id) -> Result<&Recording> {
+        self.lists.get(list)?;
+        self.recordings.get(&list).ok_or_else(|| {
+            let message = format!("list {list:#x} is immediate");
+            Error::Violation(ZE_RESULT_ERROR_INVALID_ARGUMENT, message)
+        })
+    }
+
+    /// Whether something that a command can use still exists.
+    pub fn is_live(&self, id: Id) -> bool {
+        self.lists.get(id).is_ok()
+            || self.kernels.get(id).is_ok()
+            || self.modules.get(id).is_ok()
+            || self.events.get(id).is_ok()
+            || self.allocations.values().any(|allocation| allocation.id == id)
     }
 
     pub fn pool_of(&self, event: Id) -> Result<&Pool> {

@@ -14,6 +14,7 @@ use crate::fault::{self, Kind};
 use crate::region::{fill, pointer};
 use crate::state::{self, Health, PROGRESS, WORK};
 
+#[derive(Clone)]
 pub enum Work {
     Nothing,
     Copy { to: usize, from: usize, size: usize },

@@ -6,6 +6,7 @@ use std::ptr::null_mut;
 use level_zero_sys::*;
 
 use super::kernel::prepare_launch;
+use super::list::ensure_closed;
 use crate::call::{array, call, claim, non_null};
 use crate::card::MAX_FILL_PATTERN;
 use crate::error::{Result, require};
@@ -71,6 +72,13 @@ fn append(
         signal,
         uses,
     };
+    if let Some(recording) = state.recordings.get_mut(&handle.addr()) {
+        ensure_closed(recording, false)?;
+        // A list's own order says nothing of the lists that its queue executed before it.
+        let order = if list.in_order && order == Order::Free { Order::Gate } else { order };
+        recording.commands.push((Submission { order, ..submission }, work));
+        return Ok(());
+    }
     let serial = state.schedule.append(submission, work)?;
     // Another thread may be waiting already for the event that this signals.
     state.wake_worker();

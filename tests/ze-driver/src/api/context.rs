@@ -31,6 +31,7 @@ pub extern "C" fn destroy(context: ze_context_handle_t) -> ze_result_t {
     teardown("zeContextDestroy", || {
         let (mut state, id) = (state::lock(), context.addr());
         state.lists.ensure_none(|list| list.context == id)?;
+        state.queues.ensure_none(|queue| queue.context == id)?;
         state.modules.ensure_none(|module| module.context == id)?;
         state.pools.ensure_none(|pool| pool.context == id)?;
         require!(

@@ -1,13 +1,110 @@
-//! Immediate command lists.
+//! Command lists, immediate and regular.
 
 use level_zero_sys::*;
 
 use super::device::QUEUE_GROUPS;
 use crate::call::{call, claim, descriptor, known_flags, output, teardown};
-use crate::error::require;
-use crate::objects::{Device, List};
+use crate::error::{Result, require};
+use crate::objects::{Device, List, Recording};
 use crate::settings::SETTINGS;
 use crate::state::{self, Goal};
+
+fn check_order(in_order: bool) -> Result {
+    require!(
+        !in_order || SETTINGS.api >= ZE_API_VERSION_1_7,
+        ZE_RESULT_ERROR_INVALID_ENUMERATION,
+        "in-order lists need API 1.7"
+    );
+    Ok(())
+}
+
+fn check_place(ordinal: u32, index: u32) -> Result {
+    require!(
+        QUEUE_GROUPS.get(ordinal as usize).is_some_and(|&(_, queues)| index < queues),
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        "there is no queue {index} in group {ordinal}"
+    );
+    Ok(())
+}
+
+pub fn check_queue_desc(desc: &ze_command_queue_desc_t) -> Result {
+    require!(
+        desc.mode <= ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS
+            && desc.priority <= ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH,
+        ZE_RESULT_ERROR_INVALID_ENUMERATION,
+        "unknown mode or priority"
+    );
+    check_place(desc.ordinal, desc.index)
+}
+
+fn computes(ordinal: u32) -> bool {
+    QUEUE_GROUPS[ordinal as usize].0 & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0
+}
+
+pub fn ensure_closed(recording: &Recording, closed: bool) -> Result {
+    require!(
+        recording.closed == closed,
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        "the list is {}",
+        if closed { "not closed" } else { "closed" }
+    );
+    Ok(())
+}
+
+pub unsafe extern "C" fn create(
+    context: ze_context_handle_t,
+    device: ze_device_handle_t,
+    desc: *const ze_command_list_desc_t,
+    out: *mut ze_command_list_handle_t,
+) -> ze_result_t {
+    call("zeCommandListCreate", || {
+        let stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC;
+        // SAFETY: the entry points' contract.
+        let (desc, out) = unsafe { (descriptor(desc, stype)?, output(out)?) };
+        known_flags(desc.flags, (ZE_COMMAND_LIST_FLAG_IN_ORDER << 1) - 1)?;
+        let in_order = desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0;
+        let ordinal = desc.commandQueueGroupOrdinal;
+        check_order(in_order)?;
+        check_place(ordinal, 0)?;
+
+        let mut state = state::lock();
+        state.contexts.get(context.addr())?;
+        let list = *out.write(state.lists.insert(List {
+            context: context.addr(),
+            device: Device::get(device)?,
+            compute: computes(ordinal),
+            in_order,
+            synchronous: false,
+        }));
+        let recording = Recording { ordinal, closed: false, commands: Vec::new() };
+        state.recordings.insert(list.addr(), recording);
+        Ok(())
+    })
+}
+
+pub extern "C" fn close(list: ze_command_list_handle_t) -> ze_result_t {
+    call("zeCommandListClose", || {
+        let _list = claim("command list", list)?;
+        let mut state = state::lock();
+        ensure_closed(state.recording(list.addr())?, false)?;
+        state.recordings.entry(list.addr()).and_modify(|recording| recording.closed = true);
+        Ok(())
+    })
+}
+
+pub extern "C" fn reset(list: ze_command_list_handle_t) -> ze_result_t {
+    call("zeCommandListReset", || {
+        let _list = claim("command list", list)?;
+        let mut state = state::lock();
+        state.lists.get(list.addr())?;
+        state.schedule.release("command list", list.addr())?;
+        state.recordings.entry(list.addr()).and_modify(|recording| {
+            recording.closed = false;
+            recording.commands.clear();
+        });
+        Ok(())
+    })
+}
 
 pub unsafe extern "C" fn create_immediate(
     context: ze_context_handle_t,
@@ -24,33 +121,15 @@ pub unsafe extern "C" fn create_immediate(
             ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY | ZE_COMMAND_QUEUE_FLAG_IN_ORDER,
         )?;
         let in_order = desc.flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER != 0;
-        require!(
-            !in_order || SETTINGS.api >= ZE_API_VERSION_1_7,
-            ZE_RESULT_ERROR_INVALID_ENUMERATION,
-            "in-order lists need API 1.7"
-        );
-        require!(
-            desc.mode <= ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS
-                && desc.priority <= ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH,
-            ZE_RESULT_ERROR_INVALID_ENUMERATION,
-            "unknown mode or priority"
-        );
-        let (abilities, queues) =
-            QUEUE_GROUPS.get(desc.ordinal as usize).copied().unwrap_or_default();
-        require!(
-            desc.index < queues,
-            ZE_RESULT_ERROR_INVALID_ARGUMENT,
-            "there is no queue {} in group {}",
-            desc.index,
-            desc.ordinal
-        );
+        check_order(in_order)?;
+        check_queue_desc(&desc)?;
 
         let mut state = state::lock();
         state.contexts.get(context.addr())?;
         out.write(state.lists.insert(List {
             context: context.addr(),
             device: Device::get(device)?,
-            compute: abilities & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0,
+            compute: computes(desc.ordinal),
             in_order,
             synchronous: desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS,
         }));
@@ -62,6 +141,11 @@ pub extern "C" fn synchronize(list: ze_command_list_handle_t, timeout_ns: u64) -
     call("zeCommandListHostSynchronize", || {
         let state = state::lock();
         state.lists.get(list.addr())?;
+        require!(
+            !state.recordings.contains_key(&list.addr()),
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "the list is not immediate"
+        );
         let goal = Goal::Commands(state.schedule.tail(list.addr()));
         state::wait_for(state, &goal, timeout_ns).map(drop)
     })
@@ -73,6 +157,7 @@ pub extern "C" fn destroy(list: ze_command_list_handle_t) -> ze_result_t {
         let mut state = state::lock();
         state.lists.get(list.addr())?;
         state.schedule.release("command list", list.addr())?;
+        state.recordings.remove(&list.addr());
         state.lists.remove(list.addr()).map(drop)
     })
 }

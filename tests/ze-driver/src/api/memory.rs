@@ -1,4 +1,4 @@
-//! Device and host allocations.
+//! Device, host and shared allocations.
 
 use std::ffi::c_void;
 
@@ -34,6 +34,7 @@ unsafe fn relaxes_limit<T>(desc: *const T, stype: ze_structure_type_t) -> Result
 
 fn allocate(
     context: Id,
+    kind: ze_memory_type_t,
     device: Option<Device>,
     size: usize,
     alignment: usize,
@@ -67,7 +68,7 @@ fn allocate(
 
     let region = Region::new(size, alignment).ok_or(full)?;
     let address = region.range.start;
-    let allocation = Allocation { id: new_id(), context, device, region };
+    let allocation = Allocation { id: new_id(), context, kind, device, region };
     state::lock().allocations.insert(address, allocation);
     Ok(pointer(address).cast())
 }
@@ -101,7 +102,14 @@ pub unsafe extern "C" fn alloc_device(
             desc.ordinal
         );
         let device = Some(Device::get(device)?);
-        out.write(allocate(context.addr(), device, size, alignment, relaxed)?);
+        out.write(allocate(
+            context.addr(),
+            ZE_MEMORY_TYPE_DEVICE,
+            device,
+            size,
+            alignment,
+            relaxed,
+        )?);
         Ok(())
     })
 }
@@ -118,7 +126,30 @@ pub unsafe extern "C" fn alloc_host(
         // SAFETY: the entry points' contract, and `relaxes_limit` rules out null.
         let (relaxed, desc, out) = unsafe { (relaxes_limit(desc, stype)?, *desc, output(out)?) };
         known_flags(desc.flags, (ZE_HOST_MEM_ALLOC_FLAG_BIAS_INITIAL_PLACEMENT << 1) - 1)?;
-        out.write(allocate(context.addr(), None, size, alignment, relaxed)?);
+        out.write(allocate(context.addr(), ZE_MEMORY_TYPE_HOST, None, size, alignment, relaxed)?);
+        Ok(())
+    })
+}
+
+pub unsafe extern "C" fn alloc_shared(
+    context: ze_context_handle_t,
+    on_device: *const ze_device_mem_alloc_desc_t,
+    on_host: *const ze_host_mem_alloc_desc_t,
+    size: usize,
+    alignment: usize,
+    device: ze_device_handle_t,
+    out: *mut *mut c_void,
+) -> ze_result_t {
+    call("zeMemAllocShared", || {
+        // SAFETY: the entry points' contract.
+        let (relaxed, out) = unsafe {
+            let relaxed = relaxes_limit(on_device, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC)?
+                | relaxes_limit(on_host, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC)?;
+            (relaxed, output(out)?)
+        };
+        let device = (!device.is_null()).then(|| Device::get(device)).transpose()?;
+        let kind = ZE_MEMORY_TYPE_SHARED;
+        out.write(allocate(context.addr(), kind, device, size, alignment, relaxed)?);
         Ok(())
     })
 }
@@ -165,11 +196,7 @@ pub unsafe extern "C" fn properties(
         let found = find(&state, context.addr(), address.addr())?;
         let device = found.and_then(|allocation| allocation.device);
         let properties = ze_memory_allocation_properties_t {
-            type_: match (found, device) {
-                (None, _) => ZE_MEMORY_TYPE_UNKNOWN,
-                (Some(_), None) => ZE_MEMORY_TYPE_HOST,
-                (Some(_), Some(_)) => ZE_MEMORY_TYPE_DEVICE,
-            },
+            type_: found.map_or(ZE_MEMORY_TYPE_UNKNOWN, |allocation| allocation.kind),
             id: found.map_or(0, |allocation| allocation.id as u64),
             pageSize: 4096,
             ..Default::default()

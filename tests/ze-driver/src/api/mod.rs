@@ -12,4 +12,5 @@ mod kernel;
 mod list;
 mod memory;
 mod module;
+mod queue;
 mod tables;

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use level_zero_sys::ddi::*;
 use level_zero_sys::*;
 
-use super::{append, context, device, driver, event, kernel, list, memory, module};
+use super::{append, context, device, driver, event, kernel, list, memory, module, queue};
 use crate::call::{non_null, unfaulted};
 use crate::settings::SETTINGS;
 
@@ -75,6 +75,7 @@ table! {
     zeGetMemProcAddrTable, ze_mem_dditable_t,
     pfnAllocDevice = memory::alloc_device,
     pfnAllocHost = memory::alloc_host,
+    pfnAllocShared = memory::alloc_shared,
     pfnFree = memory::free,
     pfnGetAllocProperties = memory::properties,
     pfnGetAddressRange = memory::address_range,
@@ -105,6 +106,9 @@ table! {
 
 table! {
     zeGetCommandListProcAddrTable, ze_command_list_dditable_t,
+    pfnCreate = list::create,
+    pfnClose = list::close,
+    pfnReset = list::reset,
     pfnCreateImmediate = list::create_immediate,
     pfnDestroy = list::destroy,
     pfnAppendBarrier = append::barrier,
@@ -115,6 +119,23 @@ table! {
     pfnAppendLaunchKernel = append::launch::<false>,
     pfnAppendLaunchCooperativeKernel = append::launch::<true>,
     pfnHostSynchronize since ZE_API_VERSION_1_6 = list::synchronize,
+}
+
+table! {
+    zeGetCommandQueueProcAddrTable, ze_command_queue_dditable_t,
+    pfnCreate = queue::create,
+    pfnDestroy = queue::destroy,
+    pfnExecuteCommandLists = queue::execute,
+    pfnSynchronize = queue::synchronize,
+}
+
+table! {
+    zeGetFenceProcAddrTable, ze_fence_dditable_t,
+    pfnCreate = queue::create_fence,
+    pfnDestroy = queue::destroy_fence,
+    pfnHostSynchronize = queue::synchronize_fence,
+    pfnQueryStatus = queue::query_fence,
+    pfnReset = queue::reset_fence,
 }
 
 table! {
@@ -135,8 +156,8 @@ table! {
 }
 
 empty_tables! {
-    zeGetCommandQueueProcAddrTable zeGetDeviceExpProcAddrTable zeGetEventExpProcAddrTable
-    zeGetFabricEdgeExpProcAddrTable zeGetFabricVertexExpProcAddrTable zeGetFenceProcAddrTable
+    zeGetDeviceExpProcAddrTable zeGetEventExpProcAddrTable
+    zeGetFabricEdgeExpProcAddrTable zeGetFabricVertexExpProcAddrTable
     zeGetImageExpProcAddrTable zeGetImageProcAddrTable zeGetKernelExpProcAddrTable
     zeGetPhysicalMemProcAddrTable zeGetSamplerProcAddrTable zeGetVirtualMemProcAddrTable
     zesGetDeviceProcAddrTable zesGetDiagnosticsProcAddrTable zesGetDriverProcAddrTable

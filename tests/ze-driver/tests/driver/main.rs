@@ -15,5 +15,6 @@ mod execution;
 mod faults;
 mod kernels;
 mod process;
+mod queues;
 mod rig;
 mod rules;

@@ -112,6 +112,50 @@ impl Rig {
         self.try_list(0, flags, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS).unwrap()
     }
 
+    pub fn regular_list(&self, ordinal: u32) -> List {
+        let desc = ze_command_list_desc_t {
+            stype: ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+            commandQueueGroupOrdinal: ordinal,
+            ..Default::default()
+        };
+        let mut list = null_mut();
+        ok(ze!(zeCommandListCreate(self.context, self.device, &desc, &mut list)));
+        self.later(move || ze!(zeCommandListDestroy(list)));
+        list
+    }
+
+    pub fn queue(&self) -> ze_command_queue_handle_t {
+        let stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC;
+        let (desc, mut queue) =
+            (ze_command_queue_desc_t { stype, ..Default::default() }, null_mut());
+        ok(ze!(zeCommandQueueCreate(self.context, self.device, &desc, &mut queue)));
+        self.later(move || ze!(zeCommandQueueDestroy(queue)));
+        queue
+    }
+
+    pub fn fence(&self, queue: ze_command_queue_handle_t) -> ze_fence_handle_t {
+        let desc = ze_fence_desc_t { stype: ZE_STRUCTURE_TYPE_FENCE_DESC, ..Default::default() };
+        let mut fence = null_mut();
+        ok(ze!(zeFenceCreate(queue, &desc, &mut fence)));
+        self.later(move || ze!(zeFenceDestroy(fence)));
+        fence
+    }
+
+    pub fn shared_memory(&self, size: usize) -> Memory {
+        let on_device = ze_device_mem_alloc_desc_t {
+            stype: ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
+            ..Default::default()
+        };
+        let on_host = ze_host_mem_alloc_desc_t {
+            stype: ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
+            ..Default::default()
+        };
+        let (context, mut memory) = (self.context, null_mut());
+        ok(ze!(zeMemAllocShared(context, &on_device, &on_host, size, 0, self.device, &mut memory)));
+        self.later(move || ze!(zeMemFree(context, memory)));
+        memory
+    }
+
     pub fn pool(&self, flags: u32) -> ze_event_pool_handle_t {
         let desc = ze_event_pool_desc_t {
             stype: ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
