@@ -20,6 +20,9 @@ use crate::DeviceInfo;
 /// The version of the JSON that [`Report`] serialises to.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// The device's name in a run that found none.
+const NO_DEVICE: &str = "no device";
+
 /// The results of one run on one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -44,6 +47,23 @@ pub struct Report {
     /// Sentences on how it ran, such as that it used saved parameters.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The shards whose results these are; empty if the tests were not split.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) shards: Vec<Part>,
+    /// Sentences on the shards that belong with those and are not there. Each reading of saved
+    /// results works them out anew.
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) incomplete: Vec<String>,
+}
+
+/// One shard of one list of tests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Part {
+    /// From 1 to `count`.
+    index: usize,
+    count: usize,
+    /// A digest of the names in all the shards.
+    tests: String,
 }
 
 /// A file, folder or name that gave no result.
@@ -154,7 +174,20 @@ impl Report {
             errors: Vec::new(),
             interrupted: false,
             notes: Vec::new(),
+            shards: Vec::new(),
+            incomplete: Vec::new(),
         }
+    }
+
+    /// Such as `level_zero:0`, or `none` if no device was found.
+    fn selector(&self) -> String {
+        if self.device.name == NO_DEVICE { "none".to_owned() } else { self.device.selector() }
+    }
+
+    /// Such as `1/4, 2/4`, if the tests were split.
+    fn shard_list(&self) -> Option<String> {
+        let shards = self.shards.iter().map(|part| format!("{}/{}", part.index, part.count));
+        Some(shards.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
     }
 
     /// A sentence on why it did not run all of its tests, if it did not.

@@ -21,10 +21,11 @@ impl Report {
     /// A table for a terminal, followed by each failure's details and the totals.
     pub fn to_table(&self) -> String {
         let device = &self.device;
+        let shards = self.shard_list().map(|list| format!(", shard {list}")).unwrap_or_default();
         let mut text = format!(
-            "{} ({}, {}), driver {}, kernels from {}, seed {}\n\n",
+            "{} ({}, {}), driver {}, kernels from {}, seed {}{shards}\n\n",
             device.name,
-            device.selector(),
+            self.selector(),
             device.kind,
             device.driver_version,
             device.kernel_format,
@@ -82,7 +83,7 @@ impl Report {
             count => format!(", {count} refused"),
         };
         let _ = writeln!(text, "\n{}{refused}", totals.join(", "));
-        for line in self.notes.iter().chain(&self.early_end()) {
+        for line in self.notes.iter().chain(&self.early_end()).chain(&self.incomplete) {
             let _ = writeln!(text, "{line}");
         }
         text

@@ -48,21 +48,54 @@ impl Device {
     ///
     /// A named device that is missing or unusable is an error: nothing stands in for it.
     pub fn select(selector: Option<Selector>) -> Result<Selection> {
-        let variable = std::env::var_os("XESYNC_DEVICE").filter(|value| !value.is_empty());
-        let (selector, reason) = match (selector, variable) {
-            (Some(selector), _) => (selector, format!("{selector} was asked for")),
-            (None, Some(value)) => {
-                let selector: Selector = (value.to_string_lossy().parse())
-                    .map_err(|error| Error::InvalidArgument(format!("XESYNC_DEVICE: {error}")))?;
-                (selector, format!("XESYNC_DEVICE is {selector}"))
-            }
-            (None, None) => return preferred(),
-        };
+        let Some((selector, reason)) = asked_for(selector)? else { return preferred() };
         match selector.first_usable() {
             Some(device) => Ok(Selection { device, reason }),
             None => Err(no_device(&selector.to_string(), &[selector.backend])),
         }
     }
+
+    /// Every device that `selector`, or else `XESYNC_DEVICE`, matches; with neither, all of them.
+    /// Unusable ones are included, and one that its driver could not describe is an error in the
+    /// list. If none matches, the whole is an error.
+    ///
+    /// ```
+    /// for device in xesync::Device::select_all(None)? {
+    ///     println!("{}", device?.info().name);
+    /// }
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
+    pub fn select_all(selector: Option<Selector>) -> Result<Vec<Result<Device>>> {
+        let selector = asked_for(selector)?.map(|(selector, _)| selector);
+        let backends = selector.map_or(Backend::ALL.to_vec(), |selector| vec![selector.backend]);
+        // The problems of a back end that has no device only say what to install.
+        let found = backends.iter().map(|it| it.found()).filter(|it| !it.devices.is_empty());
+        let mut devices: Vec<Result<Device>> = (found.clone().flat_map(|it| &it.devices))
+            .filter(|device| selector.is_none_or(|selector| selector.matches(device.info())))
+            .map(|device| Ok(device.clone()))
+            .collect();
+        if devices.is_empty() {
+            let wanted = selector.map_or("any device".to_owned(), |it| it.to_string());
+            return Err(no_device(&wanted, &backends));
+        }
+        devices
+            .extend(found.flat_map(|it| &it.problems).map(|it| Err(Error::NoDevice(it.clone()))));
+        Ok(devices)
+    }
+}
+
+/// The user's choice, if there is one, and a clause on where it came from.
+fn asked_for(selector: Option<Selector>) -> Result<Option<(Selector, String)>> {
+    let variable = std::env::var_os("XESYNC_DEVICE").filter(|value| !value.is_empty());
+    Ok(match (selector, variable) {
+        (Some(selector), _) => Some((selector, format!("{selector} was asked for"))),
+        (None, Some(value)) => {
+            let selector: Selector = (value.to_string_lossy().parse())
+                .map_err(|error| Error::InvalidArgument(format!("XESYNC_DEVICE: {error}")))?;
+            Some((selector, format!("XESYNC_DEVICE is {selector}")))
+        }
+        (None, None) => None,
+    })
 }
 
 fn preferred() -> Result<Selection> {
@@ -91,6 +124,11 @@ fn no_device(wanted: &str, backends: &[Backend]) -> Error {
 }
 
 impl Selector {
+    /// The back end whose devices it names.
+    pub fn backend(self) -> Backend {
+        self.backend
+    }
+
     fn matches(self, info: &DeviceInfo) -> bool {
         match self.which {
             Which::Any => true,

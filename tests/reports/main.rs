@@ -1,6 +1,8 @@
 //! The command's reports, saved results, interruptions and stress tuning.
 
 mod compare;
+mod completions;
+mod fleet;
 mod formats;
 mod interrupt;
 mod merge;

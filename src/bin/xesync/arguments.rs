@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use xesync::Selector;
+use xesync::report::document::Shard;
 
 const EXIT_CODES: &str = "\
 Exit codes:
   0  nothing failed, and something ran
   1  a test failed (with --strict: or was unproven)
-  2  bad arguments or input
+  2  bad arguments or input, or a missing shard
   3  no usable device, or the device failed or timed out
   130, 143  Ctrl-C or SIGTERM; the results so far were written";
 
@@ -42,6 +43,8 @@ pub enum Command {
     Report(crate::saved::Report),
     /// Show what changed between two saved results; exit with 1 on a new failure
     Compare(crate::saved::Compare),
+    /// Print a script that completes xesync's arguments in a shell
+    Completions(crate::completions::Arguments),
 }
 
 #[derive(Debug, Args)]
@@ -75,6 +78,19 @@ pub struct Check {
     /// Count an unproven test as a failure
     #[arg(long)]
     pub strict: bool,
+    #[command(flatten)]
+    pub fleet: Fleet,
+}
+
+/// How the tests are spread over devices and machines.
+#[derive(Clone, Copy, Debug, Default, Args)]
+pub struct Fleet {
+    /// Run on every device that --device matches, in turn; with no --device, on all that are listed
+    #[arg(long)]
+    pub all_devices: bool,
+    /// Split the tests into N parts and run the Kth, counted from 1; xesync report merges the parts
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
 }
 
 #[derive(Debug, Args)]

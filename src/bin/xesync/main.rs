@@ -2,19 +2,23 @@
 
 mod arguments;
 mod check;
+mod completions;
 mod devices;
 mod litmus;
 mod output;
+mod runs;
 mod saved;
 mod signals;
+mod targets;
+mod verdict;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
-use xesync::{Context, Device, Error, Queue};
+use xesync::Error;
 
-use arguments::{Arguments, Command, Common};
+use arguments::{Arguments, Command};
 
 /// The process's exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +39,7 @@ fn main() -> ExitCode {
         Command::Tune(arguments) => check::tune(&common, &arguments),
         Command::Report(arguments) => saved::report(&common, &arguments),
         Command::Compare(arguments) => saved::compare(&common, &arguments),
+        Command::Completions(arguments) => completions::run(&common, &arguments),
     };
     let exit = outcome.unwrap_or_else(|error| {
         say(&format!("error: {error:#}"));
@@ -49,16 +54,4 @@ fn main() -> ExitCode {
 /// Writes a line to standard error, which may be closed.
 fn say(line: &str) {
     let _ = writeln!(std::io::stderr(), "{line}");
-}
-
-/// Opens the chosen device, and says which it is and why.
-fn open_queue(common: &Common) -> xesync::Result<Queue> {
-    // Before any driver starts.
-    signals::Signals::get();
-    let selection = Device::select(common.device)?;
-    let info = selection.device.info();
-    say(&format!("Using {}, {}, because {}.", info.selector(), info.name, selection.reason));
-    let queue = Queue::new(&Context::new(&selection.device)?)?;
-    queue.set_timeout(common.timeout);
-    Ok(queue)
 }

@@ -41,7 +41,8 @@ impl Output {
 pub struct ReportOutput {
     format: ReportFormat,
     target: Target,
-    strict: bool,
+    /// Whether an unproven test counts as a failure.
+    pub strict: bool,
     /// Whether a table begins with each litmus test's final states.
     pub histograms: bool,
 }

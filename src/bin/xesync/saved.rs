@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use xesync::report::document::{Comparison, Document};
+use xesync::report::document::{Comparison, Document, printable};
 
 use crate::arguments::{Common, Format};
-use crate::check::conclude;
 use crate::output::{self, Output, ReportOutput};
-use crate::{Exit, say};
+use crate::{Exit, say, verdict};
 
 #[derive(Debug, Args)]
 pub struct Report {
@@ -39,8 +38,8 @@ pub fn report(common: &Common, arguments: &Report) -> Result<Exit> {
     output.histograms = arguments.histograms;
     let document = Document::read(&arguments.files)?;
     output.write(&document)?;
-    let exits = document.runs().iter().map(|run| conclude(run, arguments.strict));
-    Ok(exits.max_by_key(|&exit| exit as u8).unwrap_or(Exit::Success))
+    document.warnings().iter().for_each(|warning| say(&format!("warning: {}", printable(warning))));
+    Ok(verdict::of_saved(&document, arguments.strict))
 }
 
 pub fn compare(common: &Common, arguments: &Compare) -> Result<Exit> {

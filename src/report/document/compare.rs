@@ -35,6 +35,8 @@ struct Side {
     device: DeviceInfo,
     early_end: Option<String>,
     mutants: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    incomplete: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -91,7 +93,8 @@ impl Comparison {
         Comparison { format_version: FORMAT_VERSION, new_failures, devices }
     }
 
-    /// The tests that fail now and did not before, and any run that only now ends early.
+    /// The tests that fail now and did not before, and any run that only now ends early or lacks
+    /// a shard.
     pub fn new_failures(&self) -> &[String] {
         &self.new_failures
     }
@@ -128,30 +131,37 @@ impl Pair {
             device: run.device.clone(),
             early_end: run.early_end(),
             mutants: run.mutation_score().map(|score| score.to_string()),
+            incomplete: run.incomplete.clone(),
         };
         Pair { old: old.map(side), new: new.map(side), changes, unchanged }
     }
 
     fn new_failures(&self) -> Vec<String> {
-        let ended_early =
-            |side: &Option<Side>| side.as_ref().is_some_and(|side| side.early_end.is_some());
-        let early_end =
-            (ended_early(&self.new) && !ended_early(&self.old)).then_some("the run ended early");
+        let only_now = |holds: fn(&Side) -> bool| {
+            self.new.as_ref().is_some_and(holds) && !self.old.as_ref().is_some_and(holds)
+        };
+        let early_end = only_now(|side| side.early_end.is_some()).then_some("the run ended early");
+        let gap = only_now(|side| !side.incomplete.is_empty()).then_some("a shard is missing");
         let failures = self.changes.iter().filter(|change| change.change == Kind::NewFailure);
-        failures.map(|change| change.name.as_str()).chain(early_end).map(printable).collect()
+        failures
+            .map(|change| change.name.as_str())
+            .chain(early_end)
+            .chain(gap)
+            .map(printable)
+            .collect()
     }
 
     fn to_table(&self) -> String {
         let mut text = String::new();
         for (label, side) in [("Old", &self.old), ("New", &self.new)] {
-            let Some(Side { device, early_end, mutants }) = side else {
+            let Some(Side { device, early_end, mutants, incomplete }) = side else {
                 let _ = writeln!(text, "{label}: no run on this device");
                 continue;
             };
             let (name, driver) = (&device.name, &device.driver_version);
             let _ = writeln!(text, "{label}: {name} ({}), driver {driver}", device.selector());
             text.extend(mutants.iter().map(|score| format!("     Mutants: {score}\n")));
-            text.extend(early_end.iter().map(|why| format!("     {why}\n")));
+            text.extend(early_end.iter().chain(incomplete).map(|why| format!("     {why}\n")));
         }
         if let (Some(Side { device: old, .. }), Some(Side { device: new, .. })) =
             (&self.old, &self.new)

@@ -14,6 +14,7 @@ use crate::report::{MutationScore, Report, Status, TestResult};
 struct Run<'a> {
     report: &'a Report,
     selector: String,
+    shards: Option<String>,
     kernel_format: String,
     totals: [(Status, usize); 4],
     early_end: Option<String>,
@@ -28,7 +29,8 @@ impl Run<'_> {
         let statuses = [Status::Pass, Status::Unproven, Status::Fail, Status::Skipped];
         Run {
             report,
-            selector: report.device.selector(),
+            selector: report.selector(),
+            shards: report.shard_list(),
             kernel_format: report.device.kernel_format.to_string(),
             totals: statuses.map(|status| (status, report.count(status))),
             early_end: report.early_end(),

@@ -4,7 +4,7 @@ use std::io;
 
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::{Document, family, printable};
+use super::{Document, family, place, printable};
 use crate::report::{Report, Status, TestResult};
 
 type Writer = quick_xml::Writer<Vec<u8>>;
@@ -28,8 +28,8 @@ struct Case<'a> {
 }
 
 impl Document {
-    /// An unproven test is skipped, or if `strict`, a failure. A run that ended early has a
-    /// further case, with an error, and so has each refused file.
+    /// An unproven test is skipped, or if `strict`, a failure. A run that ended early or lacks a
+    /// shard has a further case, with an error, and so has each refused file.
     pub fn to_junit(&self, strict: bool) -> io::Result<String> {
         let suites: Vec<_> = self.runs.iter().map(|run| (run, cases(run, strict))).collect();
         let totals = totals(suites.iter().flat_map(|(_, cases)| cases));
@@ -65,7 +65,16 @@ fn cases(run: &Report, strict: bool) -> Vec<Case<'_>> {
         message: refusal.error.clone(),
         output: String::new(),
     });
-    run.results.iter().map(|result| case(result, strict)).chain(refusals).chain(early_end).collect()
+    let incomplete = (!run.incomplete.is_empty()).then(|| Case {
+        name: "run/shards",
+        seconds: 0.0,
+        mark: Some(Mark::Error),
+        kind: "incomplete".to_owned(),
+        message: run.incomplete.join("\n"),
+        output: String::new(),
+    });
+    let results = run.results.iter().map(|result| case(result, strict));
+    results.chain(refusals).chain(early_end).chain(incomplete).collect()
 }
 
 fn case(result: &TestResult, strict: bool) -> Case<'_> {
@@ -111,18 +120,19 @@ fn write_suite(
     let device = &run.device;
     let mut properties = vec![
         ("device", device.name.clone()),
-        ("selector", device.selector()),
+        ("selector", run.selector()),
         ("driver_version", device.driver_version.clone()),
         ("kernel_format", device.kernel_format.to_string()),
         ("seed", run.seed.to_string()),
     ];
+    properties.extend(run.shard_list().map(|list| ("shards", list)));
     if let Some(score) = run.mutation_score() {
         properties.push(("mutants", score.to_string()));
         properties.extend(score.mc_mutants.map(|subset| ("mc_mutants", subset.to_string())));
     }
     // CI servers follow a case from build to build by its names, so the driver is in those only
     // where it may be needed to tell runs apart.
-    let mut name = format!("{} ({})", device.name, device.selector());
+    let mut name = place(run);
     let mut class = "xesync".to_owned();
     if is_one_of_many {
         name += &format!(", driver {}, seed {}", device.driver_version, run.seed);

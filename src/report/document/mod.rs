@@ -2,15 +2,19 @@
 //!
 //! This module is there for the `xesync` command, and is no part of the stable interface.
 
+mod blank;
 mod compare;
 mod html;
 mod junit;
 mod plot;
 mod read;
+mod shards;
 
 use serde::{Serialize, Serializer};
 
+pub use blank::{blank_run, fill_in, run_without_device};
 pub use compare::Comparison;
+pub use shards::Shard;
 
 use super::{FORMAT_VERSION, MutationScore, Report, Status, TestResult};
 use crate::DeviceInfo;
@@ -19,12 +23,18 @@ use crate::DeviceInfo;
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     runs: Vec<Report>,
+    warnings: Vec<String>,
 }
 
 impl Document {
     /// In the order in which they were first added.
     pub fn runs(&self) -> &[Report] {
         &self.runs
+    }
+
+    /// What reading found amiss that loses no result, such as a shard that was given twice.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Each run's table, after its histograms if those are wanted.
@@ -40,7 +50,7 @@ impl Document {
 impl FromIterator<Report> for Document {
     fn from_iter<I: IntoIterator<Item = Report>>(reports: I) -> Document {
         let is_same = |a: &Report, b: &Report| a.seed == b.seed && a.has_device_of(b);
-        Document { runs: merge(reports, is_same) }
+        Document { runs: merge(reports, is_same), warnings: Vec::new() }
     }
 }
 
@@ -118,9 +128,21 @@ impl Report {
                 self.errors.push(refusal);
             }
         }
+        self.shards.extend(later.shards);
+        self.incomplete.extend(later.incomplete);
         self.error = self.error.take().or(later.error);
         self.interrupted |= later.interrupted;
     }
+}
+
+/// The device of `run`, such as `Arc A770 (level_zero:0)`.
+pub fn place(run: &Report) -> String {
+    format!("{} ({})", run.device.name, run.selector())
+}
+
+/// Whether `run` has no results but those that were skipped.
+pub fn is_idle(run: &Report) -> bool {
+    run.count(Status::Skipped) == run.results.len()
 }
 
 /// `text` with pictures in place of control characters, which XML cannot hold and which a

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Document, printable};
+use super::{Document, Shard, printable};
 use crate::report::{FORMAT_VERSION, LitmusCounts, Report};
 use crate::{Error, Result};
 
@@ -28,7 +28,9 @@ impl Document {
                 Error::InvalidArgument(printable(&format!("{}: {problem}", path.display())))
             })?);
         }
-        Ok(runs.into_iter().collect())
+        let mut document: Document = runs.into_iter().collect();
+        document.audit_shards();
+        Ok(document)
     }
 }
 
@@ -72,6 +74,9 @@ fn parse(text: &str) -> Result<Vec<Report>, String> {
 }
 
 fn check_results(run: &Report, source: &Value) -> Result<(), String> {
+    for part in &run.shards {
+        Shard::new(part.index, part.count).map_err(|problem| format!("shards: {problem}"))?;
+    }
     for (index, result) in run.results.iter().enumerate() {
         let source = &source["results"][index];
         // Serde takes flattened counts that it cannot read for counts that are not there.

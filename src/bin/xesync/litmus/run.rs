@@ -11,9 +11,10 @@ use xesync::report::document::printable;
 use xesync::report::{FORMAT_VERSION, Refusal};
 
 use super::files;
-use crate::arguments::{Common, Format};
+use crate::arguments::{Common, Fleet, Format};
 use crate::output::{self, Output, ReportOutput};
-use crate::{Exit, check, open_queue, say};
+use crate::runs::Job;
+use crate::{Exit, say, targets};
 
 const PREFIX: &str = "litmus/";
 
@@ -26,6 +27,8 @@ pub struct Arguments {
     /// Exit with 1 if a test is unproven
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    fleet: Fleet,
 }
 
 pub fn list(common: &Common) -> Result<Exit> {
@@ -44,16 +47,13 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
     let mut output = ReportOutput::open(common, arguments.strict)?;
     output.histograms = true;
     let Gathered { checks, refusals, .. } = gather(&arguments.tests)?;
-    let queue = match open_queue(common) {
-        // A report needs a device, but the input is the first thing to mend.
-        Err(error) if checks.is_empty() => {
-            say(&format!("error: no results were written: {error}"));
-            return Ok(Exit::BadInput);
-        }
-        queue => queue?,
-    };
-    let report = check::run_despite(&refusals, common, &queue, &checks, &output)?;
-    Ok(check::conclude(&report, arguments.strict))
+    let targets = targets::find(common, arguments.fleet)?;
+    // With no test either, the input is the first thing to mend.
+    if let ([Err(error)], []) = (&targets[..], &checks[..]) {
+        say(&format!("error: no results were written: {error}"));
+        return Ok(Exit::BadInput);
+    }
+    Job { checks, refusals, shard: arguments.fleet.shard }.run(common, &targets, &output)
 }
 
 #[derive(Default)]

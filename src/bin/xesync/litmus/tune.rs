@@ -7,7 +7,8 @@ use clap::Args;
 
 use crate::arguments::{Common, seconds};
 use crate::output::ReportOutput;
-use crate::{Exit, check, open_queue};
+use crate::runs::Job;
+use crate::{Exit, targets};
 
 #[derive(Debug, Args)]
 pub struct Arguments {
@@ -20,6 +21,5 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
     ensure!(common.duration.is_none(), "--duration is for one test; give the search a --budget");
     let output = ReportOutput::open(common, false)?;
     let steps = xesync::check::litmus_tuning(arguments.budget)?;
-    let report = check::run(common, &open_queue(common)?, &steps, &output)?;
-    Ok(check::conclude(&report, false))
+    Job::new(steps).run(common, &targets::one(common)?, &output)
 }

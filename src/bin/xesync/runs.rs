@@ -1,0 +1,169 @@
+//! Running tests on one device after another, so that the results are written whatever happens.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use xesync::check::{self, Check, Progress};
+use xesync::report::document::{Document, Shard, blank_run, fill_in, run_without_device};
+use xesync::report::{Refusal, Report};
+use xesync::{Context, Device, Queue};
+
+use crate::arguments::Common;
+use crate::output::ReportOutput;
+use crate::signals::Signals;
+use crate::targets::{self, Target};
+use crate::{Exit, say, verdict};
+
+/// What each device is to run.
+pub struct Job {
+    /// Those of all the shards.
+    pub checks: Vec<Check>,
+    /// What was asked for and is no test.
+    pub refusals: Vec<Refusal>,
+    pub shard: Option<Shard>,
+}
+
+impl Job {
+    pub fn new(checks: Vec<Check>) -> Job {
+        Job { checks, refusals: Vec::new(), shard: None }
+    }
+
+    /// Runs it and writes the results. After Ctrl-C it writes those so far, and never returns.
+    pub fn run(self, common: &Common, targets: &[Target], output: &ReportOutput) -> Result<Exit> {
+        let runs: Vec<Report> = targets.iter().map(|it| self.unstarted(common, it)).collect();
+        let mut checks = self.checks;
+        self.shard.inspect(|shard| shard.keep_own(&mut checks));
+
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
+        let bar = ProgressBar::new(checks.len() as u64).with_style(style);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_secs(1));
+        }
+        let state = Mutex::new(State { runs, queues: Vec::new(), stopped: false });
+        let session = Session { common, checks, bar, state };
+
+        let rescue = || {
+            output.write(&session.finish()).unwrap_or_else(|it| say(&format!("error: {it:#}")));
+        };
+        let signals = Signals::get();
+        signals.watch(|| session.work(targets), || session.stop(), rescue);
+        let document = session.finish();
+        let written = output.write(&document);
+        // A signal must not hide that the results were not saved.
+        if let (Err(error), true) = (&written, session.state().stopped) {
+            say(&format!("error: {error:#}"));
+        }
+        signals.release();
+        written?;
+        Ok(verdict::of_fresh(&document, output.strict, self.shard))
+    }
+
+    /// What is written for `target` if its turn never comes.
+    fn unstarted(&self, common: &Common, target: &Target) -> Report {
+        let mut run = match target {
+            Ok(device) => {
+                let mut run = blank_run(common.seed, device.info());
+                self.shard.inspect(|shard| shard.label(&mut run, &self.checks));
+                run.interrupted = true;
+                run
+            }
+            Err(error) => run_without_device(common.seed, targets::backend(common), error),
+        };
+        run.errors.clone_from(&self.refusals);
+        run
+    }
+}
+
+struct Session<'a> {
+    common: &'a Common,
+    checks: Vec<Check>,
+    bar: ProgressBar,
+    state: Mutex<State>,
+}
+
+/// What the thread that watches for signals shares with the one that runs the tests.
+struct State {
+    /// One for each target, fit to be written at any time.
+    runs: Vec<Report>,
+    /// Closing a device that has failed may never end, so they stay open until all is written.
+    queues: Vec<Queue>,
+    stopped: bool,
+}
+
+impl Session<'_> {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn work(&self, targets: &[Target]) {
+        for (index, target) in targets.iter().enumerate() {
+            let (Ok(device), false) = (target, self.state().stopped) else { continue };
+            if targets.len() > 1 {
+                let (info, total) = (device.info(), targets.len());
+                let (selector, name) = (info.selector(), &info.name);
+                let line = format!("Using {selector}, {name}: device {} of {total}.", index + 1);
+                self.bar.suspend(|| say(&line));
+            }
+            let outcome = self.open(device).map(|queue| self.run_checks(&queue, index));
+            let run = &mut self.state().runs[index];
+            match outcome {
+                Ok(finished) => fill_in(run, finished),
+                Err(error) => {
+                    run.error = Some(format!("opening the device: {error}"));
+                    run.interrupted = false;
+                }
+            }
+        }
+    }
+
+    fn open(&self, device: &Device) -> xesync::Result<Queue> {
+        let queue = Queue::new(&Context::new(device)?)?;
+        queue.set_timeout(self.common.timeout);
+        let mut state = self.state();
+        if state.stopped {
+            check::interrupt(&queue);
+        }
+        state.queues.push(queue.clone());
+        Ok(queue)
+    }
+
+    fn run_checks(&self, queue: &Queue, index: usize) -> Report {
+        let bar = &self.bar;
+        bar.set_position(0);
+        let observe = |progress: Progress<'_>| match progress {
+            Progress::Started(name) => bar.set_message(name.to_owned()),
+            Progress::Finished(result) => {
+                self.state().runs[index].results.push(result.clone());
+                bar.inc(1);
+                // A log gets a line for each test, in place of the bar.
+                if bar.is_hidden() {
+                    let (done, total) = (bar.position(), self.checks.len());
+                    say(&format!("[{done}/{total}] {}: {}", result.name, result.status));
+                }
+            }
+            _ => {}
+        };
+        let run = check::run(queue, &self.checks, &crate::check::options(self.common), observe);
+        // The next device may be the same card, through the other back end.
+        queue.release_scratch();
+        run
+    }
+
+    fn stop(&self) {
+        let mut state = self.state();
+        state.stopped = true;
+        state.queues.iter().for_each(check::interrupt);
+    }
+
+    /// Gives the terminal back, and returns the results as they stand.
+    fn finish(&self) -> Document {
+        self.bar.finish_and_clear();
+        let state = self.state();
+        for warning in state.queues.iter().flat_map(|queue| queue.context().warnings()) {
+            say(&format!("warning: {warning}"));
+        }
+        state.runs.iter().cloned().collect()
+    }
+}
