@@ -23,8 +23,16 @@ pub use primitives::scan::{Scan, Scanned};
 pub use primitives::sort::Order;
 pub use runtime::{
     Architecture, Arg, Backend, Buffer, Context, Device, DeviceInfo, DeviceKind, Event, Grid,
-    Kernel, KernelCode, KernelFormat, Module, Queue, Selection, Selector, View, ViewMut,
+    Kernel, KernelCode, KernelFormat, Module, NativeContext, NativeMemory, NativeQueue, Queue,
+    Selection, Selector, View, ViewMut,
 };
+
+/// For the C library, which is released with this very version. It may change in any other.
+#[doc(hidden)]
+pub mod untyped {
+    pub use crate::primitives::scan::custom::{UntypedOp, UntypedScan};
+    pub use crate::runtime::untyped::Region;
+}
 
 #[cfg(test)]
 mod machine_code;

@@ -46,7 +46,7 @@ fn card(name: &str, architecture: Architecture) -> DeviceInfo {
 
 fn modules(card: &DeviceInfo) -> Vec<Specialised> {
     let target = Target::from(card);
-    let mut modules = vec![Specialised::new("poll", &[]), Specialised::new("barrier", &[])];
+    let mut modules = ["poll", "barrier", "copy"].map(|name| Specialised::new(name, &[])).to_vec();
     modules.extend(TESTS.iter().map(|test| test.module(card)));
     modules.push(Specialised::new("litmus-blank", &[16, 256, 1, 1, 1]));
     modules.push(crate::check::progress::module(card));

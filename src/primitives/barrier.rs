@@ -170,6 +170,9 @@ fn poll_seconds(queue: &Queue) -> Result<f64> {
     if let Some(&seconds) = known.0.get() {
         return Ok(seconds);
     }
+    // A caller's queue may keep no time, so this has its own, with the device to itself.
+    queue.wait()?;
+    let queue = &queue.sibling()?;
     let kernel = queue.context().builtin(&Specialised::new("poll", &[]), "poll")?;
     let word = queue.zeros::<u32>(1)?;
     let time = |polls: u32| {

@@ -6,18 +6,40 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::{Arc, Mutex};
 
+use super::NativeMemory;
 use super::context::Core;
-use super::hal;
+use super::hal::{self, Extent};
 use super::queue::Use;
 use crate::{Error, Result};
+
+/// Allocations are whole multiples of this, so they are never empty and can be filled by words.
+const GRANULE: usize = 16;
 
 /// One block of device memory. Buffers hold it, and so does every unfinished command on it.
 pub(super) struct Allocation {
     pub hal: Box<dyn hal::Memory>,
-    pub bytes: usize,
+    pub extent: Extent,
     pub context: Arc<Core>,
     /// The queues that a command on any other queue must follow.
     pub users: Mutex<Vec<Use>>,
+}
+
+impl Allocation {
+    pub(super) fn new(context: &Arc<Core>, hal: Box<dyn hal::Memory>, extent: Extent) -> Arc<Self> {
+        Arc::new(Allocation { hal, extent, context: context.clone(), users: Mutex::default() })
+    }
+}
+
+/// At least `bytes` of the device's memory.
+pub(super) fn allocate(context: &Arc<Core>, bytes: usize) -> Result<Arc<Allocation>> {
+    let bytes = bytes.max(1).next_multiple_of(GRANULE);
+    let hal = context.guard(|| context.hal.allocate(bytes))?;
+    let (space, start) = match hal.native() {
+        NativeMemory::Usm(address) => (0, address.addr()),
+        NativeMemory::ClMem(handle) => (handle.addr(), 0),
+    };
+    let extent = Extent { space, start, bytes, whole_bytes: bytes, writable: true, on_host: false };
+    Ok(Allocation::new(context, hal, extent))
 }
 
 /// A range of bytes in an allocation: a view without its type.
@@ -38,10 +60,20 @@ impl<'a> Span<'a> {
         hal::Place { memory: &*self.allocation.hal, offset: self.offset + skip }
     }
 
+    /// Whether it is in the host's memory, which a GPU reaches across the bus.
+    pub(crate) fn is_on_host(self) -> bool {
+        self.allocation.extent.on_host
+    }
+
+    /// Its address space and its first byte in that, however often the memory was borrowed.
+    pub(super) fn position(self) -> (usize, usize) {
+        (self.allocation.extent.space, self.allocation.extent.start + self.offset)
+    }
+
     pub(super) fn overlaps(self, other: Span<'_>) -> bool {
-        Arc::ptr_eq(self.allocation, other.allocation)
-            && self.offset.max(other.offset)
-                < (self.offset + self.bytes).min(other.offset + other.bytes)
+        let ((space, start), (other_space, other_start)) = (self.position(), other.position());
+        space == other_space
+            && start.max(other_start) < (start + self.bytes).min(other_start + other.bytes)
     }
 
     /// The elements of type `T` in `range`.
@@ -124,7 +156,7 @@ impl<T> Buffer<T> {
 }
 
 impl<'a, T> View<'a, T> {
-    fn new(span: Span<'a>) -> View<'a, T> {
+    pub(super) fn new(span: Span<'a>) -> View<'a, T> {
         View { span, element: PhantomData }
     }
 
@@ -149,7 +181,7 @@ impl<'a, T> View<'a, T> {
 }
 
 impl<'a, T> ViewMut<'a, T> {
-    fn new(span: Span<'a>) -> ViewMut<'a, T> {
+    pub(super) fn new(span: Span<'a>) -> ViewMut<'a, T> {
         ViewMut { span, element: PhantomData }
     }
 

@@ -28,17 +28,29 @@ pub(super) struct Core {
 impl Context {
     /// Opens `device`.
     pub fn new(device: &Device) -> Result<Context> {
+        Context::open(device, || device.hal().open())
+    }
+
+    pub(super) fn open(
+        device: &Device,
+        hal: impl FnOnce() -> Result<Box<dyn hal::Context>>,
+    ) -> Result<Context> {
         let info = device.info();
         if let Some(reason) = &info.unusable {
             return Err(Error::NoDevice(format!("{} is unusable: {reason}", info.name)));
         }
         let core = Core {
             device: device.clone(),
-            hal: device.hal().open()?,
+            hal: hal()?,
             lost: AtomicBool::new(false),
             warnings: Mutex::default(),
         };
         Ok(Context { core: Arc::new(core), attachments: Arc::default() })
+    }
+
+    /// The device that it was opened on.
+    pub fn device(&self) -> &Device {
+        &self.core.device
     }
 
     /// The device's identity and limits.

@@ -152,6 +152,17 @@ impl Device {
         &self.0.0
     }
 
+    /// The `index`th device of its back end.
+    pub(super) fn admit(
+        index: usize,
+        (mut info, hal): (DeviceInfo, Box<dyn hal::Device>),
+    ) -> Device {
+        info.index = index;
+        info.sub_group_sizes.sort_unstable();
+        info.unusable = info.unusable.take().or_else(|| info.shortcoming());
+        Device(Arc::new((info, hal)))
+    }
+
     pub(super) fn hal(&self) -> &dyn hal::Device {
         &*self.0.1
     }
@@ -172,12 +183,7 @@ impl Backend {
 }
 
 fn admit(survey: hal::Survey) -> Found {
-    let devices = survey.devices.into_iter().enumerate().map(|(index, (mut info, device))| {
-        info.index = index;
-        info.sub_group_sizes.sort_unstable();
-        info.unusable = info.unusable.take().or_else(|| info.shortcoming());
-        Device(Arc::new((info, device)))
-    });
+    let devices = survey.devices.into_iter().enumerate().map(|(i, found)| Device::admit(i, found));
     Found { devices: devices.collect(), problems: survey.problems }
 }
 

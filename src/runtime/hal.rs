@@ -5,10 +5,11 @@
 //! object keeps its own native context alive.
 
 use std::any::Any;
+use std::ffi::c_void;
 use std::time::Duration;
 
-use super::{DeviceInfo, Grid};
-use crate::Result;
+use super::{DeviceInfo, Grid, NativeContext, NativeMemory, NativeQueue};
+use crate::{Error, Result};
 
 /// What one back end found on this machine.
 #[derive(Default)]
@@ -20,6 +21,11 @@ pub(super) struct Survey {
 
 pub(super) trait Device: Send + Sync {
     fn open(&self) -> Result<Box<dyn Context>>;
+    fn handle(&self) -> *mut c_void;
+    /// # Safety
+    ///
+    /// As for [`super::Context::from_native`].
+    unsafe fn borrow(&self, context: *mut c_void) -> Result<Box<dyn Context>>;
 }
 
 pub(super) enum Code {
@@ -35,10 +41,63 @@ pub(super) trait Context: Send + Sync {
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
     fn build(&self, name: &str, code: &Code, large_buffers: bool) -> Result<Box<dyn Module>>;
     fn queue(&self) -> Result<Box<dyn Queue>>;
+    fn native(&self) -> NativeContext;
+    /// # Safety
+    ///
+    /// As for [`super::Queue::from_native`].
+    unsafe fn borrow_queue(&self, native: NativeQueue) -> Result<Box<dyn Queue>>;
+    /// # Safety
+    ///
+    /// As for [`super::Buffer::from_native`].
+    unsafe fn borrow_memory(&self, native: NativeMemory) -> Result<(Box<dyn Memory>, Extent)>;
 }
 
 /// Device memory.
-pub(super) trait Memory: Any + Send + Sync {}
+pub(super) trait Memory: Any + Send + Sync {
+    fn native(&self) -> NativeMemory;
+}
+
+/// Where a [`Memory`] lies, and what it allows.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    /// What `start` counts from: a `cl_mem`'s handle, or 0 for an address.
+    pub space: usize,
+    pub start: usize,
+    pub bytes: usize,
+    /// The size of the driver's allocation that it is part of.
+    pub whole_bytes: usize,
+    pub writable: bool,
+    pub on_host: bool,
+}
+
+/// What a driver says of the allocation around a caller's pointer.
+pub(super) struct UsmAllocation {
+    pub base: usize,
+    pub bytes: usize,
+    pub on_host: bool,
+    pub on_other_device: bool,
+}
+
+impl UsmAllocation {
+    pub(super) fn unknown(address: *mut c_void) -> Error {
+        Error::InvalidArgument(format!("{address:p} is in no USM allocation of this context"))
+    }
+
+    /// The part from `address` on.
+    pub(super) fn extent(self, address: *mut c_void) -> Result<Extent> {
+        if self.on_other_device {
+            return Err(Error::InvalidArgument(format!("{address:p} is on another device")));
+        }
+        Ok(Extent {
+            space: 0,
+            start: address.addr(),
+            bytes: (self.base + self.bytes).saturating_sub(address.addr()),
+            whole_bytes: self.bytes,
+            writable: true,
+            on_host: self.on_host,
+        })
+    }
+}
 
 /// Host memory that the device can copy to and from.
 pub(super) trait Staging: Send + Sync {
@@ -47,6 +106,8 @@ pub(super) trait Staging: Send + Sync {
 
 pub(super) trait Module: Send + Sync {
     fn kernel(&self, name: &str) -> Result<Box<dyn Kernel>>;
+    /// What the driver has compiled it to.
+    fn binary(&self) -> Result<Vec<u8>>;
 }
 
 pub(super) enum Arg<'a> {
@@ -93,6 +154,10 @@ pub(super) trait Queue: Send {
     fn mark(&mut self, timed: bool) -> Result<Box<dyn Event>>;
     /// Holds later commands back until another queue's `event`.
     fn follow(&mut self, event: &dyn Event) -> Result<()>;
+    /// Its handle. From here on it also keeps order with what others enqueue on that.
+    fn share(&mut self) -> Result<NativeQueue>;
+    /// Whether it is borrowed, or has been shared.
+    fn is_shared(&self) -> bool;
 }
 
 pub(super) trait Event: Any + Send + Sync {
@@ -104,5 +169,5 @@ pub(super) trait Event: Any + Send + Sync {
 
 /// The back end's own type behind one of these traits.
 pub(super) fn native<T: Any>(object: &dyn Any) -> Result<&T> {
-    object.downcast_ref().ok_or(crate::Error::WrongContext)
+    object.downcast_ref().ok_or(Error::WrongContext)
 }

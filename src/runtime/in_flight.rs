@@ -47,6 +47,11 @@ impl InFlight {
         Ok(())
     }
 
+    /// Has the next [`end`](Self::end) also follow what others have put on a shared queue.
+    pub(super) fn note_others(&mut self) -> Result<()> {
+        if self.hal.is_shared() { self.hold([]) } else { Ok(()) }
+    }
+
     /// Ends the open batch with a new event.
     pub(super) fn mark(&mut self, timed: bool) -> Result<Arc<dyn hal::Event>> {
         let end: Arc<dyn hal::Event> = self.hal.mark(timed)?.into();

@@ -49,7 +49,7 @@ impl<'a> Arg<'a> {
 
     /// A `global T *` to the start of `buffer`.
     pub fn buffer<T>(buffer: &'a Buffer<T>) -> Arg<'a> {
-        Arg(Kind::Buffer(buffer.span()))
+        Arg::start_of(buffer.span())
     }
 
     /// Two parameters: a `global T *` to the start of the view's buffer, and as a `ulong` the
@@ -63,7 +63,12 @@ impl<'a> Arg<'a> {
         Arg(Kind::Local { bytes: len.saturating_mul(size_of::<T>()) })
     }
 
-    pub(crate) fn bytes(value: &[u8]) -> Arg<'a> {
+    pub(super) fn start_of(span: Span<'a>) -> Arg<'a> {
+        Arg(Kind::Buffer(span))
+    }
+
+    /// As [`Arg::value`], from its bytes.
+    pub fn bytes(value: &[u8]) -> Arg<'a> {
         Arg(Kind::Value(value.to_vec()))
     }
 
@@ -82,7 +87,7 @@ struct Checked<'a> {
 
 impl Checked<'_> {
     fn has_large_buffer(&self) -> bool {
-        self.spans.iter().any(|span| span.allocation.bytes >= LARGE_BUFFER_BYTES)
+        self.spans.iter().any(|span| span.allocation.extent.whole_bytes >= LARGE_BUFFER_BYTES)
     }
 }
 
@@ -121,6 +126,10 @@ impl Queue {
         args: &[Arg<'_>],
     ) -> Result<usize> {
         let checked = self.check_launch(kernel, group_size, args)?;
+        // A caller's list may be of a queue group that has no such launch.
+        if self.with_hal(|hal| Ok(hal.is_shared()))? {
+            return Ok(0);
+        }
         // On Battlemage the driver then promises more than fit, and the launch hangs.
         if checked.local_bytes > self.info().local_memory_bytes / 2 {
             return Ok(0);

@@ -11,6 +11,7 @@ pub(crate) mod embedded;
 mod event;
 mod hal;
 mod in_flight;
+mod interop;
 mod launch;
 mod level_zero;
 mod module;
@@ -19,6 +20,7 @@ mod queue;
 mod select;
 pub(crate) mod spirv;
 mod transfer;
+pub(crate) mod untyped;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -28,6 +30,7 @@ pub use buffer::{Buffer, View, ViewMut};
 pub use context::Context;
 pub use device::{Backend, Device, DeviceInfo, DeviceKind, KernelFormat};
 pub use event::Event;
+pub use interop::{NativeContext, NativeMemory, NativeQueue};
 pub use launch::{Arg, Grid};
 pub use module::{Kernel, KernelCode, Module};
 pub use queue::Queue;

@@ -135,10 +135,18 @@ impl Module {
     }
 
     fn create_kernel(&self, name: &str, large_buffers: bool) -> Result<Box<dyn hal::Kernel>> {
+        self.with_build(large_buffers, |module| module.kernel(name))
+    }
+
+    fn with_build<T>(
+        &self,
+        large_buffers: bool,
+        action: impl FnOnce(&dyn hal::Module) -> Result<T>,
+    ) -> Result<T> {
         let inner = &self.0;
         inner.context.guard(|| {
             let build = || inner.context.hal.build(&inner.name, &inner.code, large_buffers);
-            built(&mut lock(&inner.builds)[usize::from(large_buffers)], build)?.kernel(name)
+            action(&**built(&mut lock(&inner.builds)[usize::from(large_buffers)], build)?)
         })
     }
 }
@@ -155,6 +163,21 @@ impl Kernel {
     pub fn max_group_size(&self) -> usize {
         let properties = &self.0.properties;
         properties.required_group_size.unwrap_or(properties.max_group_size)
+    }
+
+    /// Its module as the driver was given it: SPIR-V, or else OpenCL C.
+    #[allow(dead_code)]
+    pub(crate) fn code(&self) -> (KernelFormat, &[u8]) {
+        match &self.0.module.0.code {
+            Code::Spirv(bytes) => (KernelFormat::Spirv, bytes),
+            Code::Source { text, .. } => (KernelFormat::OpenClC, text.as_bytes()),
+        }
+    }
+
+    /// What the driver has compiled its module to, for ordinary buffers.
+    #[allow(dead_code)]
+    pub(crate) fn native_binary(&self) -> Result<Vec<u8>> {
+        self.0.module.with_build(false, |module| module.binary())
     }
 
     pub(super) fn context(&self) -> &Core {

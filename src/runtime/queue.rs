@@ -57,17 +57,24 @@ impl Queue {
     /// A new queue in `context`.
     pub fn new(context: &Context) -> Result<Queue> {
         let core = context.core();
-        let in_flight = InFlight::new(core.guard(|| core.hal.queue())?);
+        Ok(Queue::over(context, core.guard(|| core.hal.queue())?))
+    }
+
+    pub(super) fn over(context: &Context, hal: Box<dyn hal::Queue>) -> Queue {
         let shared = Shared {
             context: context.clone(),
-            in_flight: Mutex::new(in_flight),
+            in_flight: Mutex::new(InFlight::new(hal)),
             timeout: Mutex::new(DEFAULT_TIMEOUT),
             last_wait_timed_out: AtomicBool::new(false),
         };
-        Ok(Queue(Arc::new(Handle {
-            shared: Arc::new(shared),
-            attachments: Attachments::default(),
-        })))
+        Queue(Arc::new(Handle { shared: Arc::new(shared), attachments: Attachments::default() }))
+    }
+
+    /// A new queue with the same context and time-out.
+    pub(crate) fn sibling(&self) -> Result<Queue> {
+        let sibling = Queue::new(self.context())?;
+        sibling.set_timeout(*lock(&self.0.shared.timeout));
+        Ok(sibling)
     }
 
     /// The context that it belongs to.
@@ -87,6 +94,7 @@ impl Queue {
 
     /// Waits until everything enqueued so far has finished.
     pub fn wait(&self) -> Result<()> {
+        self.0.shared.with(InFlight::note_others)?;
         self.0.shared.wait()
     }
 
@@ -101,12 +109,23 @@ impl Queue {
         self.0.attachments.get()
     }
 
-    /// Fails if a range is from another context, or if an output overlaps any other range.
+    pub(super) fn with_hal<T>(
+        &self,
+        action: impl FnOnce(&mut dyn hal::Queue) -> Result<T>,
+    ) -> Result<T> {
+        self.0.shared.with(|in_flight| action(&mut *in_flight.hal))
+    }
+
+    /// Fails if a range is from another context, or if an output is read-only or overlaps any
+    /// other range.
     pub(crate) fn check_ranges(&self, inputs: &[Span<'_>], outputs: &[Span<'_>]) -> Result<()> {
         for span in inputs.iter().chain(outputs) {
             self.context().core().check_same(&span.allocation.context)?;
         }
         for (index, output) in outputs.iter().enumerate() {
+            if !output.allocation.extent.writable {
+                return Err(Error::InvalidArgument("an output is CL_MEM_READ_ONLY".into()));
+            }
             if inputs.iter().chain(&outputs[..index]).any(|other| output.overlaps(*other)) {
                 return Err(Error::Overlap);
             }
@@ -194,7 +213,7 @@ impl Drop for Handle {
         if self.shared.last_wait_timed_out.load(Ordering::Relaxed) {
             *lock(&self.shared.timeout) = Duration::ZERO;
         }
-        let _ = self.shared.wait();
+        let _ = self.shared.with(InFlight::note_others).and_then(|()| self.shared.wait());
         // If the device may still be at work, all that it uses must stay, and other queues must
         // still find this one to follow. A lost device uses nothing any more.
         if !lock(&self.shared.in_flight).is_idle() && !self.shared.context.core().is_lost() {

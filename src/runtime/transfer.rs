@@ -3,16 +3,16 @@
 //! The device never sees the caller's own memory: transfers go through staging blocks that the
 //! queue owns, so a write can return at once, and a read that times out leaves nothing dangling.
 
+use std::mem::discriminant;
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 
-use super::buffer::Allocation;
-use super::{Buffer, Queue, Span, View, ViewMut, hal, lock};
+use super::buffer::allocate;
+use super::embedded::Specialised;
+use super::{Arg, Buffer, Grid, Queue, Span, View, ViewMut, hal, lock};
 use crate::{Error, Result};
 
-/// Allocations are whole multiples of this, so they are never empty and can be filled by words.
-const GRANULE: usize = 16;
 const SMALLEST_BLOCK: usize = 4 << 10;
 const LARGEST_BLOCK: usize = 16 << 20;
 /// With this much staging memory in flight, a write waits for some to come free.
@@ -39,7 +39,7 @@ impl Queue {
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = self.allocate(len)?;
         let span = buffer.span();
-        self.fill_span(Span { bytes: span.allocation.bytes, ..span }, 0)?;
+        self.fill_span(Span { bytes: span.allocation.extent.bytes, ..span }, 0)?;
         Ok(buffer)
     }
 
@@ -87,18 +87,15 @@ impl Queue {
         const { assert!(size_of::<T>() > 0, "a buffer's elements must have a size") };
         let wanted = (len as u64).saturating_mul(size_of::<T>() as u64);
         Error::check_limit("the buffer's size in bytes", wanted, self.info().max_buffer_bytes)?;
-        let bytes = (wanted as usize).max(1).next_multiple_of(GRANULE);
 
         self.collect()?;
-        let context = self.context().core().clone();
-        let attempt = || context.guard(|| context.hal.allocate(bytes));
-        let hal = match attempt() {
+        let attempt = || allocate(self.context().core(), wanted as usize);
+        let allocation = match attempt() {
             // Buffers that the caller has dropped may be waiting for their commands to end.
             Err(Error::OutOfMemory { .. }) => self.wait().and_then(|()| attempt())?,
             outcome => outcome?,
         };
-        let allocation = Allocation { hal, bytes, context, users: Mutex::default() };
-        Ok(Buffer::new(Arc::new(allocation), len))
+        Ok(Buffer::new(allocation, len))
     }
 
     /// Enqueues the driver's own fill, which needs no kernel of ours.
@@ -124,10 +121,23 @@ impl Queue {
         if bytes == 0 {
             return Ok(());
         }
+        let kind = |span: Span<'_>| discriminant(&span.allocation.hal.native());
+        if kind(source) != kind(target) {
+            return self.copy_by_kernel(source, target, bytes);
+        }
         // SAFETY: both spans have that many bytes, and `submit` holds their allocations.
         self.submit(&[source, target], None, |hal| unsafe {
             hal.copy(source.place(0), target.place(0), bytes)
         })
+    }
+
+    fn copy_by_kernel(&self, source: Span<'_>, target: Span<'_>, bytes: usize) -> Result<()> {
+        let kernel = self.context().builtin(&Specialised::new("copy", &[]), "copy")?;
+        let group_size = kernel.max_group_size().min(256);
+        let grid = Grid::new(bytes.div_ceil(16 * group_size).min(1 << 20), group_size);
+        let args = [Arg::span(source, 1), Arg::span(target, 1), Arg::value(bytes as u64)];
+        // SAFETY: both spans have that many bytes.
+        unsafe { self.launch(&kernel, grid, &args) }
     }
 
     fn write_span(&self, data: &[u8], target: Span<'_>) -> Result<()> {

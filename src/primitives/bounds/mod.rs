@@ -49,6 +49,11 @@ impl Queue {
         let (sorted, buckets, key) = (sorted.into(), buckets.into(), E::Key::NUMBER);
         Error::check_limit("the number of keys to search", sorted.len() as u64, u32::MAX.into())?;
         self.check_ranges(&[sorted.span()], &[buckets.span()])?;
+        // The counts are made by atomics, which abort on PVC if they reach the host's memory.
+        if search == Search::Count && buckets.span().is_on_host() {
+            let message = "counts need device or shared memory, and this is a host allocation";
+            return Err(Error::InvalidArgument(message.into()));
+        }
         let Some(last) = (buckets.len() as u64).checked_sub(1) else { return Ok(()) };
         // Read as unsigned, a negative key is greater than this.
         let greatest_key = u64::MAX >> (64 - key.bits() + u32::from(key.class == Class::Signed));

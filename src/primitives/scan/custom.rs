@@ -2,8 +2,9 @@
 
 use bytemuck::Pod;
 
-use super::plan::Program;
+use super::plan::{Job, Program};
 use super::{Operator, Scan};
+use crate::runtime::untyped::Region;
 use crate::{Arg, Error, Grid, Module, Queue, Result};
 
 /// The version of `device_scan.h`'s kernel parameters that [`Program`] passes.
@@ -28,27 +29,11 @@ impl<T: Pod> CustomOp<T> {
     /// `name` must have been defined by that header, with an operator that touches no memory but
     /// its operands'.
     pub unsafe fn new(queue: &Queue, module: &Module, name: &str) -> Result<CustomOp<T>> {
-        let kernel = module.kernel(name)?;
-        let describe = module.kernel(&format!("{name}_describe"))?;
-        let (facts, identity) = (queue.zeros::<[u32; 4]>(1)?, queue.zeros::<T>(1)?);
-        let args = [Arg::buffer(&facts), Arg::buffer(&identity), Arg::value(size_of::<T>() as u32)];
-        // SAFETY: it writes four words, and the identity only if that has the size of a `T`.
-        unsafe { queue.launch(&describe, Grid::new(1, 1), &args) }?;
-
-        let [version, bytes, tile, segmented] = queue.read(&facts)?[0];
-        if version != VERSION || tile == 0 {
-            let message = format!("{name} is from another version of device_scan.h; rebuild it");
-            return Err(Error::InvalidModule(message));
-        }
-        if bytes as usize != size_of::<T>() {
-            let (host, host_bytes) = (std::any::type_name::<T>(), size_of::<T>());
-            let message =
-                format!("{name} scans {bytes}-byte elements, but {host} has {host_bytes}");
-            return Err(Error::InvalidArgument(message));
-        }
-        let (element_bytes, tile) = (bytes as usize, tile as usize);
-        let program = Program { kernel, element_bytes, tile, segmented: segmented != 0 };
-        Ok(CustomOp { program, identity: queue.read(&identity)?[0] })
+        let host = std::any::type_name::<T>();
+        // SAFETY: as the caller promises.
+        let untyped = unsafe { UntypedOp::new(queue, module, name, host, size_of::<T>()) }?;
+        let identity = bytemuck::pod_read_unaligned(&untyped.identity);
+        Ok(CustomOp { program: untyped.program, identity })
     }
 
     /// As [`Scan::inclusive`], with this operator.
@@ -59,5 +44,74 @@ impl<T: Pod> CustomOp<T> {
     /// As [`Scan::exclusive`], with this operator.
     pub fn exclusive(&self) -> Scan<'_, T> {
         Scan::new(Operator::Custom(&self.program), self.identity, true)
+    }
+}
+
+/// A [`CustomOp`] whose elements' size is known only at run time.
+pub struct UntypedOp {
+    program: Program,
+    identity: Vec<u8>,
+}
+
+/// The operands of a scan, all but `heads` with the operator's elements.
+#[allow(missing_docs)]
+pub struct UntypedScan<'a> {
+    /// `None` in place.
+    pub input: Option<&'a Region>,
+    pub output: &'a Region,
+    pub heads: Option<&'a Region>,
+    pub total: Option<&'a Region>,
+    pub initial: Option<&'a [u8]>,
+    pub exclusive: bool,
+}
+
+impl UntypedOp {
+    /// `host` names the type for error messages.
+    ///
+    /// # Safety
+    ///
+    /// As for [`CustomOp::new`].
+    pub unsafe fn new(
+        queue: &Queue,
+        module: &Module,
+        name: &str,
+        host: &str,
+        element_bytes: usize,
+    ) -> Result<UntypedOp> {
+        let kernel = module.kernel(name)?;
+        let describe = module.kernel(&format!("{name}_describe"))?;
+        let (facts, identity) = (queue.zeros::<[u32; 4]>(1)?, queue.zeros::<u8>(element_bytes)?);
+        let args = [Arg::buffer(&facts), Arg::buffer(&identity), Arg::value(element_bytes as u32)];
+        // SAFETY: it writes four words, and the identity only if that has the size given.
+        unsafe { queue.launch(&describe, Grid::new(1, 1), &args) }?;
+
+        let [version, bytes, tile, segmented] = queue.read(&facts)?[0];
+        if version != VERSION || tile == 0 {
+            let message = format!("{name} is from another version of device_scan.h; rebuild it");
+            return Err(Error::InvalidModule(message));
+        }
+        if bytes as usize != element_bytes {
+            let message =
+                format!("{name} scans {bytes}-byte elements, but {host} has {element_bytes}");
+            return Err(Error::InvalidArgument(message));
+        }
+        let (tile, segmented) = (tile as usize, segmented != 0);
+        let program = Program { kernel, element_bytes, tile, segmented };
+        Ok(UntypedOp { program, identity: queue.read(&identity)? })
+    }
+
+    /// Enqueues `scan`.
+    pub fn scan(&self, queue: &Queue, scan: UntypedScan<'_>) -> Result<()> {
+        let job = Job {
+            input: scan.input.map(Region::span),
+            output: scan.output.span(),
+            heads: scan.heads.map(Region::span),
+            total: scan.total.map(Region::span),
+            initial: scan.initial.unwrap_or(&self.identity),
+            exclusive: scan.exclusive,
+            max_groups: usize::MAX,
+        };
+        job.check(queue)?;
+        queue.with_workspace(|space| self.program.enqueue(queue, space, job)).map(drop)
     }
 }

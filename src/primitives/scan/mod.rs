@@ -10,7 +10,7 @@ use super::element::{Number, Scalar};
 use super::operator::{Op, Operation};
 use super::workspace::Workspace;
 use crate::runtime::Span;
-use crate::{Error, Queue, Result, View, ViewMut};
+use crate::{Queue, Result, View, ViewMut};
 use plan::{Builtin, Job, Program};
 
 /// Which scan to do.
@@ -113,21 +113,11 @@ impl<'a, T: Pod> Scan<'a, T> {
         if let Operator::Builtin(number, _) = self.operator {
             number.check_arithmetic(queue.info())?;
         }
-        let len = output.len::<T>();
-        Error::check_len("the output", input.map_or(len, Span::len::<T>), len)?;
         let heads = self.heads.map(|heads| heads.span());
-        Error::check_len("the array of head flags", len, heads.map_or(len, Span::len::<u8>))?;
         let total = match &self.total {
             Total::OnDevice(target) => Some(target.span()),
             _ => None,
         };
-        Error::check_len("the total's target", 1, total.map_or(1, Span::len::<T>))?;
-        if self.max_groups == 0 {
-            return Err(Error::InvalidArgument("a launch needs at least one group".into()));
-        }
-        let inputs: Vec<Span<'_>> = input.into_iter().chain(heads).collect();
-        queue.check_ranges(&inputs, &[output].into_iter().chain(total).collect::<Vec<_>>())?;
-
         let job = Job {
             input,
             output,
@@ -137,6 +127,8 @@ impl<'a, T: Pod> Scan<'a, T> {
             exclusive: self.exclusive,
             max_groups: self.max_groups,
         };
+        job.check(queue)?;
+        let len = output.len::<T>();
         let run = |space: &mut Workspace, job: Job<'_>| {
             let program = match self.operator {
                 Operator::Custom(program) => program.clone(),

@@ -23,7 +23,7 @@ pub(crate) struct Program {
     pub segmented: bool,
 }
 
-/// A scan whose ranges have been checked.
+/// A scan, whose elements are as large as its `initial` value.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
     /// `None` in place.
@@ -34,6 +34,22 @@ pub(crate) struct Job<'a> {
     pub initial: &'a [u8],
     pub exclusive: bool,
     pub max_groups: usize,
+}
+
+impl Job<'_> {
+    pub(super) fn check(&self, queue: &Queue) -> Result<()> {
+        let count = |span: Span<'_>| span.len::<u8>() / self.initial.len();
+        let len = count(self.output);
+        Error::check_len("the output", self.input.map_or(len, count), len)?;
+        Error::check_len("the array of head flags", len, self.heads.map_or(len, Span::len::<u8>))?;
+        Error::check_len("the total's target", 1, self.total.map_or(1, count))?;
+        if self.max_groups == 0 {
+            return Err(Error::InvalidArgument("a launch needs at least one group".into()));
+        }
+        let inputs: Vec<Span<'_>> = self.input.into_iter().chain(self.heads).collect();
+        let outputs: Vec<Span<'_>> = [self.output].into_iter().chain(self.total).collect();
+        queue.check_ranges(&inputs, &outputs)
+    }
 }
 
 pub(crate) fn module(

@@ -11,7 +11,9 @@ use super::device::Device;
 use super::module::Module;
 use super::queue::Queue;
 use crate::Result;
-use crate::runtime::hal;
+use crate::runtime::hal::{self, UsmAllocation};
+use crate::runtime::interop::other_backend;
+use crate::runtime::{Backend, NativeContext, NativeMemory, NativeQueue};
 
 /// A cache line, so that tiles start on one.
 const ALIGNMENT: usize = 64;
@@ -20,11 +22,13 @@ pub(super) struct Context {
     pub api: &'static ze::Loader,
     pub handle: Handle<ze::_ze_context_handle_t>,
     pub device: Device,
+    owned: bool,
 }
 
 /// A device or host allocation.
 pub(super) struct Memory {
     pub address: Handle<c_void>,
+    owned: bool,
     context: Arc<Context>,
 }
 
@@ -37,7 +41,41 @@ impl Context {
         let mut handle = null_mut();
         // SAFETY: the driver's handle lives as long as the process, and the descriptor is complete.
         unsafe { call!(device.api, zeContextCreate(device.driver.0, &descriptor, &mut handle)) }?;
-        Ok(Arc::new(Context { api: device.api, handle: Handle(handle), device: device.clone() }))
+        let (api, device) = (device.api, device.clone());
+        Ok(Arc::new(Context { api, handle: Handle(handle), device, owned: true }))
+    }
+
+    pub(super) fn borrow(device: &Device, handle: ze::ze_context_handle_t) -> Arc<Context> {
+        let (api, device) = (device.api, device.clone());
+        Arc::new(Context { api, handle: Handle(handle), device, owned: false })
+    }
+
+    /// What the driver knows of the memory from `address` on.
+    fn extent(&self, address: *mut c_void) -> Result<hal::Extent> {
+        let mut properties = ze::ze_memory_allocation_properties_t {
+            stype: ze::ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES,
+            ..Default::default()
+        };
+        let (context, mut owner, mut base, mut bytes) = (self.handle.0, null_mut(), null_mut(), 0);
+        // SAFETY: any address may be asked about, and each pointer is to room of the right type.
+        unsafe {
+            call!(
+                self.api,
+                zeMemGetAllocProperties(context, address, &mut properties, &mut owner)
+            )?;
+            if properties.type_ == ze::ZE_MEMORY_TYPE_UNKNOWN {
+                return Err(UsmAllocation::unknown(address));
+            }
+            call!(self.api, zeMemGetAddressRange(context, address, &mut base, &mut bytes))
+        }?;
+        let is_ours = [self.device.handle.0, self.device.card.0].contains(&owner);
+        UsmAllocation {
+            base: base.addr(),
+            bytes,
+            on_host: properties.type_ == ze::ZE_MEMORY_TYPE_HOST,
+            on_other_device: properties.type_ == ze::ZE_MEMORY_TYPE_DEVICE && !is_ours,
+        }
+        .extent(address)
     }
 }
 
@@ -63,7 +101,7 @@ impl hal::Context for Arc<Context> {
                 zeMemAllocDevice(context, &descriptor, bytes, ALIGNMENT, device, &mut address)
             )
         }?;
-        Ok(Box::new(Memory { address: Handle(address), context: self.clone() }))
+        Ok(Box::new(Memory { address: Handle(address), owned: true, context: self.clone() }))
     }
 
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn hal::Staging>> {
@@ -79,7 +117,7 @@ impl hal::Context for Arc<Context> {
                 zeMemAllocHost(self.handle.0, &descriptor, bytes, ALIGNMENT, &mut address)
             )
         }?;
-        Ok(Box::new(Memory { address: Handle(address), context: self.clone() }))
+        Ok(Box::new(Memory { address: Handle(address), owned: true, context: self.clone() }))
     }
 
     fn build(
@@ -94,16 +132,43 @@ impl hal::Context for Arc<Context> {
     fn queue(&self) -> Result<Box<dyn hal::Queue>> {
         Ok(Box::new(Queue::create(self)?))
     }
+
+    fn native(&self) -> NativeContext {
+        let (context, device) = (self.handle.0.cast(), self.device.handle.0.cast());
+        NativeContext::LevelZero { context, device }
+    }
+
+    unsafe fn borrow_queue(&self, native: NativeQueue) -> Result<Box<dyn hal::Queue>> {
+        Ok(Box::new(Queue::borrow(self, native)?))
+    }
+
+    unsafe fn borrow_memory(
+        &self,
+        native: NativeMemory,
+    ) -> Result<(Box<dyn hal::Memory>, hal::Extent)> {
+        let NativeMemory::Usm(address) = native else {
+            return Err(other_backend("a cl_mem", Backend::LevelZero));
+        };
+        let memory = Memory { address: Handle(address), owned: false, context: self.clone() };
+        Ok((Box::new(memory), self.extent(address)?))
+    }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
+        if !self.owned {
+            return;
+        }
         // SAFETY: everything made in the context holds it, so all of that is gone.
         let _ = unsafe { call!(self.api, zeContextDestroy(self.handle.0)) };
     }
 }
 
-impl hal::Memory for Memory {}
+impl hal::Memory for Memory {
+    fn native(&self) -> NativeMemory {
+        NativeMemory::Usm(self.address.0)
+    }
+}
 
 impl hal::Staging for Memory {
     fn address(&self) -> *mut u8 {
@@ -113,6 +178,9 @@ impl hal::Staging for Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        if !self.owned {
+            return;
+        }
         // SAFETY: the commands that used it held it, so they have finished.
         let _ =
             unsafe { call!(self.context.api, zeMemFree(self.context.handle.0, self.address.0)) };

@@ -1,5 +1,6 @@
 //! Finding Level Zero devices and reading their properties.
 
+use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use level_zero_sys::{self as ze, Loader};
@@ -21,6 +22,10 @@ pub(super) struct Device {
     pub api: &'static Loader,
     pub driver: Handle<ze::_ze_driver_handle_t>,
     pub handle: Handle<ze::_ze_device_handle_t>,
+    /// The card that it is a tile of, or else itself.
+    pub card: Handle<ze::_ze_device_handle_t>,
+    /// The queue groups that run kernels.
+    pub compute_ordinals: Vec<u32>,
     /// The queue group that our lists run on.
     pub ordinal: u32,
     pub cooperative: bool,
@@ -56,7 +61,11 @@ pub(in crate::runtime) fn survey() -> hal::Survey {
     });
     for handle in drivers {
         let described = Driver::query(api, handle).and_then(|driver| {
-            Ok(driver.devices()?.into_iter().map(|device| driver.describe(device)).collect())
+            Ok(driver
+                .devices()?
+                .into_iter()
+                .map(|(card, tile)| driver.describe(card, tile))
+                .collect())
         });
         for outcome in described.unwrap_or_else(|error| vec![Err(error)]) {
             match outcome {
@@ -123,7 +132,8 @@ impl Driver {
     }
 
     /// A card of several tiles is listed as its tiles: a device-scope fence is meant for one.
-    fn devices(&self) -> Result<Vec<ze::ze_device_handle_t>> {
+    /// Each comes after its card.
+    fn devices(&self) -> Result<Vec<(ze::ze_device_handle_t, ze::ze_device_handle_t)>> {
         // SAFETY: `enumerate` passes room for `count` handles.
         let cards = enumerate(null_mut(), |count, handles| unsafe {
             call!(self.api, zeDeviceGet(self.handle, count, handles))
@@ -134,12 +144,17 @@ impl Driver {
             let tiles = enumerate(null_mut(), |count, handles| unsafe {
                 call!(self.api, zeDeviceGetSubDevices(card, count, handles))
             })?;
-            devices.extend(if tiles.len() > 1 { tiles } else { vec![card] });
+            let tiles = if tiles.len() > 1 { tiles } else { vec![card] };
+            devices.extend(tiles.into_iter().map(|tile| (card, tile)));
         }
         Ok(devices)
     }
 
-    fn describe(&self, handle: ze::ze_device_handle_t) -> Result<(DeviceInfo, Device)> {
+    fn describe(
+        &self,
+        card: ze::ze_device_handle_t,
+        handle: ze::ze_device_handle_t,
+    ) -> Result<(DeviceInfo, Device)> {
         let api = self.api;
         // With this `stype` the timer's resolution is in ticks a second, not whole nanoseconds.
         let timer_in_hertz = self.api_version >= ze::ZE_API_VERSION_1_2;
@@ -171,7 +186,8 @@ impl Driver {
                 call!(api, zeDeviceGetMemoryProperties(handle, count, memories))
             })?
         };
-        let group = self.queue_group(handle)?;
+        let groups = self.queue_groups(handle)?;
+        let group = groups.iter().copied().min_by_key(|&(_, cooperative)| !cooperative);
 
         let kind = match core.type_ {
             ze::ZE_DEVICE_TYPE_GPU => DeviceKind::Gpu,
@@ -203,6 +219,8 @@ impl Driver {
             api,
             driver: Handle(self.handle),
             handle: Handle(handle),
+            card: Handle(card),
+            compute_ordinals: groups.iter().map(|&(ordinal, _)| ordinal).collect(),
             ordinal,
             cooperative,
             in_order_lists: self.api_version >= ze::ZE_API_VERSION_1_7,
@@ -216,8 +234,8 @@ impl Driver {
         Ok((info, device))
     }
 
-    /// The queue group for kernels, and whether it takes cooperative ones; such a one if any.
-    fn queue_group(&self, device: ze::ze_device_handle_t) -> Result<Option<(u32, bool)>> {
+    /// The queue groups for kernels, and whether each takes cooperative ones.
+    fn queue_groups(&self, device: ze::ze_device_handle_t) -> Result<Vec<(u32, bool)>> {
         let blank = ze::ze_command_queue_group_properties_t {
             stype: ze::ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES,
             ..Default::default()
@@ -233,12 +251,20 @@ impl Driver {
                 group.flags & ze::ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0
             })
             .map(|(ordinal, group)| (ordinal, group.flags & cooperative != 0))
-            .min_by_key(|&(_, cooperative)| !cooperative))
+            .collect())
     }
 }
 
 impl hal::Device for Device {
     fn open(&self) -> Result<Box<dyn hal::Context>> {
         Ok(Box::new(context::Context::create(self)?))
+    }
+
+    fn handle(&self) -> *mut c_void {
+        self.handle.0.cast()
+    }
+
+    unsafe fn borrow(&self, context: *mut c_void) -> Result<Box<dyn hal::Context>> {
+        Ok(Box::new(context::Context::borrow(self, context.cast())))
     }
 }

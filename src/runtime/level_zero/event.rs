@@ -7,7 +7,7 @@ use std::time::Duration;
 use level_zero_sys as ze;
 
 use super::context::Context;
-use super::{Handle, check, missing};
+use super::{Handle, waited};
 use crate::Result;
 use crate::runtime::{hal, lock};
 
@@ -139,16 +139,11 @@ impl Event {
 
 impl hal::Event for Event {
     fn wait(&self, timeout: Duration) -> Result<bool> {
-        const CALL: &str = "zeEventHostSynchronize";
-        // The driver adds this to the present time as a signed number.
-        let nanoseconds = timeout.as_nanos().min(1 << 62) as u64;
-        let function = self.home.context.api.zeEventHostSynchronize.as_ref();
-        let synchronize = function.map_err(|_| missing(CALL))?;
+        let function = &self.home.context.api.zeEventHostSynchronize;
         // SAFETY: the event is live, and any number of threads may wait on it.
-        match unsafe { synchronize(self.handle.0, nanoseconds) } {
-            ze::ZE_RESULT_NOT_READY => Ok(false),
-            result => check(CALL, result).map(|()| true),
-        }
+        waited("zeEventHostSynchronize", function, timeout, |wait, time| unsafe {
+            wait(self.handle.0, time)
+        })
     }
 
     fn since(&self, earlier: &dyn hal::Event) -> Result<Duration> {

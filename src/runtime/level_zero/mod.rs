@@ -10,11 +10,14 @@ macro_rules! call {
     };
 }
 
+mod batches;
 mod context;
 mod device;
 mod event;
 mod module;
 mod queue;
+
+use std::time::Duration;
 
 use level_zero_sys as ze;
 
@@ -57,6 +60,21 @@ fn check(call: &'static str, result: ze::ze_result_t) -> Result<()> {
 
 fn missing(call: &'static str) -> Error {
     Error::Driver { call, code: "no such function; install a newer Level Zero loader".into() }
+}
+
+/// Has `wait` call `function` with `timeout` in nanoseconds, and says whether that was enough.
+fn waited<F, E>(
+    call: &'static str,
+    function: &Result<F, E>,
+    timeout: Duration,
+    wait: impl FnOnce(&F, u64) -> ze::ze_result_t,
+) -> Result<bool> {
+    // The driver adds this to the present time as a signed number.
+    let nanoseconds = timeout.as_nanos().min(1 << 62) as u64;
+    match wait(function.as_ref().map_err(|_| missing(call))?, nanoseconds) {
+        ze::ZE_RESULT_NOT_READY => Ok(false),
+        result => check(call, result).map(|()| true),
+    }
 }
 
 /// Runs a query that first gives a count, and then fills that many copies of `blank`.

@@ -98,6 +98,17 @@ impl hal::Module for Arc<Module> {
         }?;
         Ok(Box::new(Kernel { handle: Handle(handle), module: self.clone() }))
     }
+
+    fn binary(&self) -> Result<Vec<u8>> {
+        let (api, module, mut size) = (self.context.api, self.handle.0, 0);
+        // SAFETY: the second call has the room that the first asked for.
+        unsafe {
+            call!(api, zeModuleGetNativeBinary(module, &mut size, null_mut()))?;
+            let mut binary = vec![0; size];
+            call!(api, zeModuleGetNativeBinary(module, &mut size, binary.as_mut_ptr()))?;
+            Ok(binary)
+        }
+    }
 }
 
 impl Drop for Module {

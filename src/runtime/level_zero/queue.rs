@@ -1,4 +1,4 @@
-//! An immediate command list, kept in order.
+//! An immediate command list, or a caller's command queue, kept in order.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -7,21 +7,40 @@ use std::sync::Arc;
 use level_zero_sys as ze;
 
 use super::Handle;
+use super::batches::Batches;
 use super::context::{Context, Memory};
 use super::event::{Event, Events};
 use super::module::Kernel;
-use crate::runtime::Grid;
 use crate::runtime::hal::{self, Place};
+use crate::runtime::interop::other_backend;
+use crate::runtime::{Backend, Grid, NativeQueue};
 use crate::{Error, Result};
 
+type List = ze::ze_command_list_handle_t;
+
 pub(super) struct Queue {
-    list: Handle<ze::_ze_command_list_handle_t>,
+    sink: Sink,
     plain_events: Arc<Events>,
     timed_events: Arc<Events>,
+    /// Whether the driver is known to keep the commands in order.
     in_order: bool,
+    /// Whether others append to it too.
+    shared: bool,
     /// Whether a command on a list that keeps no order has no barrier behind it yet.
     needs_barrier: bool,
     context: Arc<Context>,
+}
+
+/// Where commands go.
+enum Sink {
+    List { handle: Handle<ze::_ze_command_list_handle_t>, owned: bool },
+    Queue(Batches),
+}
+
+/// With a null `signal`, it signals nothing.
+fn barrier(api: &ze::Loader, list: List, signal: ze::ze_event_handle_t) -> Result<()> {
+    // SAFETY: a list is reached only through `&mut Queue`; the event is null or unsignalled.
+    unsafe { call!(api, zeCommandListAppendBarrier(list, signal, 0, null_mut())) }
 }
 
 fn address(place: Place<'_>) -> Result<*mut c_void> {
@@ -60,31 +79,71 @@ impl Queue {
                 )
             )
         }?;
-        Ok(Queue {
-            list: Handle(list),
+        Ok(Queue::new(context, Sink::List { handle: Handle(list), owned: true }, in_order))
+    }
+
+    pub(super) fn borrow(context: &Arc<Context>, native: NativeQueue) -> Result<Queue> {
+        let sink = match native {
+            NativeQueue::LevelZeroList(list) => {
+                Sink::List { handle: Handle(list.cast()), owned: false }
+            }
+            NativeQueue::LevelZeroQueue { queue, ordinal } => {
+                let compute = &context.device.compute_ordinals;
+                if !compute.contains(&ordinal) {
+                    return Err(Error::InvalidArgument(format!(
+                        "queue group {ordinal} runs no kernels; those that do are {compute:?}"
+                    )));
+                }
+                Sink::Queue(Batches::new(context, queue.cast(), ordinal))
+            }
+            NativeQueue::OpenCl(_) => {
+                return Err(other_backend("an OpenCL queue", Backend::LevelZero));
+            }
+        };
+        Ok(Queue::new(context, sink, false))
+    }
+
+    fn new(context: &Arc<Context>, sink: Sink, in_order: bool) -> Queue {
+        Queue {
+            shared: !matches!(sink, Sink::List { owned: true, .. }),
+            sink,
             plain_events: Events::new(context, false),
             timed_events: Events::new(context, true),
             in_order,
             needs_barrier: false,
             context: context.clone(),
+        }
+    }
+
+    /// Has `append` add commands, which are on their way to the device when this returns.
+    fn send(&mut self, append: impl FnOnce(List) -> Result<()>) -> Result<()> {
+        match &mut self.sink {
+            Sink::List { handle, .. } => append(handle.0),
+            Sink::Queue(batches) => batches.execute(append),
+        }
+    }
+
+    /// Has `append` add one command that follows the earlier ones. Before API 1.7 there are no
+    /// in-order lists, and a caller's may not be one: commands then overlap unless a barrier parts
+    /// them. Where others append too, one must stand on each side.
+    fn in_order(&mut self, append: impl FnOnce(&ze::Loader, List) -> Result<()>) -> Result<()> {
+        let api = self.context.api;
+        let after = self.shared && !self.in_order;
+        let before = after || self.needs_barrier;
+        self.needs_barrier = !self.in_order;
+        let part =
+            |wanted: bool, list: List| if wanted { barrier(api, list, null_mut()) } else { Ok(()) };
+        self.send(|list| {
+            part(before, list)?;
+            append(api, list)?;
+            part(after, list)
         })
     }
 
-    /// The list, ready for a command that must follow the earlier ones. Before API 1.7 there are
-    /// no in-order lists, and commands may overlap unless a barrier parts them.
-    fn next(&mut self) -> Result<ze::ze_command_list_handle_t> {
-        if self.needs_barrier {
-            self.barrier(null_mut())?;
-        }
-        self.needs_barrier = !self.in_order;
-        Ok(self.list.0)
-    }
-
-    fn barrier(&mut self, signal: ze::ze_event_handle_t) -> Result<()> {
-        // SAFETY: `&mut self` keeps other threads off the list; the event is null or unsignalled.
-        unsafe {
-            call!(self.context.api, zeCommandListAppendBarrier(self.list.0, signal, 0, null_mut()))
-        }?;
+    /// Appends a barrier, behind which nothing needs another.
+    fn close(&mut self, signal: ze::ze_event_handle_t) -> Result<()> {
+        let api = self.context.api;
+        self.send(|list| barrier(api, list, signal))?;
         self.needs_barrier = false;
         Ok(())
     }
@@ -98,14 +157,13 @@ impl Queue {
         to: *mut c_void,
         bytes: usize,
     ) -> Result<()> {
-        let list = self.next()?;
         // SAFETY: as the caller promises.
-        unsafe {
+        self.in_order(|api, list| unsafe {
             call!(
-                self.context.api,
+                api,
                 zeCommandListAppendMemoryCopy(list, to, from, bytes, null_mut(), 0, null_mut())
             )
-        }
+        })
     }
 }
 
@@ -117,9 +175,9 @@ impl hal::Queue for Queue {
             groupCountY: 1,
             groupCountZ: 1,
         };
-        let (api, list, none) = (self.context.api, self.next()?, null_mut());
+        let none = null_mut();
         // SAFETY: the kernel is bound, and the caller keeps its memory valid.
-        unsafe {
+        self.in_order(|api, list| unsafe {
             if grid.cooperative {
                 call!(
                     api,
@@ -138,15 +196,15 @@ impl hal::Queue for Queue {
                     zeCommandListAppendLaunchKernel(list, kernel, &count, none, 0, null_mut())
                 )
             }
-        }
+        })
     }
 
     unsafe fn fill(&mut self, to: Place<'_>, word: u32, bytes: usize) -> Result<()> {
-        let (to, pattern, list) = (address(to)?, (&raw const word).cast(), self.next()?);
+        let (to, pattern) = (address(to)?, (&raw const word).cast());
         // SAFETY: the driver copies the pattern, and the caller keeps the range valid.
-        unsafe {
+        self.in_order(|api, list| unsafe {
             call!(
-                self.context.api,
+                api,
                 zeCommandListAppendMemoryFill(
                     list,
                     to,
@@ -158,7 +216,7 @@ impl hal::Queue for Queue {
                     null_mut()
                 )
             )
-        }
+        })
     }
 
     unsafe fn copy(&mut self, from: Place<'_>, to: Place<'_>, bytes: usize) -> Result<()> {
@@ -178,20 +236,41 @@ impl hal::Queue for Queue {
 
     fn mark(&mut self, timed: bool) -> Result<Box<dyn hal::Event>> {
         let event = if timed { &self.timed_events } else { &self.plain_events }.take()?;
-        self.barrier(event.handle.0)?;
+        self.close(event.handle.0)?;
         Ok(Box::new(event))
     }
 
     fn follow(&mut self, event: &dyn hal::Event) -> Result<()> {
-        let (mut event, list) = (hal::native::<Event>(event)?.handle.0, self.next()?);
+        let mut event = hal::native::<Event>(event)?.handle.0;
         // SAFETY: the list of events has the one element that is claimed, which the caller holds.
-        unsafe { call!(self.context.api, zeCommandListAppendWaitOnEvents(list, 1, &mut event)) }
+        self.in_order(|api, list| unsafe {
+            call!(api, zeCommandListAppendWaitOnEvents(list, 1, &mut event))
+        })
+    }
+
+    fn share(&mut self) -> Result<NativeQueue> {
+        if self.needs_barrier {
+            self.close(null_mut())?;
+        }
+        self.shared = true;
+        Ok(match &self.sink {
+            Sink::List { handle, .. } => NativeQueue::LevelZeroList(handle.0.cast()),
+            Sink::Queue(Batches { queue, ordinal, .. }) => {
+                NativeQueue::LevelZeroQueue { queue: queue.0.cast(), ordinal: *ordinal }
+            }
+        })
+    }
+
+    fn is_shared(&self) -> bool {
+        self.shared
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        // SAFETY: a queue is dropped only once its commands have finished.
-        let _ = unsafe { call!(self.context.api, zeCommandListDestroy(self.list.0)) };
+        if let Sink::List { handle, owned: true } = self.sink {
+            // SAFETY: a queue is dropped only once its commands have finished.
+            let _ = unsafe { call!(self.context.api, zeCommandListDestroy(handle.0)) };
+        }
     }
 }

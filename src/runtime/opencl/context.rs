@@ -1,26 +1,24 @@
-//! The OpenCL context and its memory. OpenCL itself keeps a context alive for what is made in it.
+//! The OpenCL context and its staging memory. OpenCL itself keeps a context alive for what is made in it.
 
 use std::alloc::{self, Layout};
+use std::ffi::c_void;
 use std::ptr::{NonNull, null, null_mut};
 
-use cl3::memory::CL_MEM_READ_WRITE;
-
 use super::device::Device;
+use super::memory::Memory;
 use super::module::Module;
 use super::queue::Queue;
 use super::{Owned, failed};
-use crate::runtime::hal;
+use crate::runtime::interop::other_backend;
+use crate::runtime::{Backend, NativeContext, NativeMemory, NativeQueue, hal};
 use crate::{Error, Result};
 
-const CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL: u64 = 1 << 23;
 const PAGE: usize = 4096;
 
 pub(super) struct Context {
     pub handle: Owned,
     pub device: Device,
 }
-
-pub(super) struct Memory(pub Owned);
 
 struct Staging {
     address: NonNull<u8>,
@@ -38,18 +36,25 @@ impl Context {
             .map_err(failed("clCreateContext"))?;
         Ok(Context { handle: Owned { raw, release: cl3::context::release_context }, device })
     }
+
+    /// # Safety
+    ///
+    /// `raw` must be a live context. It holds its devices, so they need no reference of ours.
+    pub(super) unsafe fn borrow(device: Device, raw: *mut c_void) -> Result<Context> {
+        let devices = cl3::context::get_context_info(raw, cl3::context::CL_CONTEXT_DEVICES)
+            .map_err(failed("clGetContextInfo"))?;
+        if !devices.to_vec_intptr().contains(&(device.native.id() as isize)) {
+            return Err(Error::InvalidArgument("the device is not one of the context's".into()));
+        }
+        // SAFETY: as the caller promises.
+        unsafe { cl3::context::retain_context(raw) }.map_err(failed("clRetainContext"))?;
+        Ok(Context { handle: Owned { raw, release: cl3::context::release_context }, device })
+    }
 }
 
 impl hal::Context for Context {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn hal::Memory>> {
-        let mut flags = CL_MEM_READ_WRITE;
-        if self.device.is_intel_gpu && bytes as u64 > self.device.max_plain_allocation {
-            flags |= CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL;
-        }
-        // SAFETY: these flags call for no host pointer.
-        let raw = unsafe { cl3::memory::create_buffer(self.handle.raw, flags, bytes, null_mut()) }
-            .map_err(failed("clCreateBuffer"))?;
-        Ok(Box::new(Memory(Owned { raw, release: cl3::memory::release_mem_object })))
+        Ok(Box::new(Memory::allocate(self, bytes)?))
     }
 
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn hal::Staging>> {
@@ -72,9 +77,28 @@ impl hal::Context for Context {
     fn queue(&self) -> Result<Box<dyn hal::Queue>> {
         Ok(Box::new(Queue::create(self)?))
     }
-}
 
-impl hal::Memory for Memory {}
+    fn native(&self) -> NativeContext {
+        NativeContext::OpenCl { context: self.handle.raw, device: self.device.native.id() }
+    }
+
+    unsafe fn borrow_queue(&self, native: NativeQueue) -> Result<Box<dyn hal::Queue>> {
+        let NativeQueue::OpenCl(raw) = native else {
+            return Err(other_backend("a Level Zero list or queue", Backend::OpenCl));
+        };
+        // SAFETY: as the caller promises.
+        Ok(Box::new(unsafe { Queue::borrow(self, raw) }?))
+    }
+
+    unsafe fn borrow_memory(
+        &self,
+        native: NativeMemory,
+    ) -> Result<(Box<dyn hal::Memory>, hal::Extent)> {
+        // SAFETY: as the caller promises.
+        let (memory, extent) = unsafe { Memory::borrow(self, native) }?;
+        Ok((Box::new(memory), extent))
+    }
+}
 
 impl hal::Staging for Staging {
     fn address(&self) -> *mut u8 {

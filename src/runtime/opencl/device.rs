@@ -1,5 +1,7 @@
 //! Finding OpenCL devices and reading their properties.
 
+use std::ffi::c_void;
+
 use cl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use opencl3::device::Device as Native;
 
@@ -28,6 +30,7 @@ pub(super) struct Device {
     pub native: Native,
     pub is_cpu: bool,
     pub is_intel_gpu: bool,
+    pub has_usm: bool,
     /// A larger allocation needs Intel's flag.
     pub max_plain_allocation: u64,
 }
@@ -106,14 +109,42 @@ fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
         fp64: has("cl_khr_fp64"),
         unusable,
     };
-    Ok((
-        info,
-        Device { native, is_cpu: kind == DeviceKind::Cpu, is_intel_gpu, max_plain_allocation },
-    ))
+    let (is_cpu, has_usm) = (kind == DeviceKind::Cpu, has("cl_intel_unified_shared_memory"));
+    Ok((info, Device { native, is_cpu, is_intel_gpu, has_usm, max_plain_allocation }))
+}
+
+/// A device that the caller has split off one of those listed.
+///
+/// # Safety
+///
+/// `id` must be a live device.
+pub(in crate::runtime) unsafe fn sub_device(
+    id: *mut c_void,
+) -> Result<(DeviceInfo, Box<dyn hal::Device>)> {
+    let (info, device) = describe(Native::new(id)).map_err(failed("clGetDeviceInfo"))?;
+    Ok((info, Box::new(device)))
+}
+
+impl Device {
+    /// Whether it is the device with this handle, or a part of that.
+    pub(super) fn is_within(self, handle: usize) -> bool {
+        let parent =
+            |id: &*mut c_void| Native::new(*id).parent_device().ok().filter(|id| !id.is_null());
+        std::iter::successors(Some(self.native.id()), parent).any(|id| id.addr() == handle)
+    }
 }
 
 impl hal::Device for Device {
     fn open(&self) -> Result<Box<dyn hal::Context>> {
         Ok(Box::new(context::Context::create(*self)?))
+    }
+
+    fn handle(&self) -> *mut c_void {
+        self.native.id()
+    }
+
+    unsafe fn borrow(&self, context: *mut c_void) -> Result<Box<dyn hal::Context>> {
+        // SAFETY: as the caller promises.
+        Ok(Box::new(unsafe { context::Context::borrow(*self, context) }?))
     }
 }

@@ -7,15 +7,17 @@ mod cache;
 mod context;
 mod device;
 mod event;
+mod memory;
 mod module;
 mod queue;
+mod usm;
 
 use std::ffi::c_void;
 
 use cl3::error_codes::{self as codes, ClError};
 use cl3::types::cl_int;
 
-pub(super) use device::survey;
+pub(super) use device::{sub_device, survey};
 
 use crate::{Error, Result};
 

@@ -7,8 +7,9 @@ use cl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_KERNEL_NAME};
 use cl3::{kernel, program};
 
 use super::cache::Entry;
-use super::context::{Context, Memory};
+use super::context::Context;
 use super::device::Device;
+use super::memory::Memory;
 use super::{Owned, failed};
 use crate::runtime::hal;
 use crate::{Error, Result};
@@ -72,11 +73,9 @@ impl Module {
             }
         })?;
         if let Some(entry) = entry
-            && let Ok(binaries) =
-                program::get_program_info(module.program.raw, program::CL_PROGRAM_BINARIES)
-            && let Some(binary) = binaries.to_vec_vec_uchar().first()
+            && let Ok(binary) = hal::Module::binary(&module)
         {
-            entry.store(binary);
+            entry.store(&binary);
         }
         Ok(module)
     }
@@ -122,6 +121,14 @@ impl hal::Module for Module {
         let handle = Owned { raw, release: kernel::release_kernel };
         Ok(Box::new(Kernel { handle, device: self.device }))
     }
+
+    fn binary(&self) -> Result<Vec<u8>> {
+        let binaries = program::get_program_info(self.program.raw, program::CL_PROGRAM_BINARIES)
+            .map_err(failed("clGetProgramInfo"))?;
+        // Of a context's several devices, it was built for ours alone.
+        let built = binaries.to_vec_vec_uchar().into_iter().find(|binary| !binary.is_empty());
+        built.ok_or_else(|| Error::Unsupported("the driver gives out no binaries".into()))
+    }
 }
 
 impl hal::Kernel for Kernel {
@@ -145,10 +152,16 @@ impl hal::Kernel for Kernel {
         for (index, arg) in (0u32..).zip(args) {
             let (size, value): (usize, *const c_void) = match arg {
                 hal::Arg::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
-                hal::Arg::Memory(memory) => {
-                    let handle = &hal::native::<Memory>(*memory)?.0.raw;
-                    (size_of_val(handle), std::ptr::from_ref(handle).cast())
-                }
+                hal::Arg::Memory(memory) => match hal::native::<Memory>(*memory)? {
+                    Memory::Buffer(Owned { raw, .. }) => {
+                        (size_of_val(raw), std::ptr::from_ref(raw).cast())
+                    }
+                    Memory::Usm { address, api } => {
+                        // SAFETY: `&mut self` keeps other threads off the kernel.
+                        unsafe { api.set_argument(self.handle.raw, index, *address as _) }?;
+                        continue;
+                    }
+                },
                 hal::Arg::Local { bytes } => (*bytes, null()),
             };
             // SAFETY: `value` is null or points to `size` bytes, and `&mut self` keeps other
