@@ -4,7 +4,7 @@
 //! that: see [`environment`]. `docs/test-driver.md` lists the settings and the rules.
 
 mod api;
-#[path = "../../../src/runtime/opencl/cache.rs"]
+// A link to the library's file, which `cargo package` follows.
 mod cache;
 mod call;
 mod card;

@@ -1,0 +1,1 @@
+../../../src/runtime/opencl/cache.rs
