@@ -10,10 +10,8 @@ use xesync::{Context, Device, Queue};
 static CORES: RwLock<()> = RwLock::new(());
 
 fn load_test_driver() {
-    // The contexts below are never dropped. The command's tests look for leaks.
-    let settings = [("ZE_TEST_DRIVER_CARD", "a770,max1550"), ("ZE_TEST_DRIVER_LEAKS", "ignore")];
-    let settings = settings.map(|(name, value)| (name, value.into()));
-    for (name, value) in xesync_ze_test_driver::environment().into_iter().chain(settings) {
+    let cards = ("ZE_TEST_DRIVER_CARD", "a770,max1550".into());
+    for (name, value) in xesync_ze_test_driver::environment().into_iter().chain([cards]) {
         // SAFETY: no driver has started yet, so only Rust's own locked calls read the environment.
         unsafe { std::env::set_var(name, value) };
     }
@@ -24,8 +22,12 @@ fn load_test_driver() {
 pub fn contexts() -> &'static [Context] {
     static CONTEXTS: OnceLock<Vec<Context>> = OnceLock::new();
     CONTEXTS.get_or_init(|| {
-        // SAFETY: no driver has started yet, so only Rust's own locked calls read the environment.
-        unsafe { std::env::set_var("XESYNC_CONFIG", "off") };
+        // These contexts are never dropped. The command's tests look for leaks.
+        for (name, value) in [("XESYNC_CONFIG", "off"), ("ZE_TEST_DRIVER_LEAKS", "ignore")] {
+            // SAFETY: no driver has started yet, so only Rust's own locked calls read the
+            // environment.
+            unsafe { std::env::set_var(name, value) };
+        }
         let selectors = match std::env::var("XESYNC_DEVICE") {
             Ok(selector) if !selector.is_empty() => vec![selector],
             _ => {

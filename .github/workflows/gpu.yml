@@ -1,0 +1,48 @@
+# The test suite, check and bench on self-hosted machines. See docs/runners.md.
+name: Intel GPUs
+
+# No pull request starts this, since a fork's code would then run on those machines.
+on:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        card: ${{ fromJSON(vars.XESYNC_CARDS || '["arc", "pvc"]') }}
+    runs-on: [self-hosted, linux, "${{ matrix.card }}"]
+    timeout-minutes: 130
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - name: Check, time and test
+        # Shorter than the job's, so that the reports are still uploaded.
+        timeout-minutes: 120
+        run: |
+          options=(--device level_zero:gpu)
+          [[ $GITHUB_REF == refs/heads/main ]] || options+=(--keep-last-good)
+          ci/with-env ci/runner "${options[@]}" --results "$RUNNER_TEMP/results"
+        shell: bash
+      - name: Show what changed
+        if: always()
+        run: |
+          if [[ -e $RUNNER_TEMP/results/compare.txt ]]; then
+            sed 's/^/    /' "$RUNNER_TEMP/results/compare.txt" >>"$GITHUB_STEP_SUMMARY"
+          fi
+        shell: bash
+      - uses: actions/upload-artifact@v6
+        if: always()
+        with:
+          name: results-${{ matrix.card }}
+          path: ${{ runner.temp }}/results
+          if-no-files-found: error
+          overwrite: true
