@@ -84,7 +84,8 @@ pub enum Error {
         log: String,
     },
 
-    /// The driver has run out of memory. The queue stays usable.
+    /// The driver has run out of memory. The queue stays usable, and the call's inputs are as they
+    /// were, but its outputs may hold anything.
     #[error("{call} ran out of memory; drop other buffers, or use a smaller input")]
     #[non_exhaustive]
     OutOfMemory {
@@ -113,7 +114,7 @@ pub enum Error {
     Driver {
         /// The driver function.
         call: &'static str,
-        /// Its result, as the specification names it.
+        /// Its result, as the specification names it or in words.
         code: String,
     },
 }

@@ -150,6 +150,7 @@ impl GridBarrier {
         // The others wait for the first group to close the roll, so that must not look missing.
         let settings = [cooperative.into(), polls(quiet), polls(self.timeout.max(4 * quiet))];
         if self.settings != Some(settings) {
+            self.settings = None;
             self.queue.write(&settings, self.state.slice_mut(SETTINGS)?)?;
             self.settings = Some(settings);
         }

@@ -169,7 +169,7 @@ impl Queue {
         let target = slot.any(self, size_of::<T>())?.slice(..size_of::<T>())?;
         let outcome = self.with_workspace(|space| action(space, target.span()))?;
         let mut value = T::zeroed();
-        self.read_into(target, bytemuck::bytes_of_mut(&mut value))?;
+        self.retrying(|| self.read_into(target, bytemuck::bytes_of_mut(&mut value)))?;
         self.with_workspace(|space| space.result = slot);
         Ok((value, outcome))
     }

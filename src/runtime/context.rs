@@ -28,7 +28,17 @@ pub(super) struct Core {
 impl Context {
     /// Opens `device`.
     pub fn new(device: &Device) -> Result<Context> {
-        Context::open(device, || device.hal().open())
+        Context::open(device, || device.hal().open()).map_err(|error| match error {
+            Error::Driver { .. } => {
+                let info = device.info();
+                Error::NoDevice(format!(
+                    "cannot open {}, {}: {error}; choose another device with XESYNC_DEVICE",
+                    info.selector(),
+                    info.name
+                ))
+            }
+            error => error,
+        })
     }
 
     pub(super) fn open(

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::context::Core;
@@ -14,18 +15,28 @@ pub struct Event {
     pub(super) hal: Arc<dyn hal::Event>,
     pub(super) context: Arc<Core>,
     pub(super) timeout: Duration,
+    /// Its queue's.
+    pub(super) last_wait_timed_out: Arc<AtomicBool>,
 }
 
 impl Event {
-    /// Whether all work before it has finished.
+    /// Whether all work before it has finished. On OpenCL, only a wait finds a lost device.
     pub fn is_complete(&self) -> Result<bool> {
-        self.context.guard(|| self.hal.wait(Duration::ZERO))
+        self.happens_within(Duration::ZERO)
     }
 
     /// Waits for all work before it, at most for the time-out that its queue had.
     pub fn wait(&self) -> Result<()> {
-        let happened = self.context.guard(|| self.hal.wait(self.timeout))?;
+        let happened = self.happens_within(self.timeout)?;
+        self.last_wait_timed_out.store(!happened, Ordering::Relaxed);
         if happened { Ok(()) } else { Err(Error::Timeout(self.timeout)) }
+    }
+
+    fn happens_within(&self, timeout: Duration) -> Result<bool> {
+        self.context.guard(|| match self.hal.wait(timeout)? {
+            false if self.context.hal.is_lost() => Err(Error::DeviceLost),
+            happened => Ok(happened),
+        })
     }
 
     /// Waits for both events, and gives the time between them by the device's clock.

@@ -41,6 +41,8 @@ pub(super) trait Context: Send + Sync {
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
     fn build(&self, name: &str, code: &Code, large_buffers: bool) -> Result<Box<dyn Module>>;
     fn queue(&self) -> Result<Box<dyn Queue>>;
+    /// Asks the driver, since a short wait does not notice. With no way to ask, it is `false`.
+    fn is_lost(&self) -> bool;
     fn native(&self) -> NativeContext;
     /// # Safety
     ///
@@ -139,7 +141,7 @@ pub(super) struct Place<'a> {
     pub offset: usize,
 }
 
-/// Runs commands in order, and waits for none of them.
+/// Runs commands in order, and waits for none of them. One whose call has failed may still run.
 ///
 /// # Safety
 ///

@@ -54,6 +54,8 @@ impl InFlight {
 
     /// Ends the open batch with a new event.
     pub(super) fn mark(&mut self, timed: bool) -> Result<Arc<dyn hal::Event>> {
+        // A mark that fails may be in the queue all the same.
+        self.open_commands += 1;
         let end: Arc<dyn hal::Event> = self.hal.mark(timed)?.into();
         self.closed.push_back(Batch { end: end.clone(), _held: std::mem::take(&mut self.open) });
         self.open_commands = 0;
@@ -75,6 +77,13 @@ impl InFlight {
     /// Whether every command is known to have finished.
     pub(super) fn is_idle(&self) -> bool {
         self.open_commands == 0 && self.closed.is_empty()
+    }
+
+    /// Lets go of all that came before `end`, which has happened.
+    pub(super) fn release_through(&mut self, end: &Arc<dyn hal::Event>) {
+        if let Some(index) = self.closed.iter().position(|batch| Arc::ptr_eq(&batch.end, end)) {
+            self.closed.drain(..=index);
+        }
     }
 
     pub(super) fn release_finished(&mut self) -> Result<()> {

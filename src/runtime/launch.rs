@@ -95,7 +95,7 @@ impl Queue {
     /// Enqueues `kernel`. A grid with no groups does nothing.
     ///
     /// The arguments' number, kinds and sizes are checked against the kernel, and buffers are
-    /// kept alive until it ends.
+    /// kept alive until it ends. After [`Error::OutOfMemory`], the kernel may still run.
     ///
     /// # Safety
     ///

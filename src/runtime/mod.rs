@@ -17,6 +17,7 @@ mod level_zero;
 mod module;
 mod opencl;
 mod queue;
+mod recovery;
 mod select;
 pub(crate) mod spirv;
 mod transfer;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::attachments::Attachments;
 use super::in_flight::{Held, InFlight};
-use super::{Context, Device, DeviceInfo, Event, Span, hal, lock};
+use super::{Backend, Context, Device, DeviceInfo, Event, Span, hal, lock};
 use crate::{Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -38,14 +38,14 @@ struct Shared {
     context: Context,
     in_flight: Mutex<InFlight>,
     timeout: Mutex<Duration>,
-    last_wait_timed_out: AtomicBool,
+    last_wait_timed_out: Arc<AtomicBool>,
 }
 
 /// A queue's latest command on an allocation.
 #[derive(Clone)]
 pub(super) struct Use {
     queue: Weak<Shared>,
-    serial: u64,
+    pub serial: u64,
 }
 
 impl Queue {
@@ -65,7 +65,7 @@ impl Queue {
             context: context.clone(),
             in_flight: Mutex::new(InFlight::new(hal)),
             timeout: Mutex::new(DEFAULT_TIMEOUT),
-            last_wait_timed_out: AtomicBool::new(false),
+            last_wait_timed_out: Arc::default(),
         };
         Queue(Arc::new(Handle { shared: Arc::new(shared), attachments: Attachments::default() }))
     }
@@ -94,7 +94,6 @@ impl Queue {
 
     /// Waits until everything enqueued so far has finished.
     pub fn wait(&self) -> Result<()> {
-        self.0.shared.with(InFlight::note_others)?;
         self.0.shared.wait()
     }
 
@@ -117,8 +116,9 @@ impl Queue {
     }
 
     /// Fails if a range is from another context, or if an output is read-only or overlaps any
-    /// other range.
+    /// other range. Every call comes here, so it also fails if the device is lost.
     pub(crate) fn check_ranges(&self, inputs: &[Span<'_>], outputs: &[Span<'_>]) -> Result<()> {
+        self.context().core().guard(|| Ok(()))?;
         for span in inputs.iter().chain(outputs) {
             self.context().core().check_same(&span.allocation.context)?;
         }
@@ -160,12 +160,13 @@ impl Queue {
         }
 
         let held = spans.iter().map(|span| span.allocation.clone() as Held).chain(also);
-        self.0.shared.with(|in_flight| {
+        let outcome = self.0.shared.with(|in_flight| {
             in_flight.hold(held)?;
             command(&mut *in_flight.hal)
-        })?;
+        });
 
-        // Whoever follows this queue from now on also follows those that it has just followed.
+        // Even a failed command may run. Whoever follows this queue from now on also follows
+        // those that it has just followed.
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         for span in spans {
             let mut users = lock(&span.allocation.users);
@@ -174,7 +175,7 @@ impl Queue {
             });
             users.push(Use { queue: this.clone(), serial });
         }
-        Ok(())
+        outcome
     }
 
     /// Holds this queue's later commands back until the other's present ones have finished.
@@ -194,16 +195,20 @@ impl Shared {
     }
 
     fn event(&self, hal: Arc<dyn hal::Event>) -> Event {
-        Event { hal, context: self.context.core().clone(), timeout: *lock(&self.timeout) }
+        Event {
+            hal,
+            context: self.context.core().clone(),
+            timeout: *lock(&self.timeout),
+            last_wait_timed_out: self.last_wait_timed_out.clone(),
+        }
     }
 
     fn wait(&self) -> Result<()> {
+        self.with(InFlight::note_others)?;
         let Some(end) = self.with(InFlight::end)? else { return Ok(()) };
-        let outcome = self.event(end).wait();
-        let timed_out = matches!(outcome, Err(Error::Timeout(_)));
-        self.last_wait_timed_out.store(timed_out, Ordering::Relaxed);
-        outcome?;
-        self.with(InFlight::release_finished)
+        self.event(end.clone()).wait()?;
+        lock(&self.in_flight).release_through(&end);
+        Ok(())
     }
 }
 
@@ -213,10 +218,15 @@ impl Drop for Handle {
         if self.shared.last_wait_timed_out.load(Ordering::Relaxed) {
             *lock(&self.shared.timeout) = Duration::ZERO;
         }
-        let _ = self.shared.with(InFlight::note_others).and_then(|()| self.shared.wait());
+        if let Err(Error::OutOfMemory { .. }) = self.shared.wait() {
+            let _ = self.shared.wait();
+        }
         // If the device may still be at work, all that it uses must stay, and other queues must
-        // still find this one to follow. A lost device uses nothing any more.
-        if !lock(&self.shared.in_flight).is_idle() && !self.shared.context.core().is_lost() {
+        // still find this one to follow. A lost Level Zero device uses nothing any more, but one
+        // terminated OpenCL command says nothing of the others.
+        let context = &self.shared.context;
+        let has_stopped = context.core().is_lost() && context.info().backend == Backend::LevelZero;
+        if !lock(&self.shared.in_flight).is_idle() && !has_stopped {
             std::mem::forget(self.shared.clone());
         }
     }

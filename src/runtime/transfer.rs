@@ -89,12 +89,8 @@ impl Queue {
         Error::check_limit("the buffer's size in bytes", wanted, self.info().max_buffer_bytes)?;
 
         self.collect()?;
-        let attempt = || allocate(self.context().core(), wanted as usize);
-        let allocation = match attempt() {
-            // Buffers that the caller has dropped may be waiting for their commands to end.
-            Err(Error::OutOfMemory { .. }) => self.wait().and_then(|()| attempt())?,
-            outcome => outcome?,
-        };
+        // Buffers that the caller has dropped may be waiting for their commands to end.
+        let allocation = self.retrying(|| allocate(self.context().core(), wanted as usize))?;
         Ok(Buffer::new(allocation, len))
     }
 

@@ -141,8 +141,9 @@ impl<'a, T: Pod> Scan<'a, T> {
         };
         let launches;
         if let Total::OnHost(target) = self.total {
-            (*target, launches) =
-                queue.read_result(|space, total| run(space, Job { total: Some(total), ..job }))?;
+            (*target, launches) = job.guard(|| {
+                queue.read_result(|space, total| run(space, Job { total: Some(total), ..job }))
+            })?;
         } else {
             launches = queue.with_workspace(|space| run(space, job))?;
         }

@@ -50,6 +50,11 @@ impl Job<'_> {
         let outputs: Vec<Span<'_>> = [self.output].into_iter().chain(self.total).collect();
         queue.check_ranges(&inputs, &outputs)
     }
+
+    /// Runs `steps`, which in place overwrite the input.
+    pub(super) fn guard<T>(&self, steps: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.input.is_none() { self.output.changed_by(steps) } else { steps() }
+    }
 }
 
 pub(crate) fn module(
@@ -158,6 +163,6 @@ impl Program {
         ];
         // SAFETY: the kernel stays within `len` elements, which each range has, and the board has a
         // status for every tile.
-        unsafe { schedule.launch(queue, &self.kernel, tiles, &args) }
+        job.guard(|| unsafe { schedule.launch(queue, &self.kernel, tiles, &args) })
     }
 }

@@ -159,9 +159,7 @@ pub(super) fn enqueue(
 
     let [places, exchange] =
         cut.shape.sort_local_bytes(layout.element_bytes.max(layout.value_bytes));
-    // An even number of passes, so that the keys can end where they began.
-    let passes = (job.bits.len() as u32).div_ceil(DIGIT_BITS).next_multiple_of(2);
-    for index in 0..passes {
+    let enqueue_pass = |index: u32| {
         let shift = (job.bits.start + index * DIGIT_BITS).min(job.bits.end - 1);
         let mask = (1u32 << (job.bits.end - shift).min(DIGIT_BITS)) - 1;
         for (portion, first) in (0..cut.tiles).step_by(cut.portion_tiles).enumerate() {
@@ -184,10 +182,16 @@ pub(super) fn enqueue(
                 Arg::local::<u8>(places),
                 Arg::local::<u8>(exchange),
             ];
+            // A pass never writes what it reads, so it can be repeated.
             // SAFETY: the histogram of these same keys keeps every place below `len`, which
             // both copies have room for.
-            unsafe { schedule.launch(queue, &pass, tiles, &args) }?;
+            queue.retrying(|| unsafe { schedule.launch(queue, &pass, tiles, &args) })?;
         }
-    }
-    Ok(())
+        Ok(())
+    };
+    // An even number of passes, so that the keys can end where they began. The first writes only
+    // to scratch memory.
+    let passes = (job.bits.len() as u32).div_ceil(DIGIT_BITS).next_multiple_of(2);
+    enqueue_pass(0)?;
+    job.keys.changed_by(|| (1..passes).try_for_each(enqueue_pass))
 }

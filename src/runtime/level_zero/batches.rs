@@ -9,7 +9,7 @@ use level_zero_sys as ze;
 
 use super::context::Context;
 use super::{Handle, waited};
-use crate::Result;
+use crate::{Error, Result};
 
 /// A fence is signalled a little after the last event of its list, which the caller has seen.
 const FENCE_LAG: Duration = Duration::from_secs(1);
@@ -94,7 +94,8 @@ impl Batches {
 impl Drop for Batches {
     fn drop(&mut self) {
         while let Some(batch) = self.running.pop_front() {
-            if matches!(batch.wait(FENCE_LAG), Ok(false)) {
+            let has_run = batch.wait(FENCE_LAG).or_else(|_| batch.wait(FENCE_LAG));
+            if !matches!(has_run, Ok(true) | Err(Error::DeviceLost)) {
                 // The device may still read these lists.
                 std::mem::forget((batch, std::mem::take(&mut self.running), self.context.clone()));
             }

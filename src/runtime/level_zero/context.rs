@@ -10,10 +10,10 @@ use super::Handle;
 use super::device::Device;
 use super::module::Module;
 use super::queue::Queue;
-use crate::Result;
 use crate::runtime::hal::{self, UsmAllocation};
 use crate::runtime::interop::other_backend;
 use crate::runtime::{Backend, NativeContext, NativeMemory, NativeQueue};
+use crate::{Error, Result};
 
 /// A cache line, so that tiles start on one.
 const ALIGNMENT: usize = 64;
@@ -28,6 +28,7 @@ pub(super) struct Context {
 /// A device or host allocation.
 pub(super) struct Memory {
     pub address: Handle<c_void>,
+    pub on_host: bool,
     owned: bool,
     context: Arc<Context>,
 }
@@ -101,7 +102,17 @@ impl hal::Context for Arc<Context> {
                 zeMemAllocDevice(context, &descriptor, bytes, ALIGNMENT, device, &mut address)
             )
         }?;
-        Ok(Box::new(Memory { address: Handle(address), owned: true, context: self.clone() }))
+        let memory =
+            Memory { address: Handle(address), on_host: false, owned: true, context: self.clone() };
+        // Otherwise the driver finds out at first use that it does not fit, and that command
+        // then blocks its list. Other errors say only that the driver will not do this early.
+        // SAFETY: the range is the allocation's.
+        match unsafe {
+            call!(self.api, zeContextMakeMemoryResident(context, device, address, bytes))
+        } {
+            Err(error @ Error::OutOfMemory { .. }) => Err(error),
+            _ => Ok(Box::new(memory)),
+        }
     }
 
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn hal::Staging>> {
@@ -117,7 +128,12 @@ impl hal::Context for Arc<Context> {
                 zeMemAllocHost(self.handle.0, &descriptor, bytes, ALIGNMENT, &mut address)
             )
         }?;
-        Ok(Box::new(Memory { address: Handle(address), owned: true, context: self.clone() }))
+        Ok(Box::new(Memory {
+            address: Handle(address),
+            on_host: true,
+            owned: true,
+            context: self.clone(),
+        }))
     }
 
     fn build(
@@ -131,6 +147,12 @@ impl hal::Context for Arc<Context> {
 
     fn queue(&self) -> Result<Box<dyn hal::Queue>> {
         Ok(Box::new(Queue::create(self)?))
+    }
+
+    fn is_lost(&self) -> bool {
+        // SAFETY: the device's handle lives as long as the process.
+        let status = unsafe { call!(self.api, zeDeviceGetStatus(self.device.handle.0)) };
+        matches!(status, Err(Error::DeviceLost))
     }
 
     fn native(&self) -> NativeContext {
@@ -149,8 +171,14 @@ impl hal::Context for Arc<Context> {
         let NativeMemory::Usm(address) = native else {
             return Err(other_backend("a cl_mem", Backend::LevelZero));
         };
-        let memory = Memory { address: Handle(address), owned: false, context: self.clone() };
-        Ok((Box::new(memory), self.extent(address)?))
+        let extent = self.extent(address)?;
+        let memory = Memory {
+            address: Handle(address),
+            on_host: extent.on_host,
+            owned: false,
+            context: self.clone(),
+        };
+        Ok((Box::new(memory), extent))
     }
 }
 

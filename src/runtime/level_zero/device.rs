@@ -60,13 +60,7 @@ pub(in crate::runtime) fn survey() -> hal::Survey {
         Vec::new()
     });
     for handle in drivers {
-        let described = Driver::query(api, handle).and_then(|driver| {
-            Ok(driver
-                .devices()?
-                .into_iter()
-                .map(|(card, tile)| driver.describe(card, tile))
-                .collect())
-        });
+        let described = Driver::query(api, handle).and_then(|driver| driver.devices());
         for outcome in described.unwrap_or_else(|error| vec![Err(error)]) {
             match outcome {
                 Ok((info, device)) => survey.devices.push((info, Box::new(device))),
@@ -132,8 +126,7 @@ impl Driver {
     }
 
     /// A card of several tiles is listed as its tiles: a device-scope fence is meant for one.
-    /// Each comes after its card.
-    fn devices(&self) -> Result<Vec<(ze::ze_device_handle_t, ze::ze_device_handle_t)>> {
+    fn devices(&self) -> Result<Vec<Result<(DeviceInfo, Device)>>> {
         // SAFETY: `enumerate` passes room for `count` handles.
         let cards = enumerate(null_mut(), |count, handles| unsafe {
             call!(self.api, zeDeviceGet(self.handle, count, handles))
@@ -143,9 +136,13 @@ impl Driver {
             // SAFETY: as above.
             let tiles = enumerate(null_mut(), |count, handles| unsafe {
                 call!(self.api, zeDeviceGetSubDevices(card, count, handles))
-            })?;
-            let tiles = if tiles.len() > 1 { tiles } else { vec![card] };
-            devices.extend(tiles.into_iter().map(|tile| (card, tile)));
+            });
+            match tiles {
+                Ok(tiles) if tiles.len() > 1 => {
+                    devices.extend(tiles.into_iter().map(|tile| self.describe(card, tile)));
+                }
+                tiles => devices.push(tiles.and_then(|_| self.describe(card, card))),
+            }
         }
         Ok(devices)
     }

@@ -44,6 +44,8 @@ struct Stock {
 
 pub(super) struct Event {
     pub handle: Handle<ze::_ze_event_handle_t>,
+    /// Events that are free for other use once this one has happened.
+    pub earlier: Vec<Event>,
     home: Arc<Events>,
 }
 
@@ -54,12 +56,13 @@ impl Events {
 
     /// An event that is not signalled.
     pub(super) fn take(self: &Arc<Self>) -> Result<Event> {
+        let wrap = |handle| Event { handle, earlier: Vec::new(), home: self.clone() };
         let mut stock = lock(&self.stock);
         let Some(handle) = stock.free.pop() else {
-            return Ok(Event { handle: self.create_event(&mut stock)?, home: self.clone() });
+            return self.create_event(&mut stock).map(wrap);
         };
         drop(stock);
-        let event = Event { handle, home: self.clone() };
+        let event = wrap(handle);
         // SAFETY: it was free, so no unfinished command refers to it.
         unsafe { call!(self.context.api, zeEventHostReset(handle.0)) }?;
         Ok(event)

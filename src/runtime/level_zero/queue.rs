@@ -18,6 +18,10 @@ use crate::{Error, Result};
 
 type List = ze::ze_command_list_handle_t;
 
+/// Up to this size, Intel's driver may copy to or from the host by itself. On an in-order list it
+/// first waits for the earlier commands, with no time-out, unless the copy has an event to wait for.
+const HOST_COPY_BYTES: usize = 50 << 10;
+
 pub(super) struct Queue {
     sink: Sink,
     plain_events: Arc<Events>,
@@ -28,6 +32,8 @@ pub(super) struct Queue {
     shared: bool,
     /// Whether a command on a list that keeps no order has no barrier behind it yet.
     needs_barrier: bool,
+    /// Events that commands since the last mark may use, and that nobody else holds.
+    loose_events: Vec<Event>,
     context: Arc<Context>,
 }
 
@@ -111,6 +117,7 @@ impl Queue {
             timed_events: Events::new(context, true),
             in_order,
             needs_barrier: false,
+            loose_events: Vec::new(),
             context: context.clone(),
         }
     }
@@ -148,6 +155,19 @@ impl Queue {
         Ok(())
     }
 
+    /// Appends a barrier that signals a new event.
+    fn signal(&mut self, timed: bool) -> Result<Event> {
+        let event = if timed { &self.timed_events } else { &self.plain_events }.take()?;
+        match self.close(event.handle.0) {
+            Ok(()) => Ok(event),
+            Err(error) => {
+                // The barrier may still run, and must not signal an event that is in other use.
+                self.loose_events.push(event);
+                Err(error)
+            }
+        }
+    }
+
     /// # Safety
     ///
     /// Both ranges must stay valid until the copy ends.
@@ -156,12 +176,22 @@ impl Queue {
         from: *const c_void,
         to: *mut c_void,
         bytes: usize,
+        touches_host: bool,
     ) -> Result<()> {
-        // SAFETY: as the caller promises.
+        let may_be_in_order = self.in_order || matches!(self.sink, Sink::List { owned: false, .. });
+        let mut waits = Vec::new();
+        if touches_host && bytes <= HOST_COPY_BYTES && may_be_in_order {
+            let event = self.signal(false)?;
+            waits.push(event.handle.0);
+            self.loose_events.push(event);
+        }
+        let count = waits.len() as u32;
+        let waits = waits.first_mut().map_or(null_mut(), std::ptr::from_mut);
+        // SAFETY: as the caller promises, and there are as many events as are claimed.
         self.in_order(|api, list| unsafe {
             call!(
                 api,
-                zeCommandListAppendMemoryCopy(list, to, from, bytes, null_mut(), 0, null_mut())
+                zeCommandListAppendMemoryCopy(list, to, from, bytes, null_mut(), count, waits)
             )
         })
     }
@@ -201,6 +231,8 @@ impl hal::Queue for Queue {
 
     unsafe fn fill(&mut self, to: Place<'_>, word: u32, bytes: usize) -> Result<()> {
         let (to, pattern) = (address(to)?, (&raw const word).cast());
+        // Intel's driver keeps a longer pattern in an allocation until the list is destroyed.
+        let pattern_bytes = if word == word.rotate_left(8) { 1 } else { 4 };
         // SAFETY: the driver copies the pattern, and the caller keeps the range valid.
         self.in_order(|api, list| unsafe {
             call!(
@@ -209,7 +241,7 @@ impl hal::Queue for Queue {
                     list,
                     to,
                     pattern,
-                    4,
+                    pattern_bytes,
                     bytes,
                     null_mut(),
                     0,
@@ -220,23 +252,25 @@ impl hal::Queue for Queue {
     }
 
     unsafe fn copy(&mut self, from: Place<'_>, to: Place<'_>, bytes: usize) -> Result<()> {
+        let on_host = |place: Place<'_>| hal::native::<Memory>(place.memory).map(|it| it.on_host);
+        let touches_host = on_host(from)? || on_host(to)?;
         // SAFETY: as the caller promises.
-        unsafe { self.append_copy(address(from)?, address(to)?, bytes) }
+        unsafe { self.append_copy(address(from)?, address(to)?, bytes, touches_host) }
     }
 
     unsafe fn upload(&mut self, from: *const u8, to: Place<'_>, bytes: usize) -> Result<()> {
         // SAFETY: as the caller promises.
-        unsafe { self.append_copy(from.cast(), address(to)?, bytes) }
+        unsafe { self.append_copy(from.cast(), address(to)?, bytes, true) }
     }
 
     unsafe fn download(&mut self, from: Place<'_>, to: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: as the caller promises.
-        unsafe { self.append_copy(address(from)?, to.cast(), bytes) }
+        unsafe { self.append_copy(address(from)?, to.cast(), bytes, true) }
     }
 
     fn mark(&mut self, timed: bool) -> Result<Box<dyn hal::Event>> {
-        let event = if timed { &self.timed_events } else { &self.plain_events }.take()?;
-        self.close(event.handle.0)?;
+        let mut event = self.signal(timed)?;
+        event.earlier = std::mem::take(&mut self.loose_events);
         Ok(Box::new(event))
     }
 

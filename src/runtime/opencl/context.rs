@@ -78,6 +78,10 @@ impl hal::Context for Context {
         Ok(Box::new(Queue::create(self)?))
     }
 
+    fn is_lost(&self) -> bool {
+        false
+    }
+
     fn native(&self) -> NativeContext {
         NativeContext::OpenCl { context: self.handle.raw, device: self.device.native.id() }
     }

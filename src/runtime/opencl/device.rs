@@ -81,8 +81,11 @@ fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
         None => {
             let lacking: Vec<&str> = SUB_GROUP_EXTENSIONS.into_iter().filter(|e| !has(e)).collect();
             let sizes = native.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
+            let mut sizes: Vec<usize> = bytemuck::pod_collect_to_vec(&sizes);
+            // PoCL lists every number below 4096, and our kernels take only powers of two.
+            sizes.retain(|size| size.is_power_of_two());
             let reason = format!("its driver lacks {}", lacking.join(", "));
-            (bytemuck::pod_collect_to_vec(&sizes), (!lacking.is_empty()).then_some(reason))
+            (sizes, (!lacking.is_empty()).then_some(reason))
         }
     };
     // Intel's GPU driver counts vector engines, several of which share a work-group's SLM.

@@ -42,9 +42,10 @@ impl Drop for Owned {
 /// For `map_err`: our error for a failure of `call`.
 fn failed<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
     move |code| match code.into().0 {
-        codes::CL_OUT_OF_HOST_MEMORY | codes::CL_MEM_OBJECT_ALLOCATION_FAILURE => {
-            Error::OutOfMemory { call }
-        }
+        // Intel's GPU driver also says the last after a hang, which the next wait then finds.
+        codes::CL_OUT_OF_HOST_MEMORY
+        | codes::CL_MEM_OBJECT_ALLOCATION_FAILURE
+        | codes::CL_OUT_OF_RESOURCES => Error::OutOfMemory { call },
         codes::CL_DEVICE_NOT_AVAILABLE => Error::DeviceLost,
         code => Error::Driver { call, code: format!("{} ({code})", codes::error_text(code)) },
     }

@@ -39,9 +39,9 @@ fn operand(place: Place<'_>) -> Result<Operand> {
 }
 
 /// Takes over the event of a command that `call` has enqueued.
-fn enqueued(call: &'static str, outcome: Result<cl_event, cl_int>) -> Result<Event> {
+fn enqueued(call: &'static str, outcome: Result<cl_event, cl_int>) -> Result<Owned> {
     let raw = outcome.map_err(failed(call))?;
-    Ok(Event(Owned { raw, release: cl3::event::release_event }.into()))
+    Ok(Owned { raw, release: cl3::event::release_event })
 }
 
 impl Queue {
@@ -209,11 +209,11 @@ impl hal::Queue for Queue {
         let event = enqueued("clEnqueueMarkerWithWaitList", outcome)?;
         // Polling an event, unlike waiting on it, does not send the commands to the device.
         commands::flush(self.handle.raw).map_err(failed("clFlush"))?;
-        Ok(Box::new(event))
+        Ok(Box::new(Event::new(event)))
     }
 
     fn follow(&mut self, event: &dyn hal::Event) -> Result<()> {
-        barrier(self.handle.raw, &[hal::native::<Event>(event)?.0.raw])
+        barrier(self.handle.raw, &[hal::native::<Event>(event)?.raw()])
     }
 
     fn share(&mut self) -> Result<NativeQueue> {
