@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use level_zero_sys::*;
 
 use crate::error::{Error, Result, report, require};
-use crate::fault::{self, Kind};
+use crate::fault::Kind;
 use crate::objects::Id;
 use crate::state::{self, Health};
 
@@ -42,7 +42,7 @@ pub fn call(name: &str, body: impl FnOnce() -> Result) -> ze_result_t {
     unfaulted(name, || {
         let mut state = state::lock();
         state.calls += 1;
-        match fault::at_call(state.calls) {
+        match state.fault_now() {
             Some(Kind::OutOfMemory) => {
                 return Err(Error::Status(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY));
             }
@@ -54,6 +54,14 @@ pub fn call(name: &str, body: impl FnOnce() -> Result) -> ze_result_t {
         drop(state);
         body()
     })
+}
+
+/// Runs a call that waits. Intel's driver looks for a hang only after each half second of one.
+pub fn wait_call(name: &str, timeout_ns: u64, body: impl FnOnce() -> Result) -> ze_result_t {
+    match call(name, body) {
+        ZE_RESULT_ERROR_DEVICE_LOST if timeout_ns < 500_000_000 => ZE_RESULT_NOT_READY,
+        result => result,
+    }
 }
 
 static CLAIMED: Mutex<BTreeSet<Id>> = Mutex::new(BTreeSet::new());

@@ -43,7 +43,7 @@ fn close_accounts() {
             report(&format!("leaked {leak}"));
         }
     }
-    if let Some(call) = SETTINGS.fault.and_then(|fault| fault.at_call)
+    if let Some(call) = state.fault.and_then(|fault| fault.at_call)
         && call.get() > state.calls
     {
         note(&format!("the fault was not reached: there were {} calls", state.calls));
@@ -56,7 +56,7 @@ fn close_accounts() {
     }
 }
 
-fn leaks(state: &State) -> impl Iterator<Item = String> {
+pub fn leaks(state: &State) -> impl Iterator<Item = String> {
     let allocations = state.allocations.iter().map(|(address, allocation)| {
         format!("allocation of {} bytes at {address:#x}", allocation.region.range.len())
     });

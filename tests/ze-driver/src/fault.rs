@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use crate::settings::SETTINGS;
+use crate::state::State;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -11,6 +11,8 @@ pub enum Kind {
     Hang,
     DeviceLost,
     OutOfMemory,
+    /// An append to an immediate list runs out of memory, yet its command stays in the list.
+    FailedSubmission,
 }
 
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    /// Reads `KIND` or `KIND@N`. `ci/env/test-driver.sh` knows the same spellings.
+    /// Reads `KIND` or `KIND@N`. `ci/env/test-driver.sh` has a list of these too.
     pub fn parse(text: &str) -> Option<Self> {
         let (name, at_call) = match text.split_once('@') {
             Some((name, call)) => (name, Some(call.parse().ok()?)),
@@ -29,23 +31,26 @@ impl Fault {
         };
         let kind = match (name, at_call) {
             ("drop-fences", None) => Kind::DropFences,
-            ("build-failure", None) => Kind::BuildFailure,
+            ("build-failure", _) => Kind::BuildFailure,
             ("hang", _) => Kind::Hang,
             ("device-lost", _) => Kind::DeviceLost,
             ("out-of-memory", _) => Kind::OutOfMemory,
+            ("failed-submission", Some(_)) => Kind::FailedSubmission,
             _ => return None,
         };
         Some(Self { kind, at_call })
     }
 }
 
-/// Whether this fault was asked for at its usual place.
-pub fn is_on(kind: Kind) -> bool {
-    (SETTINGS.fault).is_some_and(|fault| fault.kind == kind && fault.at_call.is_none())
-}
+impl State {
+    /// Whether this fault was asked for at its usual place.
+    pub fn has_fault(&self, kind: Kind) -> bool {
+        self.fault.is_some_and(|fault| fault.kind == kind && fault.at_call.is_none())
+    }
 
-/// The fault that was asked for at this call.
-pub fn at_call(number: u64) -> Option<Kind> {
-    let fault = SETTINGS.fault?;
-    (fault.at_call?.get() == number).then_some(fault.kind)
+    /// The fault that was asked for at the latest call.
+    pub fn fault_now(&self) -> Option<Kind> {
+        let fault = self.fault?;
+        (fault.at_call?.get() == self.calls).then_some(fault.kind)
+    }
 }

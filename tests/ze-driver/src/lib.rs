@@ -1,13 +1,15 @@
 //! A strict Level Zero driver for tests, which executes on Intel's CPU OpenCL runtime.
 //!
 //! The real loader loads the shared library. The Rust library only tells a test how to arrange
-//! that: see [`environment`]. `docs/test-driver.md` lists the settings and the rules.
+//! that, and lets it set faults: see [`environment`] and [`arm`].
+//! `docs/test-driver.md` lists the settings and the rules.
 
 mod api;
 // A link to the library's file, which `cargo package` follows.
 mod cache;
 mod call;
 mod card;
+mod control;
 mod cpu;
 mod error;
 mod exit;
@@ -22,6 +24,8 @@ mod worker;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+
+pub use control::{Accounts, accounts, arm};
 
 /// The exit code of a process that broke a rule or leaked an object.
 pub const VIOLATION_EXIT_CODE: i32 = 70;

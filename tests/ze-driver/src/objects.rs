@@ -152,6 +152,8 @@ pub struct List {
     pub compute: bool,
     pub in_order: bool,
     pub synchronous: bool,
+    /// The fills since it was last synchronised or reset whose patterns have more than a byte.
+    pub patterns: u32,
 }
 
 /// What a regular list has beside its [`List`].

@@ -1,17 +1,19 @@
 //! All that the driver knows, under one lock.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use level_zero_sys::*;
 
 use crate::error::{Error, Result, require};
+use crate::fault::Fault;
 use crate::objects::{
     Allocation, Device, Event, Fence, Id, Kernel, List, Module, Pool, Queue, Recording, Table,
 };
 use crate::region::Tombstone;
 use crate::schedule::{Schedule, Serial};
+use crate::settings::SETTINGS;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Health {
@@ -34,12 +36,17 @@ pub struct State {
     pub events: Table<Event>,
     /// By start address.
     pub allocations: BTreeMap<usize, Allocation>,
+    /// The allocations that do not count against their card's memory yet.
+    pub uncommitted: BTreeSet<Id>,
     pub recently_freed: VecDeque<Tombstone>,
     pub schedule: Schedule,
     pub health: Health,
     /// Whether the worker is running a command now.
     pub busy: bool,
     pub calls: u64,
+    pub fault: Option<Fault>,
+    /// The waits on a hung device that were cut short, if they are to be.
+    pub skipped_ns: Option<u64>,
 }
 
 pub type Guard = MutexGuard<'static, State>;
@@ -57,11 +64,14 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
         pools: Table::new("event pool"),
         events: Table::new("event"),
         allocations: BTreeMap::new(),
+        uncommitted: BTreeSet::new(),
         recently_freed: VecDeque::new(),
         schedule: Schedule::default(),
         health: Health::Working,
         busy: false,
         calls: 0,
+        fault: SETTINGS.fault,
+        skipped_ns: None,
     })
 });
 
@@ -114,6 +124,17 @@ pub fn wait_for(mut state: Guard, goal: &Goal, timeout_ns: u64) -> Result<Guard>
         schedule.want(commands);
         state.wake_worker();
         let left = Duration::from_nanos(timeout_ns).saturating_sub(start.elapsed());
+        if state.health == Health::Hung {
+            require!(
+                timeout_ns != u64::MAX,
+                ZE_RESULT_ERROR_UNKNOWN,
+                "the device hangs, so this call would never return"
+            );
+            if let Some(skipped) = &mut state.skipped_ns {
+                *skipped = skipped.saturating_add(timeout_ns);
+                return Err(Error::Status(ZE_RESULT_NOT_READY));
+            }
+        }
         if left.is_zero() {
             // A polling thread must leave the lock and a core to the worker.
             drop(state);
@@ -158,6 +179,24 @@ impl State {
             || self.modules.get(id).is_ok()
             || self.events.get(id).is_ok()
             || self.allocations.values().any(|allocation| allocation.id == id)
+    }
+
+    /// Gives these objects their device memory, if they are allocations that have none yet.
+    pub fn make_resident(&mut self, device: Device, objects: &[Id]) -> Result {
+        if objects.iter().all(|object| !self.uncommitted.contains(object)) {
+            return Ok(());
+        }
+        let needs_room = |allocation: &Allocation| {
+            allocation.device == Some(device)
+                && (objects.contains(&allocation.id) || !self.uncommitted.contains(&allocation.id))
+        };
+        let all = self.allocations.values().filter(|allocation| needs_room(allocation));
+        let bytes: usize = all.map(|allocation| allocation.region.range.len()).sum();
+        if bytes as u64 > device.card().memory {
+            return Err(Error::Status(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY));
+        }
+        self.uncommitted.retain(|id| !objects.contains(id));
+        Ok(())
     }
 
     pub fn pool_of(&self, event: Id) -> Result<&Pool> {

@@ -10,9 +10,9 @@ use opencl3::error_codes::ClError;
 
 use crate::cpu::{self, Launch};
 use crate::error::report;
-use crate::fault::{self, Kind};
+use crate::fault::Kind;
 use crate::region::{fill, pointer};
-use crate::state::{self, Health, PROGRESS, WORK};
+use crate::state::{self, Health, PROGRESS, State, WORK};
 
 #[derive(Clone)]
 pub enum Work {
@@ -51,7 +51,7 @@ fn serve() -> ClError {
             state = state::sleep(&WORK, state, Duration::MAX);
             continue;
         };
-        if let Some(health) = injected_failure(&work) {
+        if let Some(health) = injected_failure(&state, &work) {
             state.set_health(health);
             continue;
         }
@@ -81,10 +81,10 @@ fn serve() -> ClError {
     }
 }
 
-fn injected_failure(work: &Work) -> Option<Health> {
+fn injected_failure(state: &State, work: &Work) -> Option<Health> {
     match work {
-        Work::Launch(..) if fault::is_on(Kind::Hang) => Some(Health::Hung),
-        Work::Launch(..) if fault::is_on(Kind::DeviceLost) => Some(Health::Lost),
+        Work::Launch(..) if state.has_fault(Kind::Hang) => Some(Health::Hung),
+        Work::Launch(..) if state.has_fault(Kind::DeviceLost) => Some(Health::Lost),
         _ => None,
     }
 }

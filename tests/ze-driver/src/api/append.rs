@@ -9,11 +9,16 @@ use super::kernel::prepare_launch;
 use super::list::ensure_closed;
 use crate::call::{array, call, claim, non_null};
 use crate::card::MAX_FILL_PATTERN;
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
+use crate::fault::Kind;
 use crate::objects::{Id, List};
 use crate::schedule::{Order, Submission};
 use crate::state::{self, Goal, PROGRESS, State};
 use crate::worker::Work;
+
+/// Intel's driver keeps an allocation for each pattern of more than a byte, until the list is
+/// synchronised or reset. A program that piles up this many would go on until memory ran out.
+const MAX_KEPT_PATTERNS: u32 = 1024;
 
 struct Events {
     signal: Option<Id>,
@@ -64,6 +69,14 @@ fn append(
         );
         uses.push(event);
     }
+    if matches!(&work, Work::Fill { pattern, .. } if pattern.len() > 1) {
+        require!(
+            list.patterns < MAX_KEPT_PATTERNS,
+            ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+            "the list keeps {MAX_KEPT_PATTERNS} fill patterns already"
+        );
+        state.lists.get_mut(handle.addr())?.patterns += 1;
+    }
     let submission = Submission {
         list: handle.addr(),
         device: list.device,
@@ -79,14 +92,34 @@ fn append(
         recording.commands.push((Submission { order, ..submission }, work));
         return Ok(());
     }
+    if list.in_order && submission.waits.is_empty() && is_copied_by_the_host(&state, &work) {
+        let earlier = Goal::Commands(state.schedule.tail(handle.addr()));
+        state = state::wait_for(state, &earlier, u64::MAX)?;
+    }
+    let uses = submission.uses.clone();
     let serial = state.schedule.append(submission, work)?;
     // Another thread may be waiting already for the event that this signals.
     state.wake_worker();
     PROGRESS.notify_all();
+    // As in Intel's driver, a command that cannot be submitted stays, and goes with the next.
+    state.make_resident(list.device, &uses)?;
+    if state.fault_now() == Some(Kind::FailedSubmission) {
+        return Err(Error::Status(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY));
+    }
     if list.synchronous {
         drop(state::wait_for(state, &Goal::Commands(vec![serial]), u64::MAX)?);
     }
     Ok(())
+}
+
+/// Whether Intel's driver would make this copy itself, after waiting for the list with no limit.
+fn is_copied_by_the_host(state: &State, work: &Work) -> bool {
+    let &Work::Copy { to, from, size } = work else { return false };
+    match [from, to].map(|address| state.allocation_at(address).map(|found| found.kind)) {
+        [Some(ZE_MEMORY_TYPE_HOST), Some(ZE_MEMORY_TYPE_DEVICE)] => size <= 50 << 10,
+        [Some(ZE_MEMORY_TYPE_DEVICE), Some(ZE_MEMORY_TYPE_HOST)] => size <= 128,
+        _ => false,
+    }
 }
 
 fn no_work(_: &State, _: List) -> Result<(Work, Vec<Id>)> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use level_zero_sys::*;
 
-use crate::call::{array, call, descriptor, known_flags, output, teardown};
+use crate::call::{array, call, descriptor, known_flags, output, teardown, wait_call};
 use crate::error::{Result, require};
 use crate::objects::{Device, Event, Id, Pool};
 use crate::state::{self, Goal, Guard, PROGRESS};
@@ -107,11 +107,11 @@ fn wait(event: Id, timeout_ns: u64) -> Result {
 }
 
 pub extern "C" fn synchronize(event: ze_event_handle_t, timeout_ns: u64) -> ze_result_t {
-    call("zeEventHostSynchronize", || wait(event.addr(), timeout_ns))
+    wait_call("zeEventHostSynchronize", timeout_ns, || wait(event.addr(), timeout_ns))
 }
 
 pub extern "C" fn query_status(event: ze_event_handle_t) -> ze_result_t {
-    call("zeEventQueryStatus", || wait(event.addr(), 0))
+    wait_call("zeEventQueryStatus", 0, || wait(event.addr(), 0))
 }
 
 pub extern "C" fn signal(event: ze_event_handle_t) -> ze_result_t {

@@ -75,6 +75,7 @@ pub unsafe extern "C" fn create(
             compute: computes(ordinal),
             in_order,
             synchronous: false,
+            patterns: 0,
         }));
         let recording = Recording { ordinal, closed: false, commands: Vec::new() };
         state.recordings.insert(list.addr(), recording);
@@ -96,7 +97,7 @@ pub extern "C" fn reset(list: ze_command_list_handle_t) -> ze_result_t {
     call("zeCommandListReset", || {
         let _list = claim("command list", list)?;
         let mut state = state::lock();
-        state.lists.get(list.addr())?;
+        state.lists.get_mut(list.addr())?.patterns = 0;
         state.schedule.release("command list", list.addr())?;
         state.recordings.entry(list.addr()).and_modify(|recording| {
             recording.closed = false;
@@ -132,6 +133,7 @@ pub unsafe extern "C" fn create_immediate(
             compute: computes(desc.ordinal),
             in_order,
             synchronous: desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS,
+            patterns: 0,
         }));
         Ok(())
     })
@@ -147,7 +149,8 @@ pub extern "C" fn synchronize(list: ze_command_list_handle_t, timeout_ns: u64) -
             "the list is not immediate"
         );
         let goal = Goal::Commands(state.schedule.tail(list.addr()));
-        state::wait_for(state, &goal, timeout_ns).map(drop)
+        state::wait_for(state, &goal, timeout_ns)?.lists.get_mut(list.addr())?.patterns = 0;
+        Ok(())
     })
 }
 

@@ -7,7 +7,7 @@ use level_zero_sys::*;
 use crate::call::{answer, call, descriptor, header, known_flags, output, teardown};
 use crate::card::GIB;
 use crate::error::{Error, Result, require};
-use crate::fault::{self, Kind};
+use crate::fault::Kind;
 use crate::objects::{Allocation, Device, Id, new_id};
 use crate::region::{Region, pointer};
 use crate::state::{self, State};
@@ -61,7 +61,8 @@ fn allocate(
     });
     let state = state::lock();
     state.contexts.get(context)?;
-    if device.is_some_and(|device| size as u64 > free_memory(&state, device)) {
+    let never_fits = |device: Device| size as u64 > device.card().memory;
+    if device.is_some_and(|device| never_fits(device) || state.has_fault(Kind::OutOfMemory)) {
         return Err(full);
     }
     drop(state);
@@ -69,17 +70,23 @@ fn allocate(
     let region = Region::new(size, alignment).ok_or(full)?;
     let address = region.range.start;
     let allocation = Allocation { id: new_id(), context, kind, device, region };
-    state::lock().allocations.insert(address, allocation);
+    let mut state = state::lock();
+    state.uncommitted.insert(allocation.id);
+    state.allocations.insert(address, allocation);
     Ok(pointer(address).cast())
 }
 
-fn free_memory(state: &State, device: Device) -> u64 {
-    if fault::is_on(Kind::OutOfMemory) {
-        return 0;
-    }
-    let own = state.allocations.values().filter(|allocation| allocation.device == Some(device));
-    let used = own.map(|allocation| allocation.region.range.len() as u64).sum();
-    device.card().memory.saturating_sub(used)
+pub extern "C" fn make_resident(
+    context: ze_context_handle_t,
+    device: ze_device_handle_t,
+    start: *mut c_void,
+    size: usize,
+) -> ze_result_t {
+    call("zeContextMakeMemoryResident", || {
+        let (mut state, device) = (state::lock(), Device::get(device)?);
+        let id = state.reachable(context.addr(), device, start.addr(), size)?.id;
+        state.make_resident(device, &[id])
+    })
 }
 
 pub unsafe extern "C" fn alloc_device(
@@ -171,6 +178,7 @@ pub extern "C" fn free(context: ze_context_handle_t, start: *mut c_void) -> ze_r
             return Err(Error::Violation(ZE_RESULT_ERROR_INVALID_ARGUMENT, message));
         };
         state.schedule.release("allocation", id)?;
+        state.uncommitted.remove(&id);
 
         let region = state.allocations.remove(&address).expect("found above").region;
         let (intact, size) = (region.guards_are_intact(), region.range.len());

@@ -1,14 +1,15 @@
 //! Modules and their build logs.
 
+use std::collections::VecDeque;
 use std::ffi::{CStr, c_char};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use level_zero_sys::*;
 
 use crate::call::{array, call, descriptor, non_null, output, teardown, unfaulted};
 use crate::card::Card;
 use crate::error::{Error, Result, require};
-use crate::fault::{self, Kind};
+use crate::fault::Kind;
 use crate::objects::{Device, Id, Module};
 use crate::spirv::{self, Signature};
 use crate::{cpu, state};
@@ -22,6 +23,13 @@ const FLAGS: [&str; 5] = [
     "-g",
 ];
 const FLAG_PREFIXES: [&str; 2] = ["-ze-opt-level=", "-cl-"];
+
+/// How many of the latest builds are kept, for a sweep that opens a context for each fault.
+const KEPT_BUILDS: usize = 8;
+
+/// All that a build depends on: the device, the module, and whether fences are dropped.
+type Recipe = (Device, Vec<u8>, bool);
+type Build = (Arc<cpu::Program>, Vec<Signature>);
 
 pub unsafe extern "C" fn create(
     context: ze_context_handle_t,
@@ -75,6 +83,32 @@ fn build(
             "unknown build flag {flag}"
         );
     }
+    let state = state::lock();
+    if state.has_fault(Kind::BuildFailure) || state.fault_now() == Some(Kind::BuildFailure) {
+        *log = "error: the test driver's build-failure fault is on".into();
+        return Err(Error::Status(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE));
+    }
+    let recipe = (device, bytes.to_vec(), state.has_fault(Kind::DropFences));
+    drop(state);
+    let (program, signatures) = compile_once(recipe, log)?;
+    let large_buffers = flags.split_whitespace().any(|flag| flag == LARGE_BUFFERS);
+    Ok(Module { context, device, program, signatures, large_buffers })
+}
+
+fn compile_once(recipe: Recipe, log: &mut String) -> Result<Build> {
+    static KEPT: Mutex<VecDeque<(Recipe, Build)>> = Mutex::new(VecDeque::new());
+    let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, build)) = kept().iter().find(|(known, _)| *known == recipe) {
+        return Ok(build.clone());
+    }
+    let build = compile(&recipe, log)?;
+    let mut kept = kept();
+    kept.truncate(KEPT_BUILDS - 1);
+    kept.push_front((recipe, build.clone()));
+    Ok(build)
+}
+
+fn compile((device, bytes, drops_fences): &Recipe, log: &mut String) -> Result<Build> {
     // Intel's driver ends the process on such a module, so the application must not pass one.
     let malformed = |reason| {
         Error::Violation(ZE_RESULT_ERROR_INVALID_ARGUMENT, format!("malformed SPIR-V: {reason}"))
@@ -94,27 +128,18 @@ fn build(
     }
     let program = match refusal(card, &module, &signatures) {
         Some(reason) => Err(format!("error: {reason}")),
-        None => cpu::get().build(&module.for_cpu(fault::is_on(Kind::DropFences))),
+        None => cpu::get().build(&module.for_cpu(*drops_fences)),
     };
     let program = program.map_err(|text| {
         *log = text;
         Error::Status(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE)
     })?;
-    Ok(Module {
-        context,
-        device,
-        program: Arc::new(program),
-        signatures,
-        large_buffers: flags.split_whitespace().any(|flag| flag == LARGE_BUFFERS),
-    })
+    Ok((Arc::new(program), signatures))
 }
 
 /// Why the card's compiler would not build a module that the CPU runtime would.
 fn refusal(card: &Card, module: &spirv::Module, signatures: &[Signature]) -> Option<String> {
     let Card { model, local_memory: limit, .. } = *card;
-    if fault::is_on(Kind::BuildFailure) {
-        return Some("the test driver's build-failure fault is on".into());
-    }
     if !card.fp64 && module.uses_fp64() {
         return Some(format!("the {model} does not support the double type"));
     }

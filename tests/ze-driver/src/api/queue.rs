@@ -3,7 +3,7 @@
 use level_zero_sys::*;
 
 use super::list::{check_queue_desc, ensure_closed};
-use crate::call::{array, call, descriptor, known_flags, output, teardown};
+use crate::call::{array, call, descriptor, known_flags, output, teardown, wait_call};
 use crate::error::{Result, require};
 use crate::objects::{Device, Fence, Id, Queue};
 use crate::schedule::{Order, Submission};
@@ -94,6 +94,9 @@ pub unsafe extern "C" fn execute(
         for list in lists {
             all.extend(commands(&state, queue, list.addr())?);
         }
+        for (submission, _) in &all {
+            state.make_resident(queue.device, &submission.uses)?;
+        }
         // The lists stay in use up to here, even after the event of their last command.
         let end = Submission {
             list: id,
@@ -171,9 +174,9 @@ fn wait(fence: Id, timeout_ns: u64) -> Result {
 }
 
 pub extern "C" fn synchronize_fence(fence: ze_fence_handle_t, timeout_ns: u64) -> ze_result_t {
-    call("zeFenceHostSynchronize", || wait(fence.addr(), timeout_ns))
+    wait_call("zeFenceHostSynchronize", timeout_ns, || wait(fence.addr(), timeout_ns))
 }
 
 pub extern "C" fn query_fence(fence: ze_fence_handle_t) -> ze_result_t {
-    call("zeFenceQueryStatus", || wait(fence.addr(), 0))
+    wait_call("zeFenceQueryStatus", 0, || wait(fence.addr(), 0))
 }

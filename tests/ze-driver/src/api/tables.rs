@@ -68,6 +68,7 @@ table! {
     zeGetContextProcAddrTable, ze_context_dditable_t,
     pfnCreate = context::create,
     pfnGetStatus = context::status,
+    pfnMakeMemoryResident = memory::make_resident,
     pfnDestroy = context::destroy,
 }
 

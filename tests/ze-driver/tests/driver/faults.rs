@@ -1,11 +1,13 @@
 //! Each fault does what its name says.
 
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::SeqCst;
 
 use level_zero_sys::*;
+use xesync_ze_test_driver::{accounts, arm};
 
 use crate::kernels;
-use crate::process::{clean, expect, ok};
+use crate::process::{clean, expect, ok, refused, violating};
 use crate::rig::*;
 
 const SHORT_NS: u64 = 200_000_000;
@@ -98,5 +100,56 @@ fn a_fault_can_strike_at_the_nth_call() {
             ZE_RESULT_NOT_READY
         );
         std::mem::forget(rig);
+    });
+}
+
+#[test]
+fn a_short_wait_does_not_see_that_the_device_is_lost() {
+    clean(&[], || {
+        let rig = Rig::new();
+        let event = rig.marker(rig.list(0));
+        arm("device-lost@1");
+        assert_eq!(ze!(zeEventHostSynchronize(event, SHORT_NS)), ZE_RESULT_NOT_READY);
+        assert_eq!(ze!(zeDeviceGetStatus(rig.device)), ZE_RESULT_ERROR_DEVICE_LOST);
+    });
+}
+
+#[test]
+fn a_failed_submission_runs_with_the_next() {
+    clean(&[], || {
+        let rig = Rig::new();
+        let (list, memory) = (rig.list(0), rig.host_memory(4));
+        arm("failed-submission@1");
+        assert_eq!(fill(list, memory, 7_u32, 4), ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+        rig.finish(list);
+        assert_eq!(word(memory).load(SeqCst), 7);
+    });
+}
+
+#[test]
+fn a_small_copy_on_an_in_order_list_waits_with_no_limit() {
+    violating(&[], || {
+        let rig = Rig::new();
+        let (list, host, device) =
+            (rig.list(IN_ORDER), rig.host_memory(256), rig.device_memory(256));
+        arm("hang@1");
+        ok(copy(list, host, device, 256));
+        refused(copy(list, host, device, 128), "would never return");
+        assert_eq!(wait(rig.marker(list)), ZE_RESULT_NOT_READY);
+        assert_eq!(accounts().skipped_ns, PATIENCE_NS);
+        arm("");
+        rig.finish(list);
+    });
+}
+
+#[test]
+fn patterns_of_more_than_a_byte_pile_up_in_a_list() {
+    violating(&[], || {
+        let rig = Rig::new();
+        let (list, memory) = (rig.list(0), rig.device_memory(4));
+        (0..1024).for_each(|_| ok(fill(list, memory, 0_u32, 4)));
+        ok(fill(list, memory, 0_u8, 4));
+        refused(fill(list, memory, 0_u32, 4), "1024 fill patterns");
+        rig.finish(list);
     });
 }

@@ -164,9 +164,13 @@ fn buffers_over_4_gib_need_the_descriptor_and_the_build_flag() {
         refused(rig.try_device_memory(0, false).unwrap_err(), "the size is zero");
         refused(rig.try_device_memory(5 * GIB, false).unwrap_err(), "no relaxed-limits descriptor");
         let data = rig.try_device_memory(5 * GIB, true).unwrap();
+        let (full, more) =
+            (ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, rig.try_device_memory(12 * GIB, true));
+        assert_eq!(rig.try_device_memory(17 * GIB, true), Err(full));
+        ok(ze!(zeContextMakeMemoryResident(rig.context, rig.device, data, 1)));
         assert_eq!(
-            rig.try_device_memory(12 * GIB, true),
-            Err(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY)
+            ze!(zeContextMakeMemoryResident(rig.context, rig.device, more.unwrap(), 1)),
+            full
         );
         refused(set(rig.bare_kernel(rig.module(&kernels::empty())), 0, data), "over 4 GiB");
         let module = rig.try_module(&kernels::empty(), c"-ze-opt-greater-than-4GB-buffer-required");
