@@ -1,0 +1,9 @@
+//! Each call to the Level Zero test driver fails in turn, in each way that it can.
+
+mod command;
+#[path = "../support/kernels.rs"]
+#[allow(dead_code)]
+mod kernels;
+mod library;
+mod rules;
+mod sweep;

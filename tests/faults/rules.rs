@@ -1,0 +1,92 @@
+//! What the sweep does not show: failed builds, and Intel's driver's ways.
+
+use std::time::Duration;
+
+use xesync::{Context, Error, Order, Queue};
+use xesync_ze_test_driver::{accounts, arm};
+
+use crate::sweep::alone;
+
+#[test]
+fn a_build_that_fails_leaves_the_input_alone_and_is_tried_again() {
+    alone("a770", |home| {
+        let mut failures = 0;
+        for call in 1.. {
+            let queue = Queue::new(&Context::new(home.device()).unwrap()).unwrap();
+            let mut keys = queue.upload(&[2u32, 1]).unwrap();
+            let mut indices = queue.upload(&[7, 7]).unwrap();
+            arm(&format!("build-failure@{call}"));
+            let outcome = queue.sort_with_indices(&mut keys, &mut indices, Order::ASCENDING);
+            let calls = accounts().calls;
+            arm("");
+            if let Err(error) = outcome {
+                assert!(matches!(&error, Error::Build { log, .. } if log.contains("fault is on")));
+                assert_eq!(queue.read(&keys).unwrap(), [2, 1]);
+                queue.sort_with_indices(&mut keys, &mut indices, Order::ASCENDING).unwrap();
+                failures += 1;
+            }
+            assert_eq!(queue.read(&indices).unwrap(), [1, 0]);
+            // The histogram, the pass and the numbering each have a module.
+            if failures == 3 {
+                break;
+            }
+            assert!(call <= calls, "only {failures} builds failed");
+        }
+    });
+}
+
+#[test]
+fn a_buffer_that_does_not_fit_is_refused_when_it_is_made() {
+    alone("a770", |context| {
+        let queue = Queue::new(context).unwrap();
+        let keys = queue.upload(&[2u32, 1]).unwrap();
+        let refused = queue.zeros::<u8>(16 << 30).unwrap_err();
+        assert!(matches!(refused, Error::OutOfMemory { call: "zeContextMakeMemoryResident", .. }));
+        assert_eq!(queue.read(&keys).unwrap(), [2, 1]);
+    });
+}
+
+#[test]
+fn short_waits_and_polls_find_out_that_the_device_is_lost() {
+    alone("a770", |home| {
+        for polls in [false, true] {
+            let queue = Queue::new(&Context::new(home.device()).unwrap()).unwrap();
+            let mut nothing = queue.zeros::<u32>(0).unwrap();
+            queue.set_timeout(Duration::from_millis(1));
+            let event = queue.timestamp().unwrap();
+            arm("device-lost@1");
+            let outcome = if polls { event.is_complete().map(drop) } else { event.wait() };
+            assert!(matches!(outcome, Err(Error::DeviceLost)), "{outcome:?}");
+            assert!(matches!(queue.sort(&mut nothing), Err(Error::DeviceLost)));
+            arm("");
+        }
+    });
+}
+
+#[test]
+fn fills_leave_nothing_behind_in_the_list() {
+    alone("a770", |context| {
+        let queue = Queue::new(context).unwrap();
+        for _ in 0..1100 {
+            queue.zeros::<u32>(1).unwrap();
+            queue.wait().unwrap();
+        }
+        assert!(!accounts().violated);
+    });
+}
+
+#[test]
+fn work_that_timed_out_can_still_be_waited_for() {
+    alone("a770", |context| {
+        let before = accounts().live_objects;
+        let queue = Queue::new(context).unwrap();
+        queue.set_timeout(Duration::MAX);
+        arm("hang@1");
+        let keys = queue.upload(&[2u32, 1]).unwrap();
+        assert!(matches!(queue.read(&keys), Err(Error::Timeout(_))));
+        arm("");
+        assert_eq!(queue.read(&keys).unwrap(), [2, 1]);
+        drop((queue, keys));
+        assert_eq!(accounts().live_objects, before);
+    });
+}
