@@ -54,9 +54,11 @@ missing_packages() {
     local package
     has_compiler_pair || echo compilers
     has_command cc || printf '%s\n' gcc libc6-dev
+    has_command c++ || echo g++
     has_command spirv-val || echo spirv-tools
     has_library libOpenCL.so.1 || echo ocl-icd-libopencl1
     has_library libze_loader.so.1 || [[ -e $(no_loader_mark) ]] || echo libze1
+    [[ -e /usr/include/level_zero/ze_api.h || -e $(no_loader_mark) ]] || echo libze-dev
     if needs_cpu_runtime && ! python3 -c 'import ensurepip, venv' 2>/dev/null; then
         printf '%s\n' python3-venv ca-certificates
     fi
@@ -89,8 +91,8 @@ install_packages() {
         if [[ $package == compilers ]]; then
             pair=$(available_compiler_pair) || die "apt has no matching clang and llvm-spirv"
             mapfile -t -O "${#packages[@]}" packages <<<"$pair"
-        elif [[ $package == libze1 ]] && ! is_available libze1 && is_available spirv-tools; then
-            say "apt has no libze1: Level Zero needs the loader from Intel's own repository"
+        elif [[ $package == libze* ]] && ! is_available "$package" && is_available spirv-tools; then
+            say "apt has no $package: Level Zero needs the loader from Intel's own repository"
             touch "$(no_loader_mark)"
         else
             packages+=("$package")

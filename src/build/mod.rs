@@ -81,7 +81,7 @@ impl Kernels {
         let folder = env::var_os("OUT_DIR")
             .ok_or_else(|| self.failure("OUT_DIR is not set; outside build.rs, use build_into"))?;
         VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
-        for file in self.compile(folder.as_ref())? {
+        for file in self.build_into(folder)? {
             println!("cargo::rerun-if-changed={}", file.display());
         }
         Ok(())
@@ -89,12 +89,10 @@ impl Kernels {
 
     /// Compiles it to `NAME.spv` in `folder`. `NAME.expanded.cl` beside that is the source with
     /// its headers pasted in, for devices that take no SPIR-V.
-    pub fn build_into(&self, folder: impl AsRef<Path>) -> Result<()> {
-        self.compile(folder.as_ref()).map(drop)
-    }
-
-    /// Returns the files that were read.
-    fn compile(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+    ///
+    /// Returns the files that it read: the source, and the headers of your own.
+    pub fn build_into(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        let folder = folder.as_ref();
         let (text, files) = self.expand()?;
         let expanded = folder.join(format!("{}.expanded.cl", self.name));
         let headers = write_headers(folder)

@@ -43,6 +43,8 @@ pub enum Command {
     Report(crate::saved::Report),
     /// Show what changed between two saved results; exit with 1 on a new failure
     Compare(crate::saved::Compare),
+    /// Compile your own kernels to SPIR-V, for a C or C++ program; this needs clang and llvm-spirv
+    Compile(crate::compile::Arguments),
     /// Print a script that completes xesync's arguments in a shell
     Completions(crate::completions::Arguments),
 }

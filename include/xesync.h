@@ -1,0 +1,705 @@
+// xesync: scan, sort, a grid barrier and fence tests for Intel GPUs. Made by cbindgen from capi/.
+//
+// - A call returns XESYNC_OK or an error, which xesync_last_error() describes.
+// - A pointer may be null only where its description says so, or if it is to 0 elements.
+// - A call that makes a handle sets it to null on failure. Each handle is destroyed once, in any
+//   order, even while work that uses it is pending. Destroying null does nothing.
+// - Calls on a queue enqueue their work and return, unless they say that they wait.
+// - Threads may share any handle but a barrier, or arguments that are being added to.
+
+#ifndef XESYNC_H
+#define XESYNC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The type of `struct { key; value; }`, whose value is as large as its key: XESYNC_PAIR(XESYNC_U32).
+#define XESYNC_PAIR(key) ((xesync_type)(key) + 0x100u)
+
+// The type of any other element, of 1 to 65535 bytes.
+#define XESYNC_BYTES(size) ((size_t)(size) <= 0xffffu ? (xesync_type)(size) << 16 : 0u)
+
+// Makes a sort compare only bits `begin` to `end` - 1: XESYNC_ASCENDING | XESYNC_BITS(0, 20).
+#define XESYNC_BITS(begin, end) \
+    ((size_t)(begin) <= 64u && (size_t)(end) <= 64u \
+         ? 2u | (xesync_order)(begin) << 8 | (xesync_order)(end) << 16 \
+         : 0xffffffffu)
+
+// A kernel's arguments, in order. One list serves any number of launches.
+typedef struct xesync_args xesync_args;
+
+// Launches kernels that use xesync/grid_barrier.h, and holds that barrier's state.
+typedef struct xesync_barrier xesync_barrier;
+
+// An array in device memory, or a range of one. It knows its elements' type and number.
+typedef struct xesync_buffer xesync_buffer;
+
+// An opened device. Its queues share buffers and compiled kernels.
+typedef struct xesync_context xesync_context;
+
+// An associative operator of your own, from a kernel that xesync/device_scan.h has defined.
+typedef struct xesync_custom_op xesync_custom_op;
+
+// A GPU or CPU that a driver offers.
+typedef struct xesync_device xesync_device;
+
+// A compiled kernel.
+typedef struct xesync_kernel xesync_kernel;
+
+// A set of kernels. The driver compiles it when the first is asked for.
+typedef struct xesync_module xesync_module;
+
+// Runs commands on a device, in order.
+typedef struct xesync_queue xesync_queue;
+
+// The results of a run of tests.
+typedef struct xesync_report xesync_report;
+
+// What a call returns. Later versions may add errors.
+typedef int32_t xesync_status;
+
+// A property for xesync_device_get_text().
+typedef uint32_t xesync_device_text;
+
+// A property for xesync_device_get_number().
+typedef uint32_t xesync_device_number;
+
+// The type of a buffer's elements: XESYNC_U8 to XESYNC_F64, XESYNC_PAIR or XESYNC_BYTES.
+typedef uint32_t xesync_type;
+
+// The order of a sort: XESYNC_ASCENDING or XESYNC_DESCENDING, to which XESYNC_BITS may be added.
+// In either, equal keys keep their order, -0.0 equals +0.0, and NaNs go last.
+typedef uint32_t xesync_order;
+
+// A built-in operator.
+typedef uint32_t xesync_op;
+
+// Which scan to do. With all but `size` zero, it is an inclusive sum.
+typedef struct xesync_scan_options {
+    // Set this to sizeof(xesync_scan_options). Later versions may add fields.
+    size_t size;
+    // The operator, unless there is a `custom` one.
+    xesync_op op;
+    // 0 if output i combines inputs 0 to i, and 1 if it leaves out input i.
+    uint32_t exclusive;
+    // One element on the host to start from, or null for the operator's identity.
+    const void *initial;
+    // Null, or a flag of 8 bits for each element. The scan starts again where that is not 0.
+    const struct xesync_buffer *heads;
+    // Null, or one element, which gets the total of all inputs, or of the last segment's.
+    const struct xesync_buffer *total;
+    // Null, or the operator.
+    const struct xesync_custom_op *custom;
+} xesync_scan_options;
+
+// How an element `a` must compare with the next, `b`, for a run to end between them.
+typedef uint32_t xesync_compare;
+
+// What xesync_bounds() writes for each bucket.
+typedef uint32_t xesync_search;
+
+// The driver interface through which a device is reached.
+typedef uint32_t xesync_backend;
+
+// What one test showed.
+typedef uint32_t xesync_verdict;
+
+// The values of xesync_type begin here.
+//
+// uint8_t
+#define XESYNC_U8 1
+
+// uint16_t
+#define XESYNC_U16 2
+
+// uint32_t
+#define XESYNC_U32 3
+
+// uint64_t
+#define XESYNC_U64 4
+
+// int8_t
+#define XESYNC_I8 5
+
+// int16_t
+#define XESYNC_I16 6
+
+// int32_t
+#define XESYNC_I32 7
+
+// int64_t
+#define XESYNC_I64 8
+
+// float
+#define XESYNC_F32 9
+
+// double
+#define XESYNC_F64 10
+
+// The values of xesync_status begin here.
+//
+// It worked.
+#define XESYNC_OK 0
+
+// An argument is null, misaligned, out of range, of the wrong type or length, or overlaps another.
+#define XESYNC_ERROR_INVALID_ARGUMENT 1
+
+// No usable device matches.
+#define XESYNC_ERROR_NO_DEVICE 2
+
+// The device lacks a feature that the call needs.
+#define XESYNC_ERROR_UNSUPPORTED 3
+
+// A size is past a limit of the device, of the primitive, or of borrowed memory.
+#define XESYNC_ERROR_TOO_LARGE 4
+
+// A module is malformed, or a compiler refused it.
+#define XESYNC_ERROR_BUILD 5
+
+// The driver has run out of memory. The queue stays usable.
+#define XESYNC_ERROR_OUT_OF_MEMORY 6
+
+// The device was reset or removed. Nothing in its context works any more.
+#define XESYNC_ERROR_DEVICE_LOST 7
+
+// The device did not finish within the queue's time-out. The work may still be running.
+#define XESYNC_ERROR_TIMEOUT 8
+
+// A work-group did not reach a grid barrier in time, so the launch's results are void.
+#define XESYNC_ERROR_BARRIER_TIMEOUT 9
+
+// A litmus file cannot be read, is malformed, or is past a limit.
+#define XESYNC_ERROR_LITMUS 10
+
+// Any other failure of a driver call.
+#define XESYNC_ERROR_DRIVER 11
+
+// The device failed part-way through a run of tests. The report has the results until then.
+#define XESYNC_ERROR_INCOMPLETE 12
+
+// A bug in xesync.
+#define XESYNC_ERROR_INTERNAL 13
+
+// The values of xesync_device_text begin here.
+//
+// The driver's name for the device.
+#define XESYNC_DEVICE_NAME 1
+
+// The selector that picks it, such as "level_zero:0".
+#define XESYNC_DEVICE_SELECTOR 2
+
+// Its driver's version.
+#define XESYNC_DEVICE_DRIVER_VERSION 3
+
+// Why xesync will not run on it, or empty if it will.
+#define XESYNC_DEVICE_UNUSABLE 4
+
+// The values of xesync_device_number begin here.
+//
+// XESYNC_LEVEL_ZERO or XESYNC_OPENCL.
+#define XESYNC_DEVICE_BACKEND 101
+
+// 1 for a GPU, or else 0.
+#define XESYNC_DEVICE_IS_GPU 102
+
+// 1 if it has double precision, or else 0.
+#define XESYNC_DEVICE_HAS_F64 103
+
+// Xe-cores, multiprocessors or CPU threads.
+#define XESYNC_DEVICE_COMPUTE_UNITS 104
+
+// The most work-items in one work-group.
+#define XESYNC_DEVICE_MAX_GROUP_SIZE 105
+
+// The local memory (SLM) that one work-group can use.
+#define XESYNC_DEVICE_LOCAL_MEMORY_BYTES 106
+
+// All of its memory.
+#define XESYNC_DEVICE_GLOBAL_MEMORY_BYTES 107
+
+// The largest single buffer.
+#define XESYNC_DEVICE_MAX_BUFFER_BYTES 108
+
+// The values of xesync_backend begin here.
+//
+// oneAPI Level Zero.
+#define XESYNC_LEVEL_ZERO 1
+
+// OpenCL.
+#define XESYNC_OPENCL 2
+
+// The values of xesync_order begin here.
+//
+// The least key first.
+#define XESYNC_ASCENDING 0
+
+// The greatest key first.
+#define XESYNC_DESCENDING 1
+
+// The values of xesync_op begin here.
+//
+// Addition. Integers wrap.
+#define XESYNC_ADD 0
+
+// Multiplication. Integers wrap.
+#define XESYNC_MUL 1
+
+// The lesser. NaNs are passed over.
+#define XESYNC_MIN 2
+
+// The greater. NaNs are passed over.
+#define XESYNC_MAX 3
+
+// Bitwise and, of integers.
+#define XESYNC_AND 4
+
+// Bitwise or, of integers.
+#define XESYNC_OR 5
+
+// Bitwise exclusive or, of integers.
+#define XESYNC_XOR 6
+
+// The values of xesync_compare begin here.
+//
+// a != b, for runs of equal elements.
+#define XESYNC_NOT_EQUAL 0
+
+// a == b
+#define XESYNC_EQUAL 1
+
+// a < b
+#define XESYNC_LESS 2
+
+// a <= b
+#define XESYNC_LESS_EQUAL 3
+
+// a > b
+#define XESYNC_GREATER 4
+
+// a >= b
+#define XESYNC_GREATER_EQUAL 5
+
+// The values of xesync_search begin here.
+//
+// The index of its first key. An empty bucket is left as it was.
+#define XESYNC_LOWER 0
+
+// One past the index of its last key. An empty bucket is left as it was.
+#define XESYNC_UPPER 1
+
+// The number of its keys.
+#define XESYNC_COUNT 2
+
+// The values of xesync_verdict begin here.
+//
+// The right result. For a litmus test: nothing forbidden was seen, and its control was.
+#define XESYNC_PASS 1
+
+// Nothing wrong was seen, but neither was the control, so the run shows nothing.
+#define XESYNC_UNPROVEN 2
+
+// A wrong result, or a forbidden outcome.
+#define XESYNC_FAIL 3
+
+// The device cannot run it.
+#define XESYNC_SKIPPED 4
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Describes the last error on this thread; before the first, it is empty. The text is good until
+// the thread's next error.
+const char *xesync_last_error(void);
+
+// The library's version, such as "0.1.0".
+const char *xesync_version(void);
+
+// How many devices both back ends offer, usable or not.
+xesync_status xesync_device_count(size_t *result);
+
+// One of those, counted from 0.
+xesync_status xesync_device_get(size_t index, struct xesync_device **result);
+
+// The device that `selector` names, as sycl-ls does: "level_zero:0", "opencl:gpu". With null, the
+// one in XESYNC_DEVICE, or else a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU.
+xesync_status xesync_device_select(const char *selector, struct xesync_device **result);
+
+// The text is good for as long as the handle is.
+xesync_status xesync_device_get_text(const struct xesync_device *device,
+                                     xesync_device_text property,
+                                     const char **result);
+
+// A limit or feature of the device.
+xesync_status xesync_device_get_number(const struct xesync_device *device,
+                                       xesync_device_number property,
+                                       uint64_t *result);
+
+// Gives up the handle.
+xesync_status xesync_device_destroy(struct xesync_device *device);
+
+// Opens `device`.
+xesync_status xesync_context_create(const struct xesync_device *device,
+                                    struct xesync_context **result);
+
+// A new handle for the context's device.
+xesync_status xesync_context_get_device(const struct xesync_context *context,
+                                        struct xesync_device **result);
+
+// Gives up the handle. What was made in the context keeps it open.
+xesync_status xesync_context_destroy(struct xesync_context *context);
+
+// A queue in a context of its own. `selector` is as for xesync_device_select(), and may be null.
+xesync_status xesync_queue_open(const char *selector, struct xesync_queue **result);
+
+// A new queue in `context`.
+xesync_status xesync_queue_create(const struct xesync_context *context,
+                                  struct xesync_queue **result);
+
+// A new handle for the queue's context.
+xesync_status xesync_queue_get_context(const struct xesync_queue *queue,
+                                       struct xesync_context **result);
+
+// Sets how long each wait may take, from a millisecond to a week. At first, 60 seconds.
+xesync_status xesync_queue_set_timeout(const struct xesync_queue *queue, double seconds);
+
+// Waits until everything enqueued so far has finished.
+xesync_status xesync_queue_wait(const struct xesync_queue *queue);
+
+// The device memory that the queue keeps for its primitives.
+xesync_status xesync_queue_get_scratch_bytes(const struct xesync_queue *queue, size_t *result);
+
+// Gives that memory back, once the work that uses it has finished.
+xesync_status xesync_queue_release_scratch(const struct xesync_queue *queue);
+
+// Gives up the handle. Unless a barrier still uses the queue, this waits for its work.
+xesync_status xesync_queue_destroy(struct xesync_queue *queue);
+
+// A new buffer of `count` elements with all bits zero.
+xesync_status xesync_buffer_create(const struct xesync_queue *queue,
+                                   xesync_type element,
+                                   size_t count,
+                                   struct xesync_buffer **result);
+
+// A new buffer with a copy of `data`, which is free again on return.
+xesync_status xesync_buffer_upload(const struct xesync_queue *queue,
+                                   xesync_type element,
+                                   const void *data,
+                                   size_t count,
+                                   struct xesync_buffer **result);
+
+// A new handle for `count` elements of `buffer`, from `first` on. It copies nothing.
+xesync_status xesync_buffer_slice(const struct xesync_buffer *buffer,
+                                  size_t first,
+                                  size_t count,
+                                  struct xesync_buffer **result);
+
+// The number of its elements.
+xesync_status xesync_buffer_get_count(const struct xesync_buffer *buffer, size_t *result);
+
+// The type of its elements.
+xesync_status xesync_buffer_get_type(const struct xesync_buffer *buffer, xesync_type *result);
+
+// Gives up the handle. The memory is freed after its other handles, and the work that uses it.
+xesync_status xesync_buffer_destroy(struct xesync_buffer *buffer);
+
+// Copies `data` into `target`, which must have `count` elements. `data` is free again on return.
+xesync_status xesync_write(const struct xesync_queue *queue,
+                           const void *data,
+                           size_t count,
+                           const struct xesync_buffer *target);
+
+// Waits for earlier work, and copies `source`, which must have `count` elements, into `data`.
+xesync_status xesync_read(const struct xesync_queue *queue,
+                          const struct xesync_buffer *source,
+                          void *data,
+                          size_t count);
+
+// Copies `source` into `target`, which must be as long, and of the same type.
+xesync_status xesync_copy(const struct xesync_queue *queue,
+                          const struct xesync_buffer *source,
+                          const struct xesync_buffer *target);
+
+// Sorts numbers, or pairs by their keys. It is stable, and takes up to 2^32 - 1 elements.
+xesync_status xesync_sort(const struct xesync_queue *queue,
+                          const struct xesync_buffer *keys,
+                          xesync_order order);
+
+// Sorts `keys`, and moves `values`, of 4 or 8 bytes each, along with them.
+xesync_status xesync_sort_pairs(const struct xesync_queue *queue,
+                                const struct xesync_buffer *keys,
+                                const struct xesync_buffer *values,
+                                xesync_order order);
+
+// Sorts `keys`, and writes to `indices`, of 32 bits, where each of them was before.
+xesync_status xesync_sort_with_indices(const struct xesync_queue *queue,
+                                       const struct xesync_buffer *keys,
+                                       const struct xesync_buffer *indices,
+                                       xesync_order order);
+
+// Writes the `indices`, of 32 bits, that would sort `keys`, and leaves those as they are.
+xesync_status xesync_argsort(const struct xesync_queue *queue,
+                             const struct xesync_buffer *keys,
+                             const struct xesync_buffer *indices,
+                             xesync_order order);
+
+// Replaces each element by the sum of itself and those before it.
+xesync_status xesync_inclusive_sum(const struct xesync_queue *queue,
+                                   const struct xesync_buffer *data);
+
+// Replaces each element by the sum of those before it.
+xesync_status xesync_exclusive_sum(const struct xesync_queue *queue,
+                                   const struct xesync_buffer *data);
+
+// Scans `input` into `output`: the very same elements, or as many others of their type.
+xesync_status xesync_scan(const struct xesync_queue *queue,
+                          const struct xesync_buffer *input,
+                          const struct xesync_buffer *output,
+                          const struct xesync_scan_options *options);
+
+// Combines all of `input`, waits, and writes one element of its type to `result`, on the host.
+xesync_status xesync_reduce(const struct xesync_queue *queue,
+                            const struct xesync_buffer *input,
+                            xesync_op op,
+                            void *result);
+
+// The same, but it writes the one element of `result`, and does not wait.
+xesync_status xesync_reduce_into(const struct xesync_queue *queue,
+                                 const struct xesync_buffer *input,
+                                 xesync_op op,
+                                 const struct xesync_buffer *result);
+
+// The scan in `module` whose XESYNC_SCAN_NAME is `name`. This waits for the queue.
+xesync_status xesync_custom_op_create(const struct xesync_queue *queue,
+                                      const struct xesync_module *module,
+                                      const char *name,
+                                      xesync_type element,
+                                      struct xesync_custom_op **result);
+
+// Gives up the handle.
+xesync_status xesync_custom_op_destroy(struct xesync_custom_op *op);
+
+// Sets every element of `target` to `value`, one element on the host of 1, 2, 4, 8 or 16 bytes.
+xesync_status xesync_fill(const struct xesync_queue *queue,
+                          const struct xesync_buffer *target,
+                          const void *value);
+
+// Copies the elements whose `flags`, of 8 bits, are not 0 to the start of `output`, in order.
+// Waits, and gives their number. `output` must have room for all of `input`.
+xesync_status xesync_select(const struct xesync_queue *queue,
+                            const struct xesync_buffer *input,
+                            const struct xesync_buffer *flags,
+                            const struct xesync_buffer *output,
+                            size_t *result);
+
+// The same, but it writes the one element of `count`, of 64 bits, and does not wait.
+xesync_status xesync_select_into(const struct xesync_queue *queue,
+                                 const struct xesync_buffer *input,
+                                 const struct xesync_buffer *flags,
+                                 const struct xesync_buffer *output,
+                                 const struct xesync_buffer *count);
+
+// Writes 1 to `heads` for the first element of each run, 1 to `tails` for the last, and 0 for the
+// others. The flags have 8 bits. One of the two outputs may be null.
+xesync_status xesync_flags(const struct xesync_queue *queue,
+                           const struct xesync_buffer *input,
+                           xesync_compare compare,
+                           const struct xesync_buffer *heads,
+                           const struct xesync_buffer *tails);
+
+// Finds the run of the key b in `sorted`, for each index b of `buckets`, which have 32 bits.
+// `sorted` holds integers, or pairs with integer keys. Keys that have no bucket are passed over.
+xesync_status xesync_bounds(const struct xesync_queue *queue,
+                            const struct xesync_buffer *sorted,
+                            xesync_search search,
+                            const struct xesync_buffer *buckets);
+
+// Loads `spirv`, or on an OpenCL device that takes none, the OpenCL C in `source`. One of the two
+// may be null, and both are copied. `name` is for error messages. `xesync compile` makes both.
+xesync_status xesync_module_load(const struct xesync_context *context,
+                                 const char *name,
+                                 const void *spirv,
+                                 size_t spirv_bytes,
+                                 const char *source,
+                                 struct xesync_module **result);
+
+// Gives up the handle.
+xesync_status xesync_module_destroy(struct xesync_module *module);
+
+// The kernel called `name`.
+xesync_status xesync_kernel_create(const struct xesync_module *module,
+                                   const char *name,
+                                   struct xesync_kernel **result);
+
+// The most work-items that one of its groups can have.
+xesync_status xesync_kernel_get_max_group_size(const struct xesync_kernel *kernel, size_t *result);
+
+// Gives up the handle.
+xesync_status xesync_kernel_destroy(struct xesync_kernel *kernel);
+
+// An empty list of arguments.
+xesync_status xesync_args_create(struct xesync_args **result);
+
+// Adds a copy of a scalar, vector or struct, of 1 to 4096 bytes.
+xesync_status xesync_args_add_value(struct xesync_args *args, const void *value, size_t size);
+
+// Adds a `global T *` to the start of `buffer`. The list keeps its memory alive.
+xesync_status xesync_args_add_buffer(struct xesync_args *args, const struct xesync_buffer *buffer);
+
+// Adds two parameters for a slice: a `global T *` to the start of its memory, and as a `ulong` the
+// index of its first element.
+xesync_status xesync_args_add_view(struct xesync_args *args, const struct xesync_buffer *buffer);
+
+// Adds a `local T *` to `size` bytes for each work-group.
+xesync_status xesync_args_add_local(struct xesync_args *args, size_t size);
+
+// Gives up the handle.
+xesync_status xesync_args_destroy(struct xesync_args *args);
+
+// Enqueues `groups` work-groups of `kernel`. The arguments' number, kinds and sizes are checked
+// against it. It must touch no memory outside the buffers that it is given.
+xesync_status xesync_launch(const struct xesync_queue *queue,
+                            const struct xesync_kernel *kernel,
+                            size_t groups,
+                            size_t group_size,
+                            const struct xesync_args *args);
+
+// A barrier for any number of launches on `queue`. A context's first one waits for the queue.
+xesync_status xesync_barrier_create(const struct xesync_queue *queue,
+                                    struct xesync_barrier **result);
+
+// Sets roughly how long a group waits at one barrier before it gives up. At first, half a second.
+xesync_status xesync_barrier_set_timeout(struct xesync_barrier *barrier, double seconds);
+
+// Launches no more than `groups` groups from now on, and at least one.
+xesync_status xesync_barrier_set_max_groups(struct xesync_barrier *barrier, size_t groups);
+
+// The most groups that a launch can have, for sizing buffers.
+xesync_status xesync_barrier_get_max_groups(const struct xesync_barrier *barrier,
+                                            size_t group_size,
+                                            size_t *result);
+
+// Enqueues `kernel` with as many groups as can take part. Its first parameter is the barrier's
+// state, and `args` are the others.
+xesync_status xesync_barrier_launch(struct xesync_barrier *barrier,
+                                    const struct xesync_kernel *kernel,
+                                    size_t group_size,
+                                    const struct xesync_args *args);
+
+// Waits for the queue, and gives how many groups took part in the last launch. If a group has been
+// missing since the last wait, it returns XESYNC_ERROR_BARRIER_TIMEOUT, and is fit for use again.
+xesync_status xesync_barrier_wait(struct xesync_barrier *barrier, size_t *result);
+
+// Gives up the handle.
+xesync_status xesync_barrier_destroy(struct xesync_barrier *barrier);
+
+// Works in the caller's ze_context_handle_t or cl_context, on its ze_device_handle_t or
+// cl_device_id. Nothing that is borrowed is ever destroyed. OpenCL's handles are retained; Level
+// Zero's must outlive all that is made from them. Of a card with several tiles, pass one tile.
+xesync_status xesync_context_borrow(xesync_backend backend,
+                                    void *context,
+                                    void *device,
+                                    struct xesync_context **result);
+
+// Works on the caller's immediate ze_command_list_handle_t, in order with its other commands even
+// if the list keeps no order. The caller must not use it during any xesync call in `context`.
+xesync_status xesync_queue_borrow_ze_list(const struct xesync_context *context,
+                                          void *list,
+                                          struct xesync_queue **result);
+
+// The same for a ze_command_queue_handle_t, which was created in the queue group `ordinal`.
+xesync_status xesync_queue_borrow_ze_queue(const struct xesync_context *context,
+                                           void *queue,
+                                           uint32_t ordinal,
+                                           struct xesync_queue **result);
+
+// Works on the caller's cl_command_queue, in order with its other commands even if it is out of
+// order.
+xesync_status xesync_queue_borrow_cl(const struct xesync_context *context,
+                                     void *queue,
+                                     struct xesync_queue **result);
+
+// Works on `count` elements at `address`, in a device, shared or host allocation, with no copy.
+// That must not be freed before the work on it has finished. `address` must be aligned to the
+// greatest power of two that divides an element's size, up to 16.
+xesync_status xesync_buffer_borrow_usm(const struct xesync_context *context,
+                                       xesync_type element,
+                                       void *address,
+                                       size_t count,
+                                       struct xesync_buffer **result);
+
+// Works on the first `count` elements of a cl_mem, with no copy.
+xesync_status xesync_buffer_borrow_cl(const struct xesync_context *context,
+                                      xesync_type element,
+                                      void *memory,
+                                      size_t count,
+                                      struct xesync_buffer **result);
+
+// The driver's handles for the context and its device. Like those below, they stay xesync's.
+xesync_status xesync_context_get_native(const struct xesync_context *context,
+                                        void **native_context,
+                                        void **native_device);
+
+// The queue's immediate list or cl_command_queue, or whatever it borrowed. From here on, what the
+// caller enqueues on that is kept in order with xesync's work.
+xesync_status xesync_queue_get_native(const struct xesync_queue *queue, void **result);
+
+// The buffer's memory, and how many bytes into that it begins. The memory is a cl_mem on OpenCL,
+// unless USM was borrowed, and an address on Level Zero.
+xesync_status xesync_buffer_get_native(const struct xesync_buffer *buffer,
+                                       void **memory,
+                                       size_t *offset);
+
+// Runs the tests of `xesync check` whose names begin with one of `filters`; with none, the usual
+// ones. Each litmus test takes `seconds`. A test that fails is in the report, and is no error.
+// With XESYNC_ERROR_INCOMPLETE there is a report too.
+xesync_status xesync_check(const struct xesync_queue *queue,
+                           const char *const *filters,
+                           size_t filter_count,
+                           uint64_t seed,
+                           double seconds,
+                           struct xesync_report **result);
+
+// The same for `.litmus` files, each beside its controls, and with its results in their order.
+// With no paths, it runs the built-in suite.
+xesync_status xesync_litmus_run(const struct xesync_queue *queue,
+                                const char *const *paths,
+                                size_t path_count,
+                                uint64_t seed,
+                                double seconds,
+                                struct xesync_report **result);
+
+// Judges a `.litmus` file by the OpenCL memory model, with no device. Gives 1 or 0 for whether its
+// condition can be met, and for whether it is free of data races.
+xesync_status xesync_litmus_model(const char *path, uint32_t *reachable, uint32_t *race_free);
+
+// The number of its results.
+xesync_status xesync_report_get_count(const struct xesync_report *report, size_t *result);
+
+// The number of its results with `verdict`.
+xesync_status xesync_report_get_tally(const struct xesync_report *report,
+                                      xesync_verdict verdict,
+                                      size_t *result);
+
+// One result, counted from 0. `reason` says why it is no pass, or is empty. Like those below, the
+// texts are good for as long as the report is.
+xesync_status xesync_report_get_result(const struct xesync_report *report,
+                                       size_t index,
+                                       const char **name,
+                                       xesync_verdict *verdict,
+                                       const char **reason);
+
+// The report as `--format json` writes it, which `xesync report` and `xesync compare` read.
+xesync_status xesync_report_get_json(const struct xesync_report *report, const char **result);
+
+// The report as a table.
+xesync_status xesync_report_get_table(const struct xesync_report *report, const char **result);
+
+// Gives up the handle.
+xesync_status xesync_report_destroy(struct xesync_report *report);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* XESYNC_H */

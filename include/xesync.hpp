@@ -1,0 +1,507 @@
+// xesync for C++17: owners for the handles of xesync.h, which describes each call.
+//
+// Errors are thrown as xesync::error. Copies of an object name the same thing, as copies of a
+// std::shared_ptr do.
+#ifndef XESYNC_HPP
+#define XESYNC_HPP
+
+#include "xesync.h"
+
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace xesync {
+
+class error : public std::runtime_error {
+  public:
+    error(xesync_status status, const char *message)
+        : std::runtime_error(message), status_(status) {}
+
+    xesync_status status() const noexcept {
+        return status_;
+    }
+
+  private:
+    xesync_status status_;
+};
+
+// Throws unless a call of the C interface has worked.
+inline void check(xesync_status status) {
+    if (status != XESYNC_OK)
+        throw error(status, xesync_last_error());
+}
+
+// A key with a value of the same size beside it, for an array of interleaved pairs.
+template <class Key, class Value> struct pair {
+    static_assert(std::is_arithmetic_v<Key> && sizeof(Key) == sizeof(Value),
+                  "a pair's key is a number, and its value is as large");
+    Key key;
+    Value value;
+};
+
+namespace detail {
+
+template <class T> struct identity {
+    using type = T;
+};
+
+// A parameter of this type converts its argument, and has no say in what T is.
+template <class T> using given = typename identity<T>::type;
+
+template <class T> constexpr xesync_type type_of(identity<T>) {
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= 0xffff,
+                  "elements must be plain data, of less than 64 KiB");
+    if constexpr (std::is_enum_v<T>)
+        return type_of(identity<std::underlying_type_t<T>>{});
+    else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8)
+        return (std::is_signed_v<T> ? XESYNC_I8 : XESYNC_U8) + (sizeof(T) == 8 ? 3 : sizeof(T) / 2);
+    else if constexpr (std::is_same_v<T, float>)
+        return XESYNC_F32;
+    else if constexpr (std::is_same_v<T, double>)
+        return XESYNC_F64;
+    else
+        return XESYNC_BYTES(sizeof(T));
+}
+
+template <class Key, class Value> constexpr xesync_type type_of(identity<pair<Key, Value>>) {
+    return XESYNC_PAIR(type_of(identity<Key>{}));
+}
+
+// What `function` writes through its last parameter.
+template <class Result, class Function, class... Arguments>
+Result ask(Function function, Arguments... arguments) {
+    Result result{};
+    check(function(arguments..., &result));
+    return result;
+}
+
+template <class Raw, xesync_status (*destroy)(Raw *)> class handle {
+  public:
+    // Takes over a handle of the C interface.
+    explicit handle(Raw *raw) : raw_(raw, destroy) {}
+
+    Raw *get() const noexcept {
+        return raw_.get();
+    }
+
+  private:
+    std::shared_ptr<Raw> raw_;
+};
+
+} // namespace detail
+
+// The C interface's name for T.
+template <class T> constexpr xesync_type type = detail::type_of(detail::identity<T>{});
+
+class device : public detail::handle<xesync_device, xesync_device_destroy> {
+  public:
+    using handle::handle;
+
+    // "level_zero:0", "opencl:gpu" and so on. With null, the best that there is.
+    static device select(const char *selector = nullptr) {
+        return device(detail::ask<xesync_device *>(xesync_device_select, selector));
+    }
+
+    static std::vector<device> all() {
+        std::vector<device> devices;
+        for (size_t i = 0, count = detail::ask<size_t>(xesync_device_count); i < count; ++i)
+            devices.emplace_back(detail::ask<xesync_device *>(xesync_device_get, i));
+        return devices;
+    }
+
+    std::string text(xesync_device_text property) const {
+        return detail::ask<const char *>(xesync_device_get_text, get(), property);
+    }
+
+    uint64_t number(xesync_device_number property) const {
+        return detail::ask<uint64_t>(xesync_device_get_number, get(), property);
+    }
+};
+
+template <class T> class buffer : public detail::handle<xesync_buffer, xesync_buffer_destroy> {
+  public:
+    // Takes over a handle whose elements are Ts.
+    explicit buffer(xesync_buffer *raw) : handle(raw) {
+        if (detail::ask<xesync_type>(xesync_buffer_get_type, raw) != type<T>)
+            throw error(XESYNC_ERROR_INVALID_ARGUMENT, "the buffer holds another type");
+    }
+
+    size_t size() const {
+        return detail::ask<size_t>(xesync_buffer_get_count, get());
+    }
+
+    buffer slice(size_t first, size_t count) const {
+        return buffer(detail::ask<xesync_buffer *>(xesync_buffer_slice, get(), first, count));
+    }
+};
+
+class context : public detail::handle<xesync_context, xesync_context_destroy> {
+  public:
+    using handle::handle;
+
+    explicit context(const xesync::device &on)
+        : handle(detail::ask<xesync_context *>(xesync_context_create, on.get())) {}
+
+    static context borrow(xesync_backend backend, void *native_context, void *native_device) {
+        return context(detail::ask<xesync_context *>(xesync_context_borrow, backend, native_context,
+                                                     native_device));
+    }
+
+    xesync::device device() const {
+        return xesync::device(detail::ask<xesync_device *>(xesync_context_get_device, get()));
+    }
+
+    template <class T> buffer<T> borrow_usm(const T *address, size_t count) const {
+        return buffer<T>(detail::ask<xesync_buffer *>(xesync_buffer_borrow_usm, get(), type<T>,
+                                                      const_cast<T *>(address), count));
+    }
+
+    template <class T> buffer<T> borrow_cl(void *memory, size_t count) const {
+        return buffer<T>(
+            detail::ask<xesync_buffer *>(xesync_buffer_borrow_cl, get(), type<T>, memory, count));
+    }
+};
+
+// A module in both of its forms, as the header that `xesync compile` writes defines it.
+struct kernel_code {
+    const char *name;
+    const void *spirv;
+    size_t spirv_bytes;
+    const char *source;
+};
+
+class kernel : public detail::handle<xesync_kernel, xesync_kernel_destroy> {
+  public:
+    using handle::handle;
+
+    size_t max_group_size() const {
+        return detail::ask<size_t>(xesync_kernel_get_max_group_size, get());
+    }
+};
+
+class kernel_module : public detail::handle<xesync_module, xesync_module_destroy> {
+  public:
+    using handle::handle;
+
+    kernel_module(const context &in, const kernel_code &code)
+        : handle(detail::ask<xesync_module *>(xesync_module_load, in.get(), code.name, code.spirv,
+                                              code.spirv_bytes, code.source)) {}
+
+    xesync::kernel kernel(const char *name) const {
+        return xesync::kernel(detail::ask<xesync_kernel *>(xesync_kernel_create, get(), name));
+    }
+};
+
+// A kernel's argument: `count` Ts of local memory.
+template <class T> struct local {
+    size_t count;
+};
+
+// Two arguments: the memory that a slice is of, and the index of its first element.
+template <class T> struct view {
+    buffer<T> slice;
+};
+template <class T> view(buffer<T>) -> view<T>;
+
+namespace detail {
+
+class args : public handle<xesync_args, xesync_args_destroy> {
+  public:
+    template <class... Ts>
+    explicit args(const Ts &...values) : handle(ask<xesync_args *>(xesync_args_create)) {
+        (check(add(values)), ...);
+    }
+
+  private:
+    template <class T> xesync_status add(const T &value) {
+        static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>,
+                      "pass plain data, a buffer, a view or local memory");
+        return xesync_args_add_value(get(), &value, sizeof value);
+    }
+    template <class T> xesync_status add(const buffer<T> &whole) {
+        return xesync_args_add_buffer(get(), whole.get());
+    }
+    template <class T> xesync_status add(const view<T> &part) {
+        return xesync_args_add_view(get(), part.slice.get());
+    }
+    template <class T> xesync_status add(const local<T> &memory) {
+        const bool fits = memory.count <= SIZE_MAX / sizeof(T);
+        return xesync_args_add_local(get(), fits ? memory.count * sizeof(T) : SIZE_MAX);
+    }
+};
+
+} // namespace detail
+
+template <class T>
+class custom_op : public detail::handle<xesync_custom_op, xesync_custom_op_destroy> {
+  public:
+    using handle::handle;
+};
+
+// Which scan to do: scan<int>::exclusive(XESYNC_MAX).initial(0).
+template <class T> class scan {
+  public:
+    static scan inclusive(xesync_op op = XESYNC_ADD) {
+        return scan(op, std::nullopt, 0);
+    }
+    static scan exclusive(xesync_op op = XESYNC_ADD) {
+        return scan(op, std::nullopt, 1);
+    }
+    static scan inclusive(const custom_op<T> &op) {
+        return scan(0, op, 0);
+    }
+    static scan exclusive(const custom_op<T> &op) {
+        return scan(0, op, 1);
+    }
+
+    scan &initial(const T &value) {
+        initial_ = value;
+        return *this;
+    }
+    scan &segments(const buffer<uint8_t> &heads) {
+        heads_ = heads;
+        return *this;
+    }
+    scan &total(const buffer<T> &target) {
+        total_ = target;
+        return *this;
+    }
+
+    // It points into this object.
+    xesync_scan_options options() const {
+        xesync_scan_options options{};
+        options.size = sizeof options;
+        options.op = op_;
+        options.exclusive = exclusive_;
+        options.initial = initial_ ? &*initial_ : nullptr;
+        options.heads = heads_ ? heads_->get() : nullptr;
+        options.total = total_ ? total_->get() : nullptr;
+        options.custom = custom_ ? custom_->get() : nullptr;
+        return options;
+    }
+
+  private:
+    scan(xesync_op op, std::optional<custom_op<T>> custom, uint32_t exclusive)
+        : op_(op), exclusive_(exclusive), custom_(custom) {}
+
+    xesync_op op_;
+    uint32_t exclusive_;
+    std::optional<custom_op<T>> custom_;
+    std::optional<T> initial_;
+    std::optional<buffer<uint8_t>> heads_;
+    std::optional<buffer<T>> total_;
+};
+
+class report : public detail::handle<xesync_report, xesync_report_destroy> {
+  public:
+    using handle::handle;
+
+    size_t tally(xesync_verdict verdict) const {
+        return detail::ask<size_t>(xesync_report_get_tally, get(), verdict);
+    }
+    std::string json() const {
+        return detail::ask<const char *>(xesync_report_get_json, get());
+    }
+    std::string table() const {
+        return detail::ask<const char *>(xesync_report_get_table, get());
+    }
+};
+
+class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
+  public:
+    using handle::handle;
+
+    // On the best device that there is, or the one in XESYNC_DEVICE.
+    queue() : queue(xesync::context(device::select())) {}
+
+    explicit queue(const xesync::context &in)
+        : handle(detail::ask<xesync_queue *>(xesync_queue_create, in.get())) {}
+
+    static queue borrow_ze_list(const xesync::context &in, void *list) {
+        return queue(detail::ask<xesync_queue *>(xesync_queue_borrow_ze_list, in.get(), list));
+    }
+    static queue borrow_ze_queue(const xesync::context &in, void *native, uint32_t ordinal) {
+        return queue(
+            detail::ask<xesync_queue *>(xesync_queue_borrow_ze_queue, in.get(), native, ordinal));
+    }
+    static queue borrow_cl(const xesync::context &in, void *native) {
+        return queue(detail::ask<xesync_queue *>(xesync_queue_borrow_cl, in.get(), native));
+    }
+
+    xesync::context context() const {
+        return xesync::context(detail::ask<xesync_context *>(xesync_queue_get_context, get()));
+    }
+    void set_timeout(double seconds) const {
+        check(xesync_queue_set_timeout(get(), seconds));
+    }
+    void wait() const {
+        check(xesync_queue_wait(get()));
+    }
+    void release_scratch() const {
+        check(xesync_queue_release_scratch(get()));
+    }
+
+    template <class T> buffer<T> zeros(size_t count) const {
+        return buffer<T>(detail::ask<xesync_buffer *>(xesync_buffer_create, get(), type<T>, count));
+    }
+    template <class T> buffer<T> upload(const T *data, size_t count) const {
+        return buffer<T>(
+            detail::ask<xesync_buffer *>(xesync_buffer_upload, get(), type<T>, data, count));
+    }
+    template <class T> buffer<T> upload(const std::vector<T> &data) const {
+        return upload(data.data(), data.size());
+    }
+    template <class T> void write(const std::vector<T> &data, const buffer<T> &target) const {
+        check(xesync_write(get(), data.data(), data.size(), target.get()));
+    }
+    template <class T> std::vector<T> read(const buffer<T> &source) const {
+        std::vector<T> data(source.size());
+        check(xesync_read(get(), source.get(), data.data(), data.size()));
+        return data;
+    }
+    template <class T> void copy(const buffer<T> &source, const buffer<T> &target) const {
+        check(xesync_copy(get(), source.get(), target.get()));
+    }
+    template <class T> void fill(const buffer<T> &target, const detail::given<T> &value) const {
+        check(xesync_fill(get(), target.get(), &value));
+    }
+
+    template <class K>
+    void sort(const buffer<K> &keys, xesync_order order = XESYNC_ASCENDING) const {
+        check(xesync_sort(get(), keys.get(), order));
+    }
+    template <class K, class V>
+    void sort_pairs(const buffer<K> &keys, const buffer<V> &values,
+                    xesync_order order = XESYNC_ASCENDING) const {
+        static_assert(sizeof(V) == 4 || sizeof(V) == 8, "values must have 4 or 8 bytes");
+        check(xesync_sort_pairs(get(), keys.get(), values.get(), order));
+    }
+    template <class K, class Index>
+    void sort_with_indices(const buffer<K> &keys, const buffer<Index> &indices,
+                           xesync_order order = XESYNC_ASCENDING) const {
+        check(xesync_sort_with_indices(get(), keys.get(), indices.get(), order));
+    }
+    template <class K, class Index>
+    void argsort(const buffer<K> &keys, const buffer<Index> &indices,
+                 xesync_order order = XESYNC_ASCENDING) const {
+        check(xesync_argsort(get(), keys.get(), indices.get(), order));
+    }
+
+    template <class T> void inclusive_sum(const buffer<T> &data) const {
+        check(xesync_inclusive_sum(get(), data.get()));
+    }
+    template <class T> void exclusive_sum(const buffer<T> &data) const {
+        check(xesync_exclusive_sum(get(), data.get()));
+    }
+    template <class T>
+    void scan(const buffer<T> &input, const buffer<T> &output, const xesync::scan<T> &which) const {
+        const xesync_scan_options options = which.options();
+        check(xesync_scan(get(), input.get(), output.get(), &options));
+    }
+    template <class T>
+    xesync::custom_op<T> custom_op(const kernel_module &from, const char *name) const {
+        return xesync::custom_op<T>(detail::ask<xesync_custom_op *>(xesync_custom_op_create, get(),
+                                                                    from.get(), name, type<T>));
+    }
+    template <class T> T reduce(const buffer<T> &input, xesync_op op = XESYNC_ADD) const {
+        return detail::ask<T>(xesync_reduce, get(), input.get(), op);
+    }
+    template <class T>
+    void reduce_into(const buffer<T> &input, xesync_op op, const buffer<T> &result) const {
+        check(xesync_reduce_into(get(), input.get(), op, result.get()));
+    }
+
+    template <class T, class Flag>
+    size_t select(const buffer<T> &input, const buffer<Flag> &flags,
+                  const buffer<T> &output) const {
+        return detail::ask<size_t>(xesync_select, get(), input.get(), flags.get(), output.get());
+    }
+    template <class T, class Flag, class Count>
+    void select_into(const buffer<T> &input, const buffer<Flag> &flags, const buffer<T> &output,
+                     const buffer<Count> &count) const {
+        check(xesync_select_into(get(), input.get(), flags.get(), output.get(), count.get()));
+    }
+    template <class T, class Flag>
+    void head_flags(const buffer<T> &input, const buffer<Flag> &heads,
+                    xesync_compare compare = XESYNC_NOT_EQUAL) const {
+        check(xesync_flags(get(), input.get(), compare, heads.get(), nullptr));
+    }
+    template <class T, class Flag>
+    void tail_flags(const buffer<T> &input, const buffer<Flag> &tails,
+                    xesync_compare compare = XESYNC_NOT_EQUAL) const {
+        check(xesync_flags(get(), input.get(), compare, nullptr, tails.get()));
+    }
+    template <class T, class Flag>
+    void head_and_tail_flags(const buffer<T> &input, const buffer<Flag> &heads,
+                             const buffer<Flag> &tails,
+                             xesync_compare compare = XESYNC_NOT_EQUAL) const {
+        check(xesync_flags(get(), input.get(), compare, heads.get(), tails.get()));
+    }
+    template <class K, class Index>
+    void bounds(const buffer<K> &sorted, xesync_search search, const buffer<Index> &buckets) const {
+        check(xesync_bounds(get(), sorted.get(), search, buckets.get()));
+    }
+
+    // Each argument is plain data, a buffer, a view or local memory.
+    template <class... Ts>
+    void launch(const kernel &which, size_t groups, size_t group_size, const Ts &...values) const {
+        check(xesync_launch(get(), which.get(), groups, group_size, detail::args(values...).get()));
+    }
+
+    report self_check(const std::vector<std::string> &filters = {}, uint64_t seed = 1,
+                      double seconds = 1) const {
+        return run(xesync_check, filters, seed, seconds);
+    }
+    report litmus_run(const std::vector<std::string> &paths = {}, uint64_t seed = 1,
+                      double seconds = 1) const {
+        return run(xesync_litmus_run, paths, seed, seconds);
+    }
+
+  private:
+    report run(decltype(xesync_check) *function, const std::vector<std::string> &texts,
+               uint64_t seed, double seconds) const {
+        std::vector<const char *> pointers;
+        for (const std::string &text : texts)
+            pointers.push_back(text.c_str());
+        xesync_report *raw = nullptr;
+        const xesync_status status =
+            function(get(), pointers.data(), pointers.size(), seed, seconds, &raw);
+        const report result(raw);
+        check(status);
+        return result;
+    }
+};
+
+class grid_barrier : public detail::handle<xesync_barrier, xesync_barrier_destroy> {
+  public:
+    using handle::handle;
+
+    explicit grid_barrier(const queue &on)
+        : handle(detail::ask<xesync_barrier *>(xesync_barrier_create, on.get())) {}
+
+    void set_timeout(double seconds) {
+        check(xesync_barrier_set_timeout(get(), seconds));
+    }
+    void set_max_groups(size_t groups) {
+        check(xesync_barrier_set_max_groups(get(), groups));
+    }
+    size_t max_groups(size_t group_size) const {
+        return detail::ask<size_t>(xesync_barrier_get_max_groups, get(), group_size);
+    }
+    template <class... Ts>
+    void launch(const kernel &which, size_t group_size, const Ts &...values) {
+        check(xesync_barrier_launch(get(), which.get(), group_size, detail::args(values...).get()));
+    }
+    // Returns how many groups took part in the last launch.
+    size_t wait() {
+        return detail::ask<size_t>(xesync_barrier_wait, get());
+    }
+};
+
+} // namespace xesync
+
+#endif
