@@ -348,6 +348,32 @@ mod tests {
     }
 
     #[test]
+    fn an_unproven_result_says_what_was_lacking() {
+        let reason = |test, change: fn(&mut Subject)| {
+            judged([test, CLEAN, CLEAN], |subject, _| change(subject)).reason.unwrap()
+        };
+        assert_eq!(reason(CLEAN, |_| {}), "0 of 100 forbidden, but no control was seen");
+        assert!(reason(CLEAN, |it| it.controls.clear()).contains("it has no control"));
+        assert!(reason(CLEAN, |it| it.race = Some("on x".into())).ends_with("forbidden: on x"));
+        let left_out = reason([0, 3, 2], |it| {
+            (it.states[1].outcome, it.states[2].outcome) = (Outcome::Unfinished, Outcome::Filtered);
+        });
+        assert_eq!(left_out, "no instance counts: 3 gave up on a loop, and the filter left out 2");
+    }
+
+    #[test]
+    fn the_histogram_has_the_states_that_were_seen() {
+        let result = judged([WEAK, CLEAN, CLEAN], |_, findings| {
+            findings.test.add(&WEAK, Duration::ZERO);
+        });
+        assert_eq!(result.summary.unwrap(), "14 of 200 forbidden; no control seen: a 0, b 0");
+        let counts = result.litmus.unwrap();
+        let bars: Vec<_> = counts.histogram.iter().map(|bar| (bar.count, bar.kind)).collect();
+        assert_eq!(bars, [(186, StateKind::Sequential), (14, StateKind::Forbidden)]);
+        assert_eq!(counts.observed, 14);
+    }
+
+    #[test]
     fn lost_instances_spoil_what_would_be_a_pass() {
         let miscount = Some(Miscount { launched: 64, counted: 63 });
         let result = judged([CLEAN, WEAK, CLEAN], |_, findings| findings.miscount = miscount);
@@ -357,7 +383,7 @@ mod tests {
 
     #[test]
     fn an_unproven_result_says_if_the_work_groups_mostly_missed_each_other() {
-        for (late, said) in [(1, false), (9, true)] {
+        for (late, said) in [(1, false), (5, false), (6, true)] {
             let result = judged([CLEAN; 3], |_, findings| {
                 (findings.launches_out_of_step, findings.launches) = (late, 10);
             });

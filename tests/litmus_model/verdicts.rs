@@ -1,6 +1,7 @@
 //! Each rule of the model, beside the nearest test that it does not apply to.
 
 use serde_json::{Value, json};
+use xesync::LitmusTest;
 
 use crate::{MAILBOX, SLOTS, states, test, verdict};
 
@@ -278,4 +279,161 @@ fn a_location_in_no_address_space_is_not_synchronised() {
     let found = verdict(MAILBOX.replace("global int*", "int*"));
     assert_eq!(found["race_free"], false);
     assert!(found["notes"][0].as_str().unwrap().contains("`letter` is declared neither"));
+}
+
+#[test]
+fn a_failed_exchange_has_its_own_order() {
+    for (failure, expected) in [("ACQ", Forbidden), ("RLX", Allowed)] {
+        let reader = format!(
+            "int e = 5; atomic_compare_exchange_strong_explicit(y, &e, 9, ACQ, {failure});
+             int b = LOAD(x, RLX);"
+        );
+        let threads = [(0, 0, "STORE(x, 1, RLX); STORE(y, 1, REL);"), (1, 0, &reader)];
+        assert_eq!(outcome(&threads, r"1:e=1 /\ 1:b=0"), expected, "{failure}");
+    }
+}
+
+#[test]
+fn a_barrier_that_is_passed_twice_meets_its_own_round() {
+    for (reader, expected) in [
+        ("barrier(GLOBAL); barrier(GLOBAL); int r = *d;", Forbidden),
+        ("barrier(GLOBAL); int r = *d; barrier(GLOBAL);", Racy),
+    ] {
+        let threads = [(0, 0, "barrier(GLOBAL); *d = 1; barrier(GLOBAL);"), (0, 0, reader)];
+        assert_eq!(outcome(&threads, "1:r=0"), expected, "{reader}");
+    }
+}
+
+#[test]
+fn only_seq_cst_accesses_are_in_one_order() {
+    for (store, load, expected) in [("SC", "SC", Forbidden), ("SC", "ACQ", Allowed)] {
+        let side = |a, b| format!("STORE({a}, 1, {store}); int r = LOAD({b}, {load});");
+        let threads = [(0, 0, &side("x", "y")[..]), (1, 0, &side("y", "x"))];
+        assert_eq!(outcome(&threads, r"0:r=0 /\ 1:r=0"), expected, "{store} and {load}");
+    }
+}
+
+#[test]
+fn two_fences_on_one_space_each_are_less_than_one_on_both() {
+    for (first, second, expected) in [
+        ("FENCE(BOTH, REL, WG)", "FENCE(BOTH, ACQ, WG)", Forbidden),
+        ("FENCE(BOTH, REL, WG)", "FENCE(LOCAL, ACQ, WG); FENCE(GLOBAL, ACQ, WG)", Racy),
+    ] {
+        let writer = format!("*d = 1; {first}; STORE(s, 1, RLX);");
+        let reader = format!("int r = 1; if (LOAD(s, RLX)) {{ {second}; r = *d; }}");
+        assert_eq!(outcome(&[(0, 0, &writer), (0, 0, &reader)], "1:r=0"), expected, "{second}");
+    }
+}
+
+#[test]
+fn a_plain_read_sees_no_write_that_another_thread_has_hidden() {
+    for (data, flag) in [("d", "x"), ("t", "s")] {
+        let first = format!("*{data} = 1; STORE({flag}, 1, REL);");
+        let second =
+            format!("if (LOAD({flag}, ACQ) == 1) {{ *{data} = 2; STORE({flag}, 2, REL); }}");
+        let third = format!("int r = 9; if (LOAD({flag}, ACQ) == 2) r = *{data};");
+        let threads = [(0, 0, &first[..]), (0, 0, &second), (0, 0, &third)];
+        let found = verdict(test(&threads, &format!("locations [2:r; {data}]")));
+        assert_eq!(states(&found), json!([[2, 2], [9, 1], [9, 2]]), "{data}");
+    }
+}
+
+#[test]
+fn only_a_write_and_another_threads_access_can_race() {
+    for (first, second, expected) in [
+        ("int r = *d;", "int r = *d;", Allowed),
+        ("int r = *d;", "*d = 1;", Racy),
+        ("int r = *d;", "ADD(d, 1, RLX);", Racy),
+        ("int r = ADD(x, 1, RLX, WG);", "ADD(x, 1, RLX, WG);", Racy),
+        ("int r = LOAD(x, RLX, WG);", "LOAD(x, RLX, DEV);", Allowed),
+        ("int r = ADD(x, 1, RLX, WG) + ADD(x, 0, RLX, DEV);", "", Allowed),
+    ] {
+        let found = outcome(&[(0, 0, first), (1, 0, second)], "0:r=0");
+        assert_eq!(found, expected, "{first} beside {second}");
+    }
+}
+
+#[test]
+fn a_fault_is_found_even_if_it_shows_in_no_state() {
+    let writer = (1, 0, "STORE(x, 1, RLX); STORE(x, 2, RLX);");
+    for (body, fault, expected) in [
+        ("if (LOAD(x, RLX) == 2) barrier(GLOBAL);", "barrier_divergence", true),
+        ("if (LOAD(x, RLX) == 3) barrier(GLOBAL);", "barrier_divergence", false),
+        ("int r = LOAD(x, RLX); LOAD(y + r / 2, RLX);", "out_of_bounds", true),
+        ("int r = LOAD(x, RLX); while (r == 2);", "loop_bound_hit", true),
+        ("int r = LOAD(x, RLX); while (r == 2) ADD(y, 0, RLX);", "exhaustive", false),
+    ] {
+        assert_eq!(
+            verdict(test(&[(0, 0, body), (0, 0, ""), writer], ""))[fault],
+            expected,
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn a_loop_that_depends_on_no_read_runs_to_its_end() {
+    let found = apart(&["int i = 0; while (i < 50) i = i + 1;"], "locations [0:i]");
+    assert_eq!((states(&found), &found["loop_bound_hit"]), (json!([[50]]), &json!(false)));
+}
+
+#[test]
+fn thin_air_is_sampled_through_sums_and_in_two_cycles() {
+    let copy = |from: &str, to: &str| format!("int r = LOAD({from}, RLX); STORE({to}, r, RLX);");
+    let doubled = "int r = LOAD(x, RLX); STORE(y, r + r - r, RLX);";
+    let found = apart(&[doubled, &copy("y", "x")], "locations [0:r] exists (0:r = 7)");
+    assert_eq!(states(&found), json!([[0], [1], [7], [8]]));
+
+    let bodies = [copy("x", "y"), copy("y", "x"), copy("s", "t"), copy("t", "s")];
+    let threads = bodies.each_ref().map(|body| (0, 0, body.as_str()));
+    assert_eq!(outcome(&threads, r"0:r=5 /\ 2:r=6"), Allowed);
+    assert_eq!(outcome(&threads, r"0:r=5 /\ 1:r=6"), Forbidden);
+}
+
+#[test]
+fn the_text_of_a_verdict_has_its_race_and_racy_states() {
+    let source = test(&[(0, 0, "*d = 1;"), (1, 0, "int r = *d;")], "exists (1:r=1)");
+    let found = LitmusTest::parse("t", source).unwrap().model().unwrap();
+    assert!(!found.race_free() && !found.reachable());
+    let text = "test (t)
+  Allowed states: 1
+    1:r=0;  sequentially consistent
+  Further states that only a race gives: 1
+  * 1:r=1;  sequentially consistent
+  Condition: exists (1:r=1) does not hold
+  Reachable: no
+  Race-free: no; on d, P0's plain write (line 3) races with P1's plain read (line 4)
+";
+    assert_eq!(found.to_string(), text);
+
+    for (access, is_racy, blames_scopes) in
+        [("LOAD(d, RLX, DEV)", false, false), ("LOAD(d, RLX, WG)", true, true), ("*d", true, false)]
+    {
+        let reader = format!("int r = {access};");
+        let source = test(&[(0, 0, "STORE(d, 1, RLX);"), (1, 0, &reader)], "exists (1:r=0)");
+        let found = LitmusTest::parse("t", source).unwrap().model().unwrap();
+        assert!(found.reachable() && found.race_free() != is_racy, "{access}");
+        assert_eq!(found.to_string().contains("do not share one scope"), blames_scopes, "{access}");
+    }
+}
+
+#[test]
+fn a_note_says_why_a_verdict_needs_care() {
+    for (first, group, expected) in [
+        ("STORE(s, 1, RLX);", 0, None),
+        ("STORE(s, 1, RLX);", 1, Some("`s` is local but several work-groups use it")),
+        ("barrier(GLOBAL);", 0, Some("the threads of a work-group may not all pass")),
+        ("LOAD(x + LOAD(s, RLX), RLX);", 0, Some("line 3 may index outside its array")),
+        ("while (!LOAD(s, RLX));", 0, Some("a loop may keep waiting")),
+        ("while (!ADD(s, 0, RLX));", 0, Some("a loop ran past the bound of 8 rounds")),
+    ] {
+        let found =
+            verdict(test(&[(0, 0, first), (group, 0, "STORE(s, 2, RLX);")], "exists (x=0)"));
+        let notes = found["notes"].as_array().unwrap();
+        assert_eq!(notes.len(), usize::from(expected.is_some()), "{first}: {notes:?}");
+        for (note, expected) in notes.iter().zip(expected) {
+            assert!(note.as_str().unwrap().starts_with(expected), "{note}");
+        }
+    }
+    assert_eq!(verdict("OPENCL t {} P0 (int* unused) {} exists (unused=0)")["notes"], json!([]));
 }

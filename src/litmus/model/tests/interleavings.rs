@@ -1,6 +1,6 @@
 //! The model against a machine that runs random programs in every interleaving.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -162,6 +162,24 @@ proptest! {
         let strong = strong.map(|state| (state.values.clone(), state.kind));
         prop_assert_eq!(strong.collect::<BTreeMap<_, _>>(), Machine::states(&program));
         prop_assert!(verdict.race.is_some() || verdict.racy_states.is_empty());
+    }
+
+    /// The search skips what cannot change the states that are shown, so this makes it skip less.
+    #[test]
+    fn showing_more_changes_neither_states_nor_races(
+        source in source(&["relaxed", "relaxed", "acquire", "release", "seq_cst"])
+    ) {
+        let mut program = parse("random", source.as_bytes()).unwrap();
+        let few = judge(&program).unwrap();
+        program.shown = program.all_observables();
+        let all = judge(&program).unwrap();
+        let shown = |state: &[Value]| -> Vec<Value> {
+            let pairs = all.observables.iter().zip(state);
+            pairs.filter(|(name, _)| few.observables.contains(name)).map(|(_, &it)| it).collect()
+        };
+        let expected: BTreeSet<_> = all.states.iter().map(|state| shown(&state.values)).collect();
+        prop_assert_eq!(few.states.iter().map(|it| it.values.clone()).collect::<BTreeSet<_>>(), expected);
+        prop_assert_eq!(few.race.is_some(), all.race.is_some());
     }
 
     #[test]

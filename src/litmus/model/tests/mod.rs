@@ -79,3 +79,27 @@ fn a_loop_that_never_ends_is_cut() {
     let verdict = judge(&program(&["int i = 0; while (1) i = i + 1;"], "exists (x = 0)")).unwrap();
     assert!(verdict.states.is_empty() && verdict.loop_bound_hit && !verdict.exhaustive);
 }
+
+#[test]
+fn what_a_test_seeks_is_its_condition_or_a_breach_of_its_forall() {
+    for (quantifier, is_sought) in [("exists", true), ("~exists", true), ("forall", false)] {
+        let verdict = judge(&program(&[""], &format!("{quantifier} (x = 1)"))).unwrap();
+        assert_eq!([verdict.is_sought(&[1]), verdict.is_sought(&[0])], [is_sought, !is_sought]);
+    }
+}
+
+/// Trying all 3¹² ways for the reads to go would take a thousand times as much.
+#[test]
+fn reads_that_cannot_change_the_state_are_not_tried_in_every_way() {
+    let mut threads = vec!["atomic_store_explicit(x, 1, memory_order_relaxed);"; 2];
+    threads.extend(["int r = atomic_load_explicit(x, memory_order_relaxed);"; 12]);
+    let verdict = judge_within(&program(&threads, "exists (13:r = 1)"), Budget::full().share(1000));
+    assert_eq!(verdict.unwrap().states.len(), 2);
+}
+
+#[test]
+fn a_budget_is_spent_to_its_last_step() {
+    let budget = Budget::full().share(1_000_000);
+    assert_eq!((budget.keep(50), budget.spend(200)), (Ok(()), Ok(())));
+    assert_eq!(budget.spend(1), Err(Limit::Work));
+}
