@@ -6,10 +6,17 @@ XESYNC_INLINE uint message(uint salt, uint round, uint group, uint item) {
     return salt + round * 0x9e3779b9u + group * 0x10001u + item;
 }
 
+// On a GPU this takes far longer than a barrier does. `word` never has all its bits set.
+XESYNC_INLINE void dawdle(global uint *word) {
+    for (uint polls = 0; polls < 256 && xesync_device_load(word) != ~0u; ++polls) {
+    }
+}
+
 // In each round, every group logs the round through an atomic queue, and every work-item writes a
 // plain word, passes the barrier and reads a neighbouring group's. The host checks the log's order
 // and the sum of what each work-item read. Rounds use the halves of `mail` in turn, so that a read
-// is never overtaken by the next write.
+// is never overtaken by the next write. In every third round one write is late, since groups that
+// keep in step anyway would hide a barrier that opens early.
 kernel void exchange(global xesync_grid_state *state, uint rounds, uint salt, global uint *length,
                      global uint2 *log, global uint *mail, global uint *sums) {
     local xesync_grid_storage storage;
@@ -24,6 +31,8 @@ kernel void exchange(global xesync_grid_state *state, uint rounds, uint salt, gl
         global uint *boxes = mail + round % 2 * grid.groups * size;
         if (item == 0)
             log[xesync_device_add(length, 1)] = (uint2)(round, grid.group);
+        if (round % 3 == 1 && grid.group == (salt + round) % grid.groups && item == size - 1)
+            dawdle(length);
         boxes[grid.group * size + item] = message(salt, round, grid.group, item);
         if (!xesync_grid_sync(grid))
             return;

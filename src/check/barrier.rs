@@ -141,6 +141,18 @@ fn reuse(queue: &Queue, rng: &mut Rng) -> Trial<TestResult> {
     Ok(verdict(groups, format!("1 to {groups} groups on one state, across wraps of its counter")))
 }
 
+/// As when a kernel's registers or local memory let fewer groups run than were launched.
+fn latecomers(queue: &Queue, rng: &mut Rng) -> Trial<TestResult> {
+    let mut rig = Rig::new(queue, 64)?;
+    rig.barrier.crowd();
+    let mut groups = 0;
+    for rounds in [3, 4, 5] {
+        groups = groups.max(in_case(("rounds", rounds), rig.exchange(rounds, rng.u32(..)))?);
+    }
+    let launched = rig.barrier.max_groups(rig.group_size);
+    Ok(verdict(groups, format!("{groups} of {launched} groups took part, and the others left")))
+}
+
 /// A group that leaves early must give an error, after which the barrier works again.
 fn missing_group(queue: &Queue, rng: &mut Rng) -> Trial<TestResult> {
     let mut rig = Rig::new(queue, 64)?;
@@ -167,6 +179,7 @@ fn missing_group(queue: &Queue, rng: &mut Rng) -> Trial<TestResult> {
 pub(super) fn checks() -> Vec<Check> {
     vec![
         Check::judged("barrier/reuse", reuse),
+        Check::judged("barrier/latecomers", latecomers),
         Check::judged("barrier/missing-group", missing_group),
         Check::judged("seed/nvbio/grid-barrier", nvbio),
     ]

@@ -88,16 +88,20 @@ fn sweep<T: Scalar>(prefix: &str, base: Case<T>) -> Check {
     let name = format!("scan/{prefix}-{}-{}", base.operator.0.name(), T::NUMBER.name());
     Check::trial(name, move |queue, rng| {
         let lengths = lengths(tile::<T>(queue), large_len(queue));
-        let mut run = |len: usize| {
+        let run = |len: usize, rng: &mut Rng| {
             let case = Case { len, ..base };
             case.run(queue, rng)?;
             Case { input_offset: None, with_initial: true, ..case }.run(queue, rng)?;
             Case { input_offset: Some(3), output_offset: 1, ..case }.run(queue, rng)
         };
         queue.with_schedule(Schedule::large_tiles(), || {
-            lengths.into_iter().try_for_each(&mut run)
+            // Long segments seldom have a head at a tile's edge.
+            if base.segment.is_some() {
+                Case { len: lengths[6], segment: Some(2), ..base }.run(queue, rng)?;
+            }
+            lengths.into_iter().try_for_each(|len| run(len, rng))
         })?;
-        run(10_007)?;
+        run(10_007, rng)?;
         Ok(format!("0 to {} elements; in place, apart and unaligned", lengths[7]))
     })
 }
@@ -114,6 +118,9 @@ fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
             queue.with_schedule(schedule, || in_case(schedule, case.run(queue, rng)))?;
         }
     }
+    // Some tiles have a head and some have none.
+    let case = Case { segment: Some(tile), ..Case::new(Op::<i32>::ADD, few_tiles) };
+    queue.with_schedule(backwards, || in_case(backwards, case.run(queue, rng)))?;
     Ok(format!("of 12 tiles of {tile}, the later finished before the earlier were scheduled"))
 }
 

@@ -124,8 +124,13 @@ fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
     let impatient = Schedule { patience: 0, ..Schedule::default() };
     for values in [Values::None, Values::U32] {
         let few_tiles = 11 * tile::<u32>(queue, values) + 5;
-        for (schedule, len) in [(backwards, few_tiles), (impatient, large_len(queue))] {
-            let case = Case::new(values, len);
+        // Small keys take one pass, which leaves statuses that the next sort must not believe.
+        for (schedule, len, spread) in [
+            (backwards, few_tiles, Spread::Small),
+            (backwards, few_tiles, Spread::Uniform),
+            (impatient, large_len(queue), Spread::Uniform),
+        ] {
+            let case = Case { spread, ..Case::new(values, len) };
             queue.with_schedule(schedule, || in_case(schedule, case.run::<u32>(queue, rng)))?;
         }
     }

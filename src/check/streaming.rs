@@ -8,6 +8,7 @@ use fastrand::Rng;
 use super::Check;
 use super::data::{self, Spread};
 use super::trial::{Guarded, Trial, expect_same, in_case, large_len, lengths, poison};
+use crate::primitives::shapes::PLAIN_GROUP;
 use crate::primitives::workspace::Schedule;
 use crate::primitives::{bounds, flags, reduce, select};
 use crate::{Compare, Integer, Keyed, Op, Pair, Queue, Scalar, Search};
@@ -166,6 +167,14 @@ fn select_fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
     Ok("later tiles finished before earlier ones were scheduled".to_owned())
 }
 
+/// On a GPU, the sweeps give no group a second tile.
+fn reduce_many_tiles(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let groups = reduce::WAVES * queue.info().resident_groups(PLAIN_GROUP as usize);
+    let len = (groups + 2) * reduce::TILE_BYTES / 4 + 5;
+    reduce::<u32>(queue, rng, Extent { len, offset: 0 }, Op::ADD)?;
+    Ok(format!("{len} elements, in more tiles than its {groups} groups"))
+}
+
 pub(super) fn checks() -> Vec<Check> {
     use Compare::{Less, NotEqual};
     vec![
@@ -188,6 +197,7 @@ pub(super) fn checks() -> Vec<Check> {
             |_| reduce::TILE_BYTES / 8,
             |q, r, e| reduce::<i64>(q, r, e, Op::MIN),
         ),
+        Check::trial("reduce/many-tiles", reduce_many_tiles),
         sweep(
             "flags/heads-u32",
             |_| flags::TILE,

@@ -33,6 +33,8 @@ pub struct GridBarrier {
     poll_seconds: f64,
     timeout: Duration,
     max_groups: usize,
+    /// Whether launches have more groups than can run at once.
+    is_crowded: bool,
     /// What the state's first words hold, if that is known.
     settings: Option<[u32; 3]>,
 }
@@ -57,6 +59,7 @@ impl GridBarrier {
             poll_seconds: poll_seconds(queue)?,
             timeout: DEFAULT_TIMEOUT,
             max_groups: usize::MAX,
+            is_crowded: false,
             settings: None,
         })
     }
@@ -73,9 +76,15 @@ impl GridBarrier {
         self.max_groups = groups.max(1);
     }
 
+    /// From now on, launches three times the groups that fit, so that the roll call turns some away.
+    pub(crate) fn crowd(&mut self) {
+        self.is_crowded = true;
+    }
+
     /// The most groups that a launch can have, for sizing buffers.
     pub fn max_groups(&self, group_size: usize) -> usize {
-        self.max_groups.min(self.queue.info().resident_groups(group_size))
+        let resident = self.queue.info().resident_groups(group_size);
+        self.max_groups.min(if self.is_crowded { 3 * resident } else { resident })
     }
 
     /// Enqueues `kernel` with as many groups as can take part. Its first parameter is the
@@ -93,7 +102,7 @@ impl GridBarrier {
         let most = self.max_groups(group_size);
         let promised = self.queue.cooperative_groups(kernel, group_size, &self.with_state(args))?;
         // Arc A-series drivers promise one group, however many would fit.
-        let cooperative = promised >= 2;
+        let cooperative = promised >= 2 && !self.is_crowded;
         self.configure(cooperative)?;
 
         let groups = if cooperative { most.min(promised) } else { most };

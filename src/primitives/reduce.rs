@@ -10,7 +10,7 @@ use crate::{Arg, Error, Grid, Queue, Result, View, ViewMut};
 
 pub(crate) const TILE_BYTES: usize = 4 * 16 * PLAIN_GROUP as usize;
 /// Groups for each one that runs at once, so that the last to finish are not left alone for long.
-const WAVES: usize = 4;
+pub(crate) const WAVES: usize = 4;
 
 pub(crate) fn module(target: Target, number: Number, operation: Operation) -> Specialised {
     let [operator, signed] = operation.constants(number);

@@ -127,9 +127,10 @@ fn the_grid_barrier_holds_and_reports_a_missing_group() {
     each_queue_alone(|queue| {
         // Unproven while other processes keep the groups from running at once.
         let is_proven = |_| {
-            let statuses = statuses(queue, &["barrier/reuse", "barrier/missing-group"]);
+            let statuses =
+                statuses(queue, &["barrier/reuse", "barrier/latecomers", "barrier/missing-group"]);
             assert!(!statuses.contains(&Status::Fail));
-            statuses == [Status::Pass; 2]
+            statuses == [Status::Pass; 3]
         };
         assert!((0..50).any(is_proven));
     });
