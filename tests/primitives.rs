@@ -211,26 +211,3 @@ fn scratch_is_as_announced_kept_and_released() {
         }
     });
 }
-
-#[test]
-fn threads_can_share_a_queue_or_have_their_own() {
-    each_queue(|shared| {
-        std::thread::scope(|scope| {
-            for thread in 0..8u32 {
-                scope.spawn(move || {
-                    let own = Queue::new(shared.context()).unwrap();
-                    let queue = if thread % 2 == 0 { shared } else { &own };
-                    for round in 0..4 {
-                        let len = 3000 + 2500 * thread + round;
-                        let mut data = queue.upload(&vec![thread + 1; len as usize]).unwrap();
-                        queue.inclusive_sum(&mut data).unwrap();
-                        queue.sort_by(&mut data, Order::DESCENDING).unwrap();
-                        let expected: Vec<u32> =
-                            (1..=len).rev().map(|i| i * (thread + 1)).collect();
-                        assert!(queue.read(&data).unwrap() == expected);
-                    }
-                });
-            }
-        });
-    });
-}

@@ -1,0 +1,89 @@
+//! Ten times the elements may take a primitive about ten times the time and memory.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use fastrand::Rng;
+use xesync::{Buffer, Compare, DeviceKind, Op, Order, Queue, Scan, Search};
+
+/// Above ten, since the smaller input gets more help from caches.
+const MOST_TIME: f64 = 13.0;
+const MOST_MEMORY: f64 = 10.5;
+
+struct Data {
+    random: Buffer<u32>,
+    /// Rising, in runs of 16.
+    sorted: Buffer<u32>,
+    flags: Buffer<u8>,
+    /// A copy of `random` before each call.
+    keys: Buffer<u32>,
+    values: Buffer<u32>,
+    bytes: Buffer<u8>,
+}
+
+type Call = fn(&Queue, &mut Data) -> xesync::Result<()>;
+
+const CALLS: [(&str, Call); 10] = [
+    ("fill", |queue, it| queue.fill(&mut it.values, 7)),
+    ("scan", |queue, it| queue.inclusive_sum(&mut it.keys)),
+    ("segmented scan", |queue, it| {
+        queue.scan_in_place(&mut it.keys, Scan::inclusive(Op::ADD).segments(&it.flags)).map(drop)
+    }),
+    ("reduce", |queue, it| queue.reduce_into(&it.random, Op::ADD, it.values.slice_mut(..1)?)),
+    ("sort", |queue, it| queue.sort(&mut it.keys)),
+    ("sort pairs", |queue, it| queue.sort_pairs(&mut it.keys, &mut it.values)),
+    ("argsort", |queue, it| queue.argsort(&it.random, &mut it.values, Order::ASCENDING)),
+    ("flags", |queue, it| queue.head_flags(&it.sorted, Compare::NotEqual, &mut it.bytes)),
+    ("select", |queue, it| queue.select(&it.random, &it.flags, &mut it.values).map(drop)),
+    ("bounds", |queue, it| {
+        let buckets = it.values.slice_mut(..it.sorted.len() / 16)?;
+        queue.bounds(&it.sorted, Search::Count, buckets)
+    }),
+];
+
+/// Each call's median time, and its scratch memory.
+fn measure(queue: &Queue, len: usize) -> Result<Vec<(Duration, usize)>> {
+    let mut rng = Rng::with_seed(1);
+    let mut data = Data {
+        random: queue.upload(&(0..len).map(|_| rng.u32(..)).collect::<Vec<_>>())?,
+        sorted: queue.upload(&(0..len).map(|i| (i / 16) as u32).collect::<Vec<_>>())?,
+        flags: queue.upload(&(0..len).map(|_| rng.bool().into()).collect::<Vec<u8>>())?,
+        keys: queue.zeros(len)?,
+        values: queue.zeros(len)?,
+        bytes: queue.zeros(len)?,
+    };
+    let measure_one = |(_, call): &(&str, Call)| {
+        queue.release_scratch();
+        let mut times = Vec::new();
+        for _ in 0..9 {
+            queue.copy(&data.random, &mut data.keys)?;
+            let start = queue.timestamp()?;
+            call(queue, &mut data)?;
+            times.push(queue.timestamp()?.since(&start)?);
+        }
+        times.sort_unstable();
+        Ok((times[times.len() / 2], queue.scratch_bytes()))
+    };
+    CALLS.iter().map(measure_one).collect()
+}
+
+pub fn run() -> Result<()> {
+    let queue = Queue::open()?;
+    let len = if queue.info().kind == DeviceKind::Cpu { 1 << 20 } else { 1 << 24 };
+    println!("{}, from {len} elements to ten times as many", queue.info().name);
+    let (usual, large) = (measure(&queue, len)?, measure(&queue, 10 * len)?);
+    let mut broken = Vec::new();
+    for (((name, _), usual), large) in CALLS.iter().zip(usual).zip(large) {
+        let time = large.0.div_duration_f64(usual.0);
+        let memory = large.1 as f64 / usual.1.max(1) as f64;
+        println!(
+            "{name:15} time {:.3?} to {:.3?} (x{time:.1}), scratch {} to {} bytes (x{memory:.1})",
+            usual.0, large.0, usual.1, large.1
+        );
+        if time > MOST_TIME || memory > MOST_MEMORY {
+            broken.push(*name);
+        }
+    }
+    ensure!(broken.is_empty(), "these grew too fast: {}", broken.join(", "));
+    Ok(())
+}
