@@ -4,11 +4,12 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use xesync::build::Kernels;
 
 use crate::Exit;
+use crate::arguments::Common;
 
 #[derive(Debug, Args)]
 pub struct Arguments {
@@ -25,7 +26,8 @@ pub struct Arguments {
     defines: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Exit> {
+pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
+    ensure!(common.output.is_none(), "it writes several files; name their folder with --into");
     let Arguments { source, into, name, defines } = arguments;
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
     let name = name.as_deref().unwrap_or(&stem);

@@ -40,7 +40,7 @@ fn main() -> ExitCode {
         Command::Tune(arguments) => check::tune(&common, &arguments),
         Command::Report(arguments) => saved::report(&common, &arguments),
         Command::Compare(arguments) => saved::compare(&common, &arguments),
-        Command::Compile(arguments) => compile::run(&arguments),
+        Command::Compile(arguments) => compile::run(&common, &arguments),
         Command::Completions(arguments) => completions::run(&common, &arguments),
     };
     let exit = outcome.unwrap_or_else(|error| {
