@@ -45,14 +45,21 @@ impl Specialised {
         Ok(spirv)
     }
 
-    pub(super) fn load_source(&self, context: &Context) -> Result<Module> {
+    fn load_source(&self, context: &Context) -> Result<Module> {
         let embedded = self.embedded()?;
-        let mut options = embedded.defines.to_owned();
-        for (index, value) in self.constants.iter().enumerate() {
-            let _ = write!(options, " -DCONSTANT_{index}={value}u");
+        // In the text and not in options, so that a saved copy compiles by itself.
+        let mut text = String::new();
+        for define in embedded.defines.split_whitespace() {
+            let define = define.trim_start_matches("-D");
+            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            let _ = writeln!(text, "#define {name} {value}");
         }
-        let text = source(embedded.source).unwrap_or_default();
-        Module::with_source(context, embedded.source, &text, options)
+        for (index, value) in self.constants.iter().enumerate() {
+            let _ = writeln!(text, "#define CONSTANT_{index} {value}u");
+        }
+        text += "#line 1\n";
+        text += &source(embedded.source).unwrap_or_default();
+        Module::from_source(context, embedded.source, &text)
     }
 
     fn load(&self, context: &Context) -> Result<Module> {
@@ -104,5 +111,21 @@ impl Context {
             kernels.insert(kernel.to_owned(), found.clone());
         }
         Ok(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Backend;
+
+    #[test]
+    fn the_source_of_a_module_carries_its_defines_and_constants() {
+        for context in crate::testing::contexts() {
+            if context.info().backend == Backend::OpenCl {
+                let module = Specialised::new("bounds-u32", &[0, 64]).load_source(context).unwrap();
+                assert_eq!(module.kernel("bounds").unwrap().max_group_size(), 64);
+            }
+        }
     }
 }

@@ -30,7 +30,7 @@ pub(super) trait Device: Send + Sync {
 
 pub(super) enum Code {
     Spirv(Vec<u8>),
-    Source { text: String, options: String },
+    Source(String),
 }
 
 /// Intel's compiler uses 32-bit offsets unless told that a buffer may be as large as this.

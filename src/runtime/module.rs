@@ -70,7 +70,16 @@ impl Module {
 
     /// Loads OpenCL C source, for OpenCL devices only. It can include the `xesync/` headers.
     pub fn from_source(context: &Context, name: &str, source: &str) -> Result<Module> {
-        Module::with_source(context, name, source, String::new())
+        if context.info().backend != Backend::OpenCl {
+            let message = format!("Level Zero takes no OpenCL C; compile {name} to SPIR-V");
+            return Err(Error::Unsupported(message));
+        }
+        if source.contains('\0') {
+            let message = format!("{name} has a NUL character; save it as UTF-8 text");
+            return Err(Error::InvalidArgument(message));
+        }
+        let text = embedded::expand_includes(name, source);
+        Ok(Module::new(context, name, Code::Source(text), None))
     }
 
     pub(crate) fn with_spirv(context: &Context, name: &str, spirv: &Spirv) -> Result<Module> {
@@ -84,24 +93,6 @@ impl Module {
             return Err(Error::Unsupported(format!("{name} uses f64, which {device} lacks")));
         }
         Ok(Module::new(context, name, Code::Spirv(spirv.to_bytes()), Some(spirv.signatures())))
-    }
-
-    pub(super) fn with_source(
-        context: &Context,
-        name: &str,
-        source: &str,
-        options: String,
-    ) -> Result<Module> {
-        if context.info().backend != Backend::OpenCl {
-            let message = format!("Level Zero takes no OpenCL C; compile {name} to SPIR-V");
-            return Err(Error::Unsupported(message));
-        }
-        if source.contains('\0') {
-            let message = format!("{name} has a NUL character; save it as UTF-8 text");
-            return Err(Error::InvalidArgument(message));
-        }
-        let text = embedded::expand_includes(name, source);
-        Ok(Module::new(context, name, Code::Source { text, options }, None))
     }
 
     fn new(context: &Context, name: &str, code: Code, signatures: Option<Signatures>) -> Module {
@@ -170,7 +161,7 @@ impl Kernel {
     pub(crate) fn code(&self) -> (KernelFormat, &[u8]) {
         match &self.0.module.0.code {
             Code::Spirv(bytes) => (KernelFormat::Spirv, bytes),
-            Code::Source { text, .. } => (KernelFormat::OpenClC, text.as_bytes()),
+            Code::Source(text) => (KernelFormat::OpenClC, text.as_bytes()),
         }
     }
 

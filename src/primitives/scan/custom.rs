@@ -87,7 +87,10 @@ impl UntypedOp {
 
         let [version, bytes, tile, segmented] = queue.read(&facts)?[0];
         if version != VERSION || tile == 0 {
-            let message = format!("{name} is from another version of device_scan.h; rebuild it");
+            let message = format!(
+                "{name} is from another version of device_scan.h and must be rebuilt, or the \
+                 device did not run its kernel"
+            );
             return Err(Error::InvalidModule(message));
         }
         if bytes as usize != element_bytes {

@@ -43,12 +43,12 @@ impl Module {
         large_buffers: bool,
     ) -> Result<Module> {
         let device = context.device;
-        let (bytes, options): (&[u8], &str) = match code {
-            hal::Code::Spirv(spirv) => (spirv, ""),
-            hal::Code::Source { text, options } => (text.as_bytes(), options),
+        let bytes: &[u8] = match code {
+            hal::Code::Spirv(spirv) => spirv,
+            hal::Code::Source(text) => text.as_bytes(),
         };
         let large = if large_buffers && device.is_intel_gpu { LARGE_BUFFER_FLAG } else { "" };
-        let options = c_string(format!("{LANGUAGE} {options} {large}").trim_end())?;
+        let options = c_string(format!("{LANGUAGE} {large}").trim_end())?;
         let compile = |raw: *mut c_void| {
             let program = Owned { raw, release: program::release_program };
             Module { program, name: name.to_owned(), device }.compile(&options)
@@ -67,7 +67,7 @@ impl Module {
         let module = compile(match code {
             hal::Code::Spirv(spirv) => program::create_program_with_il(context.handle.raw, spirv)
                 .map_err(failed("clCreateProgramWithIL"))?,
-            hal::Code::Source { text, .. } => {
+            hal::Code::Source(text) => {
                 program::create_program_with_source(context.handle.raw, &[text])
                     .map_err(failed("clCreateProgramWithSource"))?
             }
