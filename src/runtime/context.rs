@@ -98,7 +98,11 @@ impl Core {
         if self.is_lost() {
             return Err(Error::DeviceLost);
         }
-        let result = calls();
+        let result = match calls() {
+            // Intel's driver calls it a lack of memory whenever it cannot submit a command.
+            Err(Error::OutOfMemory { .. }) if self.hal.is_lost() => Err(Error::DeviceLost),
+            result => result,
+        };
         if matches!(result, Err(Error::DeviceLost)) {
             self.lost.store(true, Ordering::Relaxed);
         }

@@ -42,7 +42,7 @@ impl Drop for Owned {
 /// For `map_err`: our error for a failure of `call`.
 fn failed<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
     move |code| match code.into().0 {
-        // Intel's GPU driver also says the last after a hang, which the next wait then finds.
+        // Intel's GPU driver also says the last after a hang, and offers no way to tell.
         codes::CL_OUT_OF_HOST_MEMORY
         | codes::CL_MEM_OBJECT_ALLOCATION_FAILURE
         | codes::CL_OUT_OF_RESOURCES => Error::OutOfMemory { call },

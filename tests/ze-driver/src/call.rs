@@ -50,6 +50,10 @@ pub fn call(name: &str, body: impl FnOnce() -> Result) -> ze_result_t {
             Some(Kind::Hang) => state.set_health(Health::Hung),
             _ => {}
         }
+        // Intel's driver has one result for every command that it cannot submit.
+        if state.health == Health::Lost && name.starts_with("zeCommandListAppend") {
+            return Err(Error::Status(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY));
+        }
         state.ensure_not_lost()?;
         drop(state);
         body()
