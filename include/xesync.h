@@ -556,8 +556,8 @@ xesync_status xesync_args_add_local(struct xesync_args *args, size_t size);
 // Gives up the handle.
 xesync_status xesync_args_destroy(struct xesync_args *args);
 
-// Enqueues `groups` work-groups of `kernel`. The arguments' number, kinds and sizes are checked
-// against it. It must touch no memory outside the buffers that it is given.
+// Enqueues `groups` work-groups of `kernel`. The arguments' number is checked against it, and for
+// SPIR-V their kinds and sizes. It must touch no memory outside the buffers that it is given.
 xesync_status xesync_launch(const struct xesync_queue *queue,
                             const struct xesync_kernel *kernel,
                             size_t groups,
@@ -580,7 +580,7 @@ xesync_status xesync_barrier_get_max_groups(const struct xesync_barrier *barrier
                                             size_t *result);
 
 // Enqueues `kernel` with as many groups as can take part. Its first parameter is the barrier's
-// state, and `args` are the others.
+// state, and `args` are the others. Its results are sound only if xesync_barrier_wait() succeeds.
 xesync_status xesync_barrier_launch(struct xesync_barrier *barrier,
                                     const struct xesync_kernel *kernel,
                                     size_t group_size,

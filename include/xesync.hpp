@@ -36,7 +36,7 @@ inline void check(xesync_status status) {
 }
 
 // A key with a value of the same size beside it, for an array of interleaved pairs.
-template <class Key, class Value> struct pair {
+template <class Key, class Value> struct alignas(2 * sizeof(Key)) pair {
     static_assert(std::is_arithmetic_v<Key> && sizeof(Key) == sizeof(Value),
                   "a pair's key is a number, and its value is as large");
     Key key;
@@ -69,6 +69,24 @@ template <class T> constexpr xesync_type type_of(identity<T>) {
 
 template <class Key, class Value> constexpr xesync_type type_of(identity<pair<Key, Value>>) {
     return XESYNC_PAIR(type_of(identity<Key>{}));
+}
+
+// A wrong type does not compile. In SYCL its error would come long after the call.
+template <class T> constexpr void need_number() {
+    static_assert(type_of(identity<T>{}) <= XESYNC_F64, "this takes integers, float or double");
+}
+
+template <class T> constexpr void need_key() {
+    static_assert(type_of(identity<T>{}) <= XESYNC_PAIR(XESYNC_F64), "this takes numbers or pairs");
+}
+
+template <class T> constexpr void need_movable() {
+    static_assert(16 % sizeof(T) == 0, "elements must have 1, 2, 4, 8 or 16 bytes");
+}
+
+template <class T, size_t size> constexpr void need_integer() {
+    static_assert(type_of(identity<T>{}) <= XESYNC_I64 && sizeof(T) == size,
+                  "flags are integers of 1 byte, indices and buckets of 4, and a count of 8");
 }
 
 // What `function` writes through its last parameter.
@@ -246,9 +264,11 @@ class custom_op : public detail::handle<xesync_custom_op, xesync_custom_op_destr
 template <class T> class scan {
   public:
     static scan inclusive(xesync_op op = XESYNC_ADD) {
+        detail::need_number<T>();
         return scan(op, std::nullopt, 0);
     }
     static scan exclusive(xesync_op op = XESYNC_ADD) {
+        detail::need_number<T>();
         return scan(op, std::nullopt, 1);
     }
     static scan inclusive(const custom_op<T> &op) {
@@ -311,6 +331,20 @@ class report : public detail::handle<xesync_report, xesync_report_destroy> {
     }
 };
 
+// The device failed part-way through a run of tests.
+class incomplete : public error {
+  public:
+    incomplete(const char *message, const report &so_far)
+        : error(XESYNC_ERROR_INCOMPLETE, message), so_far_(so_far) {}
+
+    const report &so_far() const noexcept {
+        return so_far_;
+    }
+
+  private:
+    report so_far_;
+};
+
 class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
   public:
     using handle::handle;
@@ -367,34 +401,43 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
         check(xesync_copy(get(), source.get(), target.get()));
     }
     template <class T> void fill(const buffer<T> &target, const detail::given<T> &value) const {
+        detail::need_movable<T>();
         check(xesync_fill(get(), target.get(), &value));
     }
 
     template <class K>
     void sort(const buffer<K> &keys, xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_key<K>();
         check(xesync_sort(get(), keys.get(), order));
     }
     template <class K, class V>
     void sort_pairs(const buffer<K> &keys, const buffer<V> &values,
                     xesync_order order = XESYNC_ASCENDING) const {
         static_assert(sizeof(V) == 4 || sizeof(V) == 8, "values must have 4 or 8 bytes");
+        detail::need_number<K>();
         check(xesync_sort_pairs(get(), keys.get(), values.get(), order));
     }
     template <class K, class Index>
     void sort_with_indices(const buffer<K> &keys, const buffer<Index> &indices,
                            xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_number<K>();
+        detail::need_integer<Index, 4>();
         check(xesync_sort_with_indices(get(), keys.get(), indices.get(), order));
     }
     template <class K, class Index>
     void argsort(const buffer<K> &keys, const buffer<Index> &indices,
                  xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_number<K>();
+        detail::need_integer<Index, 4>();
         check(xesync_argsort(get(), keys.get(), indices.get(), order));
     }
 
     template <class T> void inclusive_sum(const buffer<T> &data) const {
+        detail::need_number<T>();
         check(xesync_inclusive_sum(get(), data.get()));
     }
     template <class T> void exclusive_sum(const buffer<T> &data) const {
+        detail::need_number<T>();
         check(xesync_exclusive_sum(get(), data.get()));
     }
     template <class T>
@@ -408,41 +451,58 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
                                                                     from.get(), name, type<T>));
     }
     template <class T> T reduce(const buffer<T> &input, xesync_op op = XESYNC_ADD) const {
+        detail::need_number<T>();
         return detail::ask<T>(xesync_reduce, get(), input.get(), op);
     }
     template <class T>
     void reduce_into(const buffer<T> &input, xesync_op op, const buffer<T> &result) const {
+        detail::need_number<T>();
         check(xesync_reduce_into(get(), input.get(), op, result.get()));
     }
 
     template <class T, class Flag>
     size_t select(const buffer<T> &input, const buffer<Flag> &flags,
                   const buffer<T> &output) const {
+        detail::need_movable<T>();
+        detail::need_integer<Flag, 1>();
         return detail::ask<size_t>(xesync_select, get(), input.get(), flags.get(), output.get());
     }
     template <class T, class Flag, class Count>
     void select_into(const buffer<T> &input, const buffer<Flag> &flags, const buffer<T> &output,
                      const buffer<Count> &count) const {
+        detail::need_movable<T>();
+        detail::need_integer<Flag, 1>();
+        detail::need_integer<Count, 8>();
         check(xesync_select_into(get(), input.get(), flags.get(), output.get(), count.get()));
     }
     template <class T, class Flag>
     void head_flags(const buffer<T> &input, const buffer<Flag> &heads,
                     xesync_compare compare = XESYNC_NOT_EQUAL) const {
+        detail::need_number<T>();
+        detail::need_integer<Flag, 1>();
         check(xesync_flags(get(), input.get(), compare, heads.get(), nullptr));
     }
     template <class T, class Flag>
     void tail_flags(const buffer<T> &input, const buffer<Flag> &tails,
                     xesync_compare compare = XESYNC_NOT_EQUAL) const {
+        detail::need_number<T>();
+        detail::need_integer<Flag, 1>();
         check(xesync_flags(get(), input.get(), compare, nullptr, tails.get()));
     }
     template <class T, class Flag>
     void head_and_tail_flags(const buffer<T> &input, const buffer<Flag> &heads,
                              const buffer<Flag> &tails,
                              xesync_compare compare = XESYNC_NOT_EQUAL) const {
+        detail::need_number<T>();
+        detail::need_integer<Flag, 1>();
         check(xesync_flags(get(), input.get(), compare, heads.get(), tails.get()));
     }
     template <class K, class Index>
     void bounds(const buffer<K> &sorted, xesync_search search, const buffer<Index> &buckets) const {
+        static_assert(type<K> <= XESYNC_I64 ||
+                          (type<K> > XESYNC_PAIR(0) && type<K> <= XESYNC_PAIR(XESYNC_I64)),
+                      "keys must be integers");
+        detail::need_integer<Index, 4>();
         check(xesync_bounds(get(), sorted.get(), search, buckets.get()));
     }
 
@@ -471,6 +531,8 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
         const xesync_status status =
             function(get(), pointers.data(), pointers.size(), seed, seconds, &raw);
         const report result(raw);
+        if (status == XESYNC_ERROR_INCOMPLETE)
+            throw incomplete(xesync_last_error(), result);
         check(status);
         return result;
     }
@@ -496,7 +558,7 @@ class grid_barrier : public detail::handle<xesync_barrier, xesync_barrier_destro
     void launch(const kernel &which, size_t group_size, const Ts &...values) {
         check(xesync_barrier_launch(get(), which.get(), group_size, detail::args(values...).get()));
     }
-    // Returns how many groups took part in the last launch.
+    // Returns how many groups took part in the last launch. Only this reports a missing one.
     size_t wait() {
         return detail::ask<size_t>(xesync_barrier_wait, get());
     }

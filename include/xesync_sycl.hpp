@@ -29,6 +29,15 @@ inline void release_cl(const char *function, void *object) {
     }
 }
 
+// An event that came at a time-out would let later work run over ours. So, like SYCL's own waits,
+// this has none: it ends when the work does, or when the device is lost.
+inline xesync_status finish(const queue &ours) {
+    xesync_status status = XESYNC_ERROR_TIMEOUT;
+    while (status == XESYNC_ERROR_TIMEOUT)
+        status = xesync_queue_wait(ours.get());
+    return status;
+}
+
 inline context borrow_context(const sycl::queue &from) {
     switch (from.get_backend()) {
     case sycl::backend::opencl: {
@@ -96,10 +105,10 @@ class sycl_queue {
                 try {
                     own.work(own.on->ours);
                 } catch (...) {
-                    xesync_queue_wait(own.on->ours.get());
+                    detail::finish(own.on->ours);
                     throw;
                 }
-                own.on->ours.wait();
+                check(detail::finish(own.on->ours));
             });
         });
     }

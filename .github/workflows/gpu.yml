@@ -19,7 +19,7 @@ jobs:
       matrix:
         card: ${{ fromJSON(vars.XESYNC_CARDS || '["arc", "pvc"]') }}
     runs-on: [self-hosted, linux, "${{ matrix.card }}"]
-    timeout-minutes: 130
+    timeout-minutes: 150
     steps:
       - uses: actions/checkout@v6
         with:
@@ -32,6 +32,10 @@ jobs:
           [[ $GITHUB_REF == refs/heads/main ]] || options+=(--keep-last-good)
           ci/with-env ci/runner "${options[@]}" --results "$RUNNER_TEMP/results"
         shell: bash
+      - name: Test SYCL on Level Zero
+        if: ${{ !cancelled() && vars.XESYNC_SYCL == 'true' }}
+        timeout-minutes: 20
+        run: ONEAPI_DEVICE_SELECTOR=level_zero:gpu ci/sycl
       - name: Show what changed
         if: always()
         run: |

@@ -54,7 +54,7 @@ pub unsafe extern "C" fn xesync_barrier_get_max_groups(
 }
 
 /// Enqueues `kernel` with as many groups as can take part. Its first parameter is the barrier's
-/// state, and `args` are the others.
+/// state, and `args` are the others. Its results are sound only if xesync_barrier_wait() succeeds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_barrier_launch(
     barrier: *mut xesync_barrier,

@@ -162,8 +162,8 @@ pub unsafe extern "C" fn xesync_args_destroy(args: *mut xesync_args) -> xesync_s
     destroy(args)
 }
 
-/// Enqueues `groups` work-groups of `kernel`. The arguments' number, kinds and sizes are checked
-/// against it. It must touch no memory outside the buffers that it is given.
+/// Enqueues `groups` work-groups of `kernel`. The arguments' number is checked against it, and for
+/// SPIR-V their kinds and sizes. It must touch no memory outside the buffers that it is given.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_launch(
     queue: *const xesync_queue,

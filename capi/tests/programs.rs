@@ -62,3 +62,22 @@ fn the_library_exports_the_headers_functions_and_nothing_else() {
     assert_eq!(exported, declared);
     assert!(exported.len() > 50 && exported.iter().all(|name| name.starts_with("xesync_")));
 }
+
+#[test]
+fn indices_of_the_wrong_size_do_not_compile() {
+    let folder = tempfile::tempdir().unwrap();
+    let compiles = |index: &str| {
+        let source = folder.path().join("argsort.cpp");
+        let code = "void f(xesync::queue q, xesync::buffer<int> k, xesync::buffer<INDEX> i) { q.argsort(k, i); }";
+        std::fs::write(&source, code.replace("INDEX", index)).unwrap();
+        let mut command = Command::new("c++");
+        command.args([
+            "-std=c++17",
+            "-fsyntax-only",
+            "-include",
+            &format!("{ROOT}/include/xesync.hpp"),
+        ]);
+        command.arg(source).output().unwrap().status.success()
+    };
+    assert!(compiles("int") && !compiles("size_t"));
+}

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <numeric>
 #include <thread>
 #include <xesync_sycl.hpp>
 
@@ -69,6 +70,16 @@ static void calls(sycl::queue queue) {
     queue.wait_and_throw();
 }
 
+static void slow_work(sycl::queue queue) {
+    const size_t count = 1 << 22;
+    xesync::sycl_queue primitives(queue);
+    primitives.inner().set_timeout(0.001);
+    uint32_t *keys = sycl::malloc_shared<uint32_t>(count, queue);
+    std::iota(std::reverse_iterator(keys + count), std::reverse_iterator(keys), 0u);
+    primitives.sort(keys, count).wait_and_throw();
+    EXPECT(std::is_sorted(keys, keys + count));
+}
+
 static void errors() {
     std::string seen;
     sycl::queue queue([&](const sycl::exception_list &thrown) {
@@ -97,5 +108,6 @@ int main() {
     order(sycl::queue());
     order(sycl::queue(sycl::property::queue::in_order()));
     calls(sycl::queue());
+    slow_work(sycl::queue());
     errors();
 }

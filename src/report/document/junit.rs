@@ -40,9 +40,10 @@ impl Document {
             .with_attribute(("name", "xesync"))
             .with_attributes(totals.iter().map(|(name, value)| (*name, value.as_str())))
             .write_inner_content(|writer| {
-                suites
-                    .iter()
-                    .try_for_each(|(run, cases)| write_suite(writer, run, cases, suites.len() > 1))
+                suites.iter().try_for_each(|(run, cases)| {
+                    let here = suites.iter().filter(|(other, _)| place(other) == place(run));
+                    write_suite(writer, run, cases, suites.len() > 1, here.count() > 1)
+                })
             })?;
         Ok(printable(&String::from_utf8_lossy(&writer.into_inner())) + "\n")
     }
@@ -116,6 +117,7 @@ fn write_suite(
     run: &Report,
     cases: &[Case<'_>],
     is_one_of_many: bool,
+    shares_its_device: bool,
 ) -> io::Result<()> {
     let device = &run.device;
     let mut properties = vec![
@@ -133,11 +135,10 @@ fn write_suite(
     // CI servers follow a case from build to build by its names, so the driver is in those only
     // where it may be needed to tell runs apart.
     let mut name = place(run);
-    let mut class = "xesync".to_owned();
-    if is_one_of_many {
+    if shares_its_device {
         name += &format!(", driver {}, seed {}", device.driver_version, run.seed);
-        class = name.replace('.', "_");
     }
+    let class = if is_one_of_many { name.replace('.', "_") } else { "xesync".to_owned() };
     writer
         .create_element("testsuite")
         .with_attribute(("name", name.as_str()))
