@@ -1,8 +1,9 @@
 //! What the sweep does not show: failed builds, and Intel's driver's ways.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use xesync::{Context, Error, Order, Queue};
+use xesync::{Buffer, Context, Error, Order, Queue};
 use xesync_ze_test_driver::{accounts, arm};
 
 use crate::sweep::alone;
@@ -10,28 +11,23 @@ use crate::sweep::alone;
 #[test]
 fn a_build_that_fails_leaves_the_input_alone_and_is_tried_again() {
     alone("a770", |home| {
-        let mut failures = 0;
+        let mut failed = BTreeSet::new();
         for call in 1.. {
             let queue = Queue::new(&Context::new(home.device()).unwrap()).unwrap();
             let mut keys = queue.upload(&[2u32, 1]).unwrap();
             let mut indices = queue.upload(&[7, 7]).unwrap();
             arm(&format!("build-failure@{call}"));
-            let outcome = queue.sort_with_indices(&mut keys, &mut indices, Order::ASCENDING);
-            let calls = accounts().calls;
-            arm("");
-            if let Err(error) = outcome {
-                assert!(matches!(&error, Error::Build { log, .. } if log.contains("fault is on")));
-                assert_eq!(queue.read(&keys).unwrap(), [2, 1]);
-                queue.sort_with_indices(&mut keys, &mut indices, Order::ASCENDING).unwrap();
-                failures += 1;
-            }
+            let mut sort = |keys: &mut Buffer<u32>| {
+                queue.sort_with_indices(keys, &mut indices, Order::ASCENDING)
+            };
+            let Err(Error::Build { module, log, .. }) = sort(&mut keys) else { break };
+            assert!(log.contains("fault is on"), "{log}");
+            assert_eq!(queue.read(&keys).unwrap(), [2, 1]);
+            sort(&mut keys).unwrap();
             assert_eq!(queue.read(&indices).unwrap(), [1, 0]);
-            // The histogram, the pass and the numbering each have a module.
-            if failures == 3 {
-                break;
-            }
-            assert!(call <= calls, "only {failures} builds failed");
+            failed.insert(module);
         }
+        assert_eq!(Vec::from_iter(failed), ["fill", "sort-histogram-u32", "sort-pass-u32-u32"]);
     });
 }
 

@@ -48,6 +48,15 @@ impl State {
         self.fault.is_some_and(|fault| fault.kind == kind && fault.at_call.is_none())
     }
 
+    /// Whether this build is to fail: every one, or the first from the Nth call on.
+    pub fn fails_build(&mut self) -> bool {
+        let calls = self.calls;
+        let is_due = |fault: &mut Fault| {
+            fault.kind == Kind::BuildFailure && fault.at_call.is_some_and(|at| at.get() <= calls)
+        };
+        self.fault.take_if(is_due).is_some() || self.has_fault(Kind::BuildFailure)
+    }
+
     /// The fault that was asked for at the latest call.
     pub fn fault_now(&self) -> Option<Kind> {
         let fault = self.fault?;

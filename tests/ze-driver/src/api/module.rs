@@ -83,8 +83,8 @@ fn build(
             "unknown build flag {flag}"
         );
     }
-    let state = state::lock();
-    if state.has_fault(Kind::BuildFailure) || state.fault_now() == Some(Kind::BuildFailure) {
+    let mut state = state::lock();
+    if state.fails_build() {
         *log = "error: the test driver's build-failure fault is on".into();
         return Err(Error::Status(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE));
     }
