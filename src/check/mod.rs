@@ -15,6 +15,8 @@ pub(crate) mod barrier;
 pub(crate) mod data;
 mod huge;
 mod interrupt;
+mod kernels;
+mod life;
 mod litmus;
 mod litmus_tuning;
 pub(crate) mod progress;
@@ -25,6 +27,7 @@ pub(crate) mod streaming;
 pub(crate) mod trial;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -32,6 +35,7 @@ use fastrand::Rng;
 use crate::report::{Report, Status, TestResult, Timing};
 use crate::{Error, Queue, Result};
 pub use interrupt::interrupt;
+pub use kernels::save_kernels;
 pub use litmus::litmus_suite;
 pub use litmus_tuning::litmus_tuning;
 use trial::{Problem, Trial};
@@ -63,6 +67,8 @@ pub struct Check {
     file: Option<String>,
     /// A filter selects it only if it is at least this long; the empty one stands for none.
     shortest_filter: usize,
+    /// Where it saves its modules.
+    kernel_folder: Option<PathBuf>,
     body: Box<Body>,
 }
 
@@ -86,6 +92,7 @@ impl Check {
             command: "check",
             file: None,
             shortest_filter: 0,
+            kernel_folder: None,
             body: Box::new(body),
         }
     }
@@ -151,7 +158,12 @@ impl Check {
 
     fn run(&self, queue: &Queue, options: &Options) -> Result<TestResult> {
         let start = Instant::now();
-        let mut result = match (self.body)(queue, options) {
+        let body = || (self.body)(queue, options);
+        let outcome = match &self.kernel_folder {
+            Some(folder) => kernels::saving(queue, folder, &self.name, body),
+            None => body(),
+        };
+        let mut result = match outcome {
             // Our kernels are meant to fit every usable device, so this is no reason to skip.
             Err(error @ Error::TooLarge { what: Error::LOCAL_MEMORY, .. }) => return Err(error),
             Err(error @ (Error::Unsupported(_) | Error::TooLarge { .. })) => {
@@ -159,8 +171,12 @@ impl Check {
             }
             outcome => outcome?,
         };
+        let seconds = start.elapsed().as_secs_f64();
+        if matches!(result.status, Status::Pass | Status::Unproven) && !life::runs_kernels(queue)? {
+            result = TestResult::new(Status::Fail, Some(life::LIFELESS.to_owned()));
+        }
         result.name.clone_from(&self.name);
-        result.seconds = start.elapsed().as_secs_f64();
+        result.seconds = seconds;
         if result.status == Status::Fail {
             let name = self.file.as_ref().unwrap_or(&self.name);
             let name = if name.starts_with('-') { format!("./{name}") } else { name.clone() };

@@ -82,6 +82,22 @@ pub struct Check {
     pub strict: bool,
     #[command(flatten)]
     pub fleet: Fleet,
+    #[command(flatten)]
+    pub kernels: Kernels,
+}
+
+/// What becomes of the tests' kernels.
+#[derive(Debug, Args)]
+pub struct Kernels {
+    /// Save each test's SPIR-V or source, and the driver's binary of it, under DIR
+    #[arg(long, value_name = "DIR")]
+    save_kernels: Option<PathBuf>,
+}
+
+impl Kernels {
+    pub fn apply(&self, checks: &mut [xesync::check::Check]) -> xesync::Result<()> {
+        self.save_kernels.iter().try_for_each(|folder| xesync::check::save_kernels(checks, folder))
+    }
 }
 
 /// How the tests are spread over devices and machines.

@@ -16,6 +16,7 @@ pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
         return list(&checks);
     }
     let output = ReportOutput::open(common, arguments.strict)?;
+    arguments.kernels.apply(&mut checks)?;
     Job { shard, ..Job::new(checks) }.run(common, &targets::find(common, arguments.fleet)?, &output)
 }
 

@@ -11,7 +11,7 @@ use xesync::report::document::printable;
 use xesync::report::{FORMAT_VERSION, Refusal};
 
 use super::files;
-use crate::arguments::{Common, Fleet, Format};
+use crate::arguments::{Common, Fleet, Format, Kernels};
 use crate::output::{self, Output, ReportOutput};
 use crate::runs::Job;
 use crate::{Exit, say, targets};
@@ -29,6 +29,8 @@ pub struct Arguments {
     strict: bool,
     #[command(flatten)]
     fleet: Fleet,
+    #[command(flatten)]
+    kernels: Kernels,
 }
 
 pub fn list(common: &Common) -> Result<Exit> {
@@ -46,7 +48,8 @@ pub fn list(common: &Common) -> Result<Exit> {
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
     let mut output = ReportOutput::open(common, arguments.strict)?;
     output.histograms = true;
-    let Gathered { checks, refusals, .. } = gather(&arguments.tests)?;
+    let Gathered { mut checks, refusals, .. } = gather(&arguments.tests)?;
+    arguments.kernels.apply(&mut checks)?;
     let targets = targets::find(common, arguments.fleet)?;
     // With no test either, the input is the first thing to mend.
     if let ([Err(error)], []) = (&targets[..], &checks[..]) {

@@ -1,0 +1,133 @@
+//! Saves the modules that a check launches, for a bug report.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use sha2::{Digest, Sha256};
+
+use super::Check;
+use crate::runtime::lock;
+use crate::{Error, Kernel, KernelFormat, Queue, Result};
+
+/// Leaves room for a digest, a number and an ending in the 255 bytes of a file's name.
+const LONGEST_STEM: usize = 200;
+
+/// Makes each of `checks` save its modules under `folder`, in a folder named after the device.
+///
+/// A module gives two files: what the driver was given (`.spv`, or `.cl` on a device that takes no
+/// SPIR-V), and what it made of that (`.bin`). Both are written before the module's first launch,
+/// so they outlast a hang. A litmus test and its controls share one module.
+///
+/// Fails now if `folder` cannot be made or written.
+pub fn save_kernels(checks: &mut [Check], folder: &Path) -> Result<()> {
+    let draft = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+    draft.map_err(|error| cannot_write(folder, &error))?;
+    checks.iter_mut().for_each(|check| check.kernel_folder = Some(folder.to_owned()));
+    Ok(())
+}
+
+fn cannot_write(path: &Path, error: &std::io::Error) -> Error {
+    Error::InvalidArgument(format!("cannot save kernels to {}: {error}", path.display()))
+}
+
+/// A file's name that no other `name` gives, with nothing in it that a shell or a path would read.
+fn stem(name: &str) -> String {
+    let is_kept = |c: char| c.is_ascii_alphanumeric() || "+-".contains(c);
+    let safe = name.chars().map(|c| if is_kept(c) { c } else { '_' });
+    let safe: String = safe.skip_while(|&c| c == '-').take(LONGEST_STEM).collect();
+    if !safe.is_empty() && safe.replace('_', "/") == name {
+        return safe;
+    }
+    let digest: String = Sha256::digest(name)[..8].iter().map(|it| format!("{it:02x}")).collect();
+    format!("{safe}.{digest}")
+}
+
+/// Where the check that is running on a queue saves its modules, and those that it has saved.
+struct Saving {
+    folder: PathBuf,
+    stem: String,
+    /// One of each module.
+    kernels: Vec<Kernel>,
+}
+
+#[derive(Default)]
+struct Current(Mutex<Option<Saving>>);
+
+/// Saves the modules that `body` launches on `queue`, as those of the check called `name`.
+pub(super) fn saving<T>(queue: &Queue, folder: &Path, name: &str, body: impl FnOnce() -> T) -> T {
+    let folder = folder.join(queue.info().selector().to_string().replace(':', "-"));
+    let current = queue.attachment::<Current>();
+    *lock(&current.0) = Some(Saving { folder, stem: stem(name), kernels: Vec::new() });
+    let outcome = body();
+    *lock(&current.0) = None;
+    outcome
+}
+
+impl Queue {
+    /// Saves the module of `kernel`, which is about to be launched, if a check wants that.
+    pub(crate) fn note_launch(&self, kernel: &Kernel) -> Result<()> {
+        match &mut *lock(&self.attachment::<Current>().0) {
+            Some(saving) => saving.add(kernel),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Saving {
+    fn add(&mut self, kernel: &Kernel) -> Result<()> {
+        let (format, code) = kernel.code();
+        if self.kernels.iter().any(|saved| std::ptr::eq(saved.code().1, code)) {
+            return Ok(());
+        }
+        self.kernels.push(kernel.clone());
+        self.write(if format == KernelFormat::Spirv { "spv" } else { "cl" }, code)?;
+        self.write("bin", &kernel.native_binary()?)
+    }
+
+    fn write(&self, ending: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.folder.join(format!("{}.{}.{ending}", self.stem, self.kernels.len()));
+        let written = fs::create_dir_all(&self.folder).and_then(|()| fs::write(&path, bytes));
+        written.map_err(|error| cannot_write(&path, &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::{Backend, Module, testing};
+
+    #[test]
+    fn names_stay_apart_and_within_their_folder() {
+        assert_eq!(stem("litmus/mc/unfence-2+2w"), "litmus_mc_unfence-2+2w");
+        let long = "é".repeat(300);
+        let names = ["a/b", "a_b", "a b", "../a", "/a", "-a", "a", "", ".", "$(a)\n\0", &long];
+        let stems = names.map(stem);
+        assert_eq!(stems.iter().collect::<HashSet<_>>().len(), names.len());
+        for stem in stems {
+            assert!(stem.len() < 240 && !stem.starts_with('-') && !stem.contains(".."), "{stem}");
+            assert!(
+                stem.chars().all(|c| c.is_ascii_alphanumeric() || "+-_.".contains(c)),
+                "{stem}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_module_from_source_is_saved_as_source_and_only_once() {
+        let context = testing::contexts().iter().find(|it| it.info().backend == Backend::OpenCl);
+        let queue = Queue::new(context.expect("an OpenCL device is needed")).unwrap();
+        let source = "kernel void first() {} kernel void second() {}";
+        let module = Module::from_source(queue.context(), "two", source).unwrap();
+        let note = |name: &str| queue.note_launch(&module.kernel(name).unwrap()).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        saving(&queue, folder.path(), "own/test", || ["first", "second"].map(note));
+
+        let device = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
+        assert_eq!(fs::read_dir(&device).unwrap().count(), 2);
+        assert!(fs::read_to_string(device.join("own_test.1.cl")).unwrap().contains(source));
+        assert!(!fs::read(device.join("own_test.1.bin")).unwrap().is_empty());
+    }
+}

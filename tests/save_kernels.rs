@@ -1,0 +1,76 @@
+//! `--save-kernels`, on the CPU runtime and the test driver. `ci/intel-driver` tries Intel's.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use rspirv::spirv::Op;
+
+/// The exit code and standard error.
+fn xesync(folder: &Path, arguments: &[&str]) -> (i32, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xesync"));
+    command.envs(xesync_ze_test_driver::environment()).env("XESYNC_CONFIG", "off");
+    let output = command.args(arguments).args(["--duration", "0.01"]).current_dir(folder).output();
+    let output = output.unwrap();
+    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+fn files(folder: &Path) -> Vec<String> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.map(|file| file.path().strip_prefix(folder).unwrap().display().to_string()).collect()
+}
+
+#[test]
+fn check_saves_a_module_and_its_binary_for_each_test_on_both_back_ends() {
+    for device in ["opencl:cpu", "level_zero:0"] {
+        let folder = tempfile::tempdir().unwrap();
+        let test = "litmus/sb-global-device";
+        let arguments = ["check", test, "--device", device, "--save-kernels", "new/kernels"];
+        let (code, stderr) = xesync(folder.path(), &arguments);
+        assert_eq!(code, 0, "{stderr}");
+
+        let files = files(folder.path());
+        let [binary, spirv] = &files[..] else { panic!("{files:?}") };
+        let back_end = device.split(':').next().unwrap();
+        assert!(spirv.starts_with(&format!("new/kernels/{back_end}-")), "{spirv}");
+        assert!(spirv.ends_with("/litmus_sb-global-device.1.spv"), "{spirv}");
+        assert_eq!(*binary, spirv.replace(".spv", ".bin"));
+
+        let [binary, spirv] = [binary, spirv].map(|it| fs::read(folder.path().join(it)).unwrap());
+        assert!(binary != spirv && binary.windows(10).any(|name| name == b"litmus_run"));
+        let module = rspirv::dr::load_bytes(spirv).unwrap();
+        let has = |op: Op| module.all_inst_iter().any(|line| line.class.opcode == op);
+        assert!(has(Op::MemoryBarrier) && !has(Op::SpecConstant));
+    }
+}
+
+#[test]
+fn the_name_in_a_file_cannot_lead_out_of_the_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = fs::read_to_string("examples/mp-relaxed.litmus").unwrap();
+    let body = text.split_once('\n').unwrap().1;
+    fs::write(folder.path().join("a.litmus"), format!("OPENCL ../../../out\n{body}")).unwrap();
+    let arguments =
+        ["litmus", "run", "a.litmus", "--device", "opencl:cpu", "--save-kernels", "k/k"];
+    let (code, stderr) = xesync(folder.path(), &arguments);
+    assert_eq!(code, 0, "{stderr}");
+
+    let files = files(folder.path());
+    assert_eq!(files.len(), 3, "{files:?}");
+    let is_inside = |file: &String| file.starts_with("k/k/opencl-") && file.contains("_out.");
+    assert!(files[1..].iter().all(is_inside), "{files:?}");
+}
+
+#[test]
+fn a_folder_that_cannot_be_made_is_refused_before_anything_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("taken"), "mine").unwrap();
+    for command in [&["check"][..], &["litmus", "run"]] {
+        let (code, stderr) =
+            xesync(folder.path(), &[command, &["--save-kernels", "taken"]].concat());
+        assert_eq!(code, 2, "{stderr}");
+        assert!(stderr.contains("cannot save kernels to taken") && !stderr.contains("Using"));
+    }
+    assert_eq!(fs::read_to_string(folder.path().join("taken")).unwrap(), "mine");
+}
