@@ -35,6 +35,8 @@ pub mod untyped {
 }
 
 #[cfg(test)]
+mod intel_driver;
+#[cfg(test)]
 mod machine_code;
 #[cfg(test)]
 extern crate self as xesync;

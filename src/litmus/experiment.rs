@@ -124,6 +124,14 @@ impl Experiment {
     pub(crate) fn spirv(&self, device: &crate::DeviceInfo) -> crate::runtime::spirv::Spirv {
         self.body.to_spirv(&self.shape, device).unwrap()
     }
+
+    /// The test and its controls.
+    #[cfg(test)]
+    pub(crate) fn variants(&self) -> Vec<crate::machine_code::litmus::Variant> {
+        let controls = self.subject.controls.iter().map(|it| (it.name.as_str(), it.variant));
+        let all = [("the test", 0)].into_iter().chain(controls);
+        all.map(|(name, number)| self.body.variant(&self.shape, name, number)).collect()
+    }
 }
 
 fn judge(test: &LitmusTest, program: &Program) -> Result<Verdict> {

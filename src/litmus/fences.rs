@@ -1,5 +1,7 @@
 //! The fence tests of `xesync check`. Their bodies are in `spirv/litmus/fences.cl`.
 
+#[cfg(test)]
+mod paths;
 mod source;
 
 use std::time::Duration;

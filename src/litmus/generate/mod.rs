@@ -5,6 +5,8 @@
 
 mod body;
 mod lower;
+#[cfg(test)]
+mod paths;
 mod source;
 mod spirv;
 

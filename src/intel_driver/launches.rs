@@ -1,0 +1,138 @@
+//! Whole launch sequences, for a driver that runs nothing. A check would stop at its first wrong
+//! result, which is that of its shortest input, so these look at no result.
+
+use std::fs;
+
+use crate::build::Kernels;
+use crate::check::barrier::Rig;
+use crate::primitives::workspace::Schedule;
+use crate::{
+    Arg, Compare, CustomOp, Grid, GridBarrier, Integer, Module, Op, Order, Pair, Queue, Result,
+    Scalar, Scan, Search,
+};
+
+/// One tile, small tiles, and large ones.
+const LENGTHS: [usize; 3] = [37, 20_011, (1 << 20) + 3];
+
+pub(super) fn primitives(queue: &Queue) -> Result<()> {
+    let in_pieces = Schedule { max_groups: 100, sort_portion: 1 << 19, ..Schedule::default() };
+    for len in LENGTHS {
+        integer::<u8>(queue, len)?;
+        integer::<u16>(queue, len)?;
+        integer::<u32>(queue, len)?;
+        integer::<u64>(queue, len)?;
+        scalar::<f32>(queue, len)?;
+        if queue.info().fp64 {
+            scalar::<f64>(queue, len)?;
+        }
+        queue.with_schedule(in_pieces, || scalar::<u32>(queue, len))?;
+        queue.release_scratch();
+    }
+    Ok(())
+}
+
+fn integer<T: Integer>(queue: &Queue, len: usize) -> Result<()> {
+    let (keys, mut buckets) = (queue.zeros::<T>(len)?, queue.zeros::<u32>(200)?);
+    for search in [Search::Lower, Search::Upper, Search::Count] {
+        queue.bounds(&keys, search, &mut buckets)?;
+    }
+    scalar::<T>(queue, len)
+}
+
+fn scalar<T: Scalar>(queue: &Queue, len: usize) -> Result<()> {
+    let (input, mut output) = (queue.upload(&vec![T::zeroed(); len])?, queue.zeros::<T>(len)?);
+    let (mut heads, mut tails) = (queue.zeros::<u8>(len)?, queue.zeros::<u8>(len)?);
+    queue.fill(output.slice_mut(1..)?, T::zeroed())?;
+    queue.copy(&input, &mut output)?;
+    queue.reduce(&input, Op::ADD)?;
+    queue.head_and_tail_flags(&input, Compare::Less, &mut heads, &mut tails)?;
+    queue.select_into(&input, &heads, &mut output, &mut queue.zeros::<u64>(1)?)?;
+
+    let mut total = T::zeroed();
+    queue.scan(&input, &mut output, Scan::exclusive(Op::ADD).read_total(&mut total))?;
+    queue.inclusive_sum(output.slice_mut(1..)?)?;
+    queue.scan_in_place(&mut output, Scan::inclusive(Op::ADD).segments(&heads))?;
+
+    let mut indices = queue.zeros::<u32>(len)?;
+    queue.sort(&mut output)?;
+    queue.sort_pairs(&mut output, &mut indices)?;
+    queue.sort_pairs(&mut output, &mut queue.zeros::<u64>(len)?)?;
+    queue.sort(&mut queue.zeros::<Pair<T, T>>(len)?)?;
+    queue.sort_by(&mut output, Order::DESCENDING.bits(1..7))?;
+    queue.argsort(&input, &mut indices, Order::ASCENDING)?;
+    queue.read(&output).map(drop)
+}
+
+pub(super) fn two_queues(first: &Queue) -> Result<()> {
+    let second = Queue::new(first.context())?;
+    let start = first.timestamp()?;
+    let mut numbers = first.upload(&[3u32, 1, 2])?;
+    second.sort(&mut numbers)?;
+    // More commands than a queue keeps in flight, and than one pool has events.
+    (0..3000).try_for_each(|_| first.inclusive_sum(&mut numbers))?;
+    first.timestamp()?.since(&start)?;
+    second.read(&numbers).map(drop)
+}
+
+/// It takes a descriptor of its own, and the module is built again with a flag.
+pub(super) fn large_buffer(queue: &Queue) -> Result<()> {
+    let mut buffer = queue.allocate::<u32>((1 << 30) + 5)?;
+    queue.fill(&mut buffer, 1)?;
+    queue.inclusive_sum(&mut buffer)?;
+    queue.wait()
+}
+
+fn example(queue: &Queue, name: &str) -> Result<Module> {
+    let folder = tempfile::tempdir().unwrap();
+    Kernels::new(format!("examples/own-kernels/kernels/{name}.cl")).build_into(folder.path())?;
+    let spirv = fs::read(folder.path().join(format!("{name}.spv"))).unwrap();
+    Module::from_spirv(queue.context(), name, &spirv)
+}
+
+/// Cooperatively where the driver allows, and with a roll call.
+pub(super) fn grid_barrier(queue: &Queue) -> Result<()> {
+    for group_size in [64, 256, 1024] {
+        let launch = Rig::new(queue, group_size)?.idle(3)?;
+        println!("groups of {group_size}: {launch:?}");
+        assert!(launch.groups >= queue.info().compute_units, "{launch:?}");
+    }
+    let heat = example(queue, "heat")?.kernel("heat")?;
+    let (cells, mut barrier) = (queue.zeros::<u32>(2000)?, GridBarrier::new(queue)?);
+    let args = [Arg::buffer(&cells), Arg::value(1000u32), Arg::value(10u32)];
+    // SAFETY: the kernel stays within two rings of 1,000 cells.
+    unsafe {
+        barrier.launch(&heat, 128, &args)?;
+        barrier.discover(&heat, 128, &args)?;
+    }
+    queue.wait()
+}
+
+/// A `CustomOp` asks a kernel for its tile size, and none answers here. So the scan's own kernel
+/// is launched by hand, as the built-in scans launch theirs.
+pub(super) fn custom_scan(queue: &Queue) -> Result<()> {
+    let module = example(queue, "recurrence")?;
+    // SAFETY: `device_scan.h` has defined it, over a float2.
+    let operator = unsafe { CustomOp::<[f32; 2]>::new(queue, &module, "recurrence") };
+    assert!(matches!(operator, Err(crate::Error::InvalidModule(_))), "{operator:?}");
+
+    let kernel = module.kernel("recurrence")?;
+    let (steps, board) = (queue.zeros::<[f32; 2]>(4)?, queue.zeros::<u64>(1024)?);
+    let range = || Arg::view(steps.slice(..).unwrap());
+    let (epoch, patience, len, in_place, first_tile) = (1u32, 512u32, 4u64, 2u32, 0u32);
+    let args = [
+        range(),
+        range(),
+        range(),
+        range(),
+        Arg::buffer(&board),
+        Arg::value(epoch),
+        Arg::value(patience),
+        Arg::value(len),
+        Arg::value(in_place),
+        Arg::value([1f32, 0.0]),
+        Arg::value(first_tile),
+    ];
+    // SAFETY: it scans the four steps in place, as one tile.
+    unsafe { queue.launch(&kernel, Grid::new(1, kernel.max_group_size()), &args) }?;
+    queue.wait()
+}

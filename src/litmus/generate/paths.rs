@@ -1,0 +1,99 @@
+//! The accesses and fences along each path through a [`Body`], to compare with its machine code.
+
+use std::collections::BTreeSet;
+
+use super::body::{Body, CHOICE, ROLE, Step, THREAD, Word};
+use crate::litmus::plan::Shape;
+use crate::litmus::program::{
+    self, Atomic, Expression, MemoryOrder, Operator, Scope, Update, Value,
+};
+use crate::machine_code::litmus::{Event, Fence, Memory, Reach, Variant, Verb};
+
+type Paths = BTreeSet<Vec<Event>>;
+
+impl Body {
+    pub(in crate::litmus) fn variant(&self, shape: &Shape, name: &str, number: u32) -> Variant {
+        let own = &self.thread[number as usize..][..1];
+        let paths = |known: &[(usize, u32)]| {
+            walk(own, &[known, &[(CHOICE, number)]].concat(), Paths::from([Vec::new()]))
+        };
+        // Of a thread's paths, the longest has all its fences.
+        let threads = (shape.placement.iter().zip(0..)).filter_map(|(place, thread)| {
+            paths(&[(THREAD, thread), (ROLE, place.role)]).into_iter().max_by_key(Vec::len)
+        });
+        Variant { name: name.to_owned(), number, threads: threads.collect(), paths: paths(&[]) }
+    }
+}
+
+/// Extends `paths` by `steps`. `known` has the values of some variables.
+fn walk(steps: &[Step], known: &[(usize, u32)], paths: Paths) -> Paths {
+    steps.iter().fold(paths, |paths, step| match step {
+        Step::If(condition, then, otherwise) => {
+            let truth = truth(condition, known);
+            let taken = [(true, then), (false, otherwise)].into_iter();
+            let taken = taken.filter(|(way, _)| truth.is_none_or(|truth| truth == *way));
+            taken.flat_map(|(_, steps)| walk(steps, known, paths.clone())).collect()
+        }
+        Step::Loop(test, _, body) => {
+            let never = walk(test, known, paths);
+            &never | &walk(test, known, walk(body, known, never.clone()))
+        }
+        _ => {
+            let extend = |path| events(step).iter().fold(path, |path: Vec<_>, it| it.extend(&path));
+            paths.into_iter().map(extend).collect()
+        }
+    })
+}
+
+fn truth(condition: &Expression, known: &[(usize, u32)]) -> Option<bool> {
+    let Expression::Binary(Operator::Eq, left, right) = condition else { return None };
+    let (_, value) =
+        known.iter().find(|(variable, _)| **left == Expression::Register(*variable))?;
+    Some(**right == Expression::Constant(*value as Value))
+}
+
+fn events(step: &Step) -> Vec<Event> {
+    match step {
+        Step::Load(_, word, atomic) => access(word, Verb::Read, *atomic),
+        Step::Store(word, _, atomic) => access(word, Verb::Write, *atomic),
+        Step::Update(_, word, Update::Or, _, atomic) => access(word, Verb::Read, Some(*atomic)),
+        Step::Update(_, word, Update::Exchange, _, atomic) => {
+            access(word, Verb::Write, Some(*atomic))
+        }
+        Step::Update(_, word, _, _, atomic) | Step::CompareExchange { word, atomic, .. } => {
+            access(word, Verb::Update, Some(*atomic))
+        }
+        Step::Fence(fence, order) => fences(fence, *order != MemoryOrder::Release),
+        // Intel's compiler gives a barrier a local fence even if it orders no memory.
+        Step::Barrier(fence) => {
+            [fences(fence, true), vec![Event::MayFence, Event::Barrier]].concat()
+        }
+        Step::Set(..) | Step::If(..) | Step::Loop(..) => Vec::new(),
+    }
+}
+
+fn reach(scope: Scope) -> Reach {
+    if scope >= Scope::Device { Reach::Device } else { Reach::Group }
+}
+
+fn fences(fence: &program::Fence, acquires: bool) -> Vec<Event> {
+    let memories = [(fence.global, Memory::Global), (fence.local, Memory::Local)];
+    let needed = |memory| Event::Fence(Fence::needed(memory, reach(fence.scope), acquires));
+    memories.into_iter().filter(|(is_fenced, _)| *is_fenced).map(|(_, it)| needed(it)).collect()
+}
+
+/// An atomic that releases has a fence before it, and one that acquires has one after.
+fn access(word: &Word, verb: Verb, atomic: Option<Atomic>) -> Vec<Event> {
+    use MemoryOrder::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+
+    let memory = if word.local { Memory::Local } else { Memory::Global };
+    let access = Event::Access(memory, verb);
+    let Some(Atomic { order, scope }) = atomic else { return vec![access] };
+    let fence = |acquires| Event::Fence(Fence::needed(memory, reach(scope), acquires));
+    match order {
+        Relaxed => vec![access],
+        Release => vec![fence(false), access],
+        Acquire => vec![access, fence(true)],
+        AcqRel | SeqCst => vec![fence(false), access, fence(true)],
+    }
+}

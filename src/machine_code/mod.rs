@@ -1,0 +1,17 @@
+//! Tests of what Intel's compiler makes of our kernels. None needs a GPU, and in none
+//! does a kernel run. `docs/intel-driver.md` says how to run them.
+//!
+//! [`compiler`] gets a module's assembly. [`assembly`] and [`effect`] read that, and [`flow`] finds
+//! the paths through it with the help of [`values`]. [`modules`], [`primitives`] and [`litmus`] say
+//! what it must be like. The tests are in [`offline`], for ocloc, and in
+//! [`intel_driver`](crate::intel_driver).
+
+mod assembly;
+pub(crate) mod compiler;
+mod effect;
+mod flow;
+pub(crate) mod litmus;
+pub(crate) mod modules;
+mod offline;
+mod primitives;
+mod values;

@@ -1,0 +1,135 @@
+//! Our modules in the shapes chosen for a card, and what would slow them down there.
+
+use std::collections::BTreeSet;
+
+use super::compiler::{Compiled, Compiler};
+use super::{litmus, primitives};
+use crate::check::seeds::hipcub::CONFIGURATIONS;
+use crate::litmus::fences::TESTS;
+use crate::primitives::element::{Number, Sealed};
+use crate::primitives::operator::Operation;
+use crate::primitives::shapes::{Shape, Target};
+use crate::primitives::sort::plan::Layout;
+use crate::primitives::{bounds, fill, flags, reduce, scan, select};
+use crate::runtime::embedded::{MODULES, Specialised};
+use crate::{Compare, DeviceInfo};
+
+const NUMBERS: [Number; 6] =
+    [u8::NUMBER, u16::NUMBER, u32::NUMBER, u64::NUMBER, f32::NUMBER, f64::NUMBER];
+
+fn modules(card: &DeviceInfo) -> Vec<Specialised> {
+    let target = Target::from(card);
+    let mut modules = ["poll", "barrier", "copy"].map(|name| Specialised::new(name, &[])).to_vec();
+    modules.extend(TESTS.iter().map(|test| test.module(card)));
+    modules.push(Specialised::new("litmus-blank", &[16, 256, 1, 1, 1]));
+    modules.push(crate::check::progress::module(card));
+    modules.push(fill::module());
+    let hipcub = CONFIGURATIONS
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.number.check_arithmetic(card).is_ok());
+    modules.extend(hipcub.map(|(index, configuration)| configuration.module(index)));
+    modules.extend([1, 2, 4, 8, 16].map(|bytes| select::module(target.select(bytes), bytes)));
+    modules.extend(NUMBERS[..4].iter().map(|&key| bounds::module(key)));
+    for key in NUMBERS {
+        if key.check_arithmetic(card).is_ok() {
+            modules.push(reduce::module(target, key, Operation::Add));
+            modules.push(flags::module(target, key, Compare::Less, [true, true]));
+            for segmented in [false, true] {
+                let shapes =
+                    [target.scan(key.bytes, segmented), target.small_scan(key.bytes, segmented)];
+                modules.extend(
+                    shapes.map(|shape| scan::plan::module(shape, key, Operation::Add, segmented)),
+                );
+            }
+        }
+        for (copies, value_bytes) in [(1, 0), (1, 4), (1, 8), (2, 0)] {
+            let layout = Layout { key, element_bytes: copies * key.bytes, value_bytes };
+            modules.push(layout.histogram_module(target));
+            modules.push(layout.pass_module(target.sort(layout.element_bytes, value_bytes)));
+        }
+    }
+    modules.sort_by(|a, b| (&a.module, &a.constants).cmp(&(&b.module, &b.constants)));
+    modules.dedup();
+    modules
+}
+
+/// Compiles every module, and asserts that it is fast and has the fences that it relies on.
+pub(crate) fn assert_all_sound(compiler: &Compiler) {
+    let card = compiler.card();
+    let modules = modules(card);
+    let covered: BTreeSet<&str> = modules.iter().map(|module| module.module.as_str()).collect();
+    let names = MODULES.iter().map(|module| module.name);
+    let expected: BTreeSet<&str> =
+        names.filter(|name| card.fp64 || !name.ends_with("f64")).collect();
+    assert_eq!(covered, expected, "every module needs a line in `modules`");
+
+    let mut flaws = Vec::new();
+    for module in &modules {
+        let (name, label) = (&module.module, format!("{} {:?}", module.module, module.constants));
+        let kernels = compiler.compile(&label, &module.spirv().unwrap());
+        let has_rules = kernels.iter().any(|kernel| primitives::has_rules(name, kernel));
+        assert_eq!(has_rules, primitives::synchronises(name), "the rules for {label}");
+        let test = TESTS.iter().find(|test| test.module(card) == *module);
+        for kernel in &kernels {
+            let mut own = inspect(card, module, kernel);
+            own.extend(primitives::flaws(card, name, kernel));
+            if let Some(test) = test.filter(|_| kernel.name == "litmus_run") {
+                own.extend(litmus::flaws(card, kernel, &test.variants()));
+            }
+            flaws.extend(own.iter().map(|flaw| format!("{label}: {flaw}")));
+        }
+    }
+    assert!(flaws.is_empty(), "on {}:\n{}", card.name, flaws.join("\n"));
+}
+
+/// The local memory that a launch passes as arguments, where that is more than a few KiB.
+fn passed_local_bytes(module: &Specialised) -> usize {
+    let constant = |index: usize| module.constants[index];
+    match module.module.split('-').collect::<Vec<_>>()[..] {
+        ["sort", "histogram", _] => (constant(2) / 8 * constant(4)) as usize * 1024,
+        ["sort", "pass", key, value] => {
+            let bytes = |name: &str| name[1..].parse::<usize>().unwrap() / 8;
+            let widest = bytes(key).max(bytes(value) * constant(8) as usize);
+            let (sub_group, group, items) = (constant(0), constant(1), constant(4));
+            let shape = Shape { sub_group, group, items, depth: 1, lead: 0, tickets: true };
+            shape.sort_local_bytes(widest).iter().sum()
+        }
+        _ => 0,
+    }
+}
+
+/// What would slow one kernel down, or keep it from running, by its assembly.
+pub(super) fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled) -> Vec<String> {
+    let assembly = &kernel.assembly;
+    let family = module.module.split('-').next().unwrap();
+    // These test the device, and their speed does not matter.
+    if ["hipcub", "litmus", "progress"].contains(&family) {
+        return Vec::new();
+    }
+    let mut flaws: Vec<String> = (assembly.lines())
+        .filter(|line| {
+            line.starts_with("//.spill size") || line.starts_with("//.private memory size")
+        })
+        .map(str::to_owned)
+        .collect();
+    let mut require = |is_met: bool, flaw: &str| flaws.extend((!is_met).then(|| flaw.to_owned()));
+
+    if let Some(width) = module.constants.first().filter(|&&width| width > 0) {
+        require(kernel.file.contains(&format!("_simd{width}_")), "has another SIMD width");
+    }
+    let local_bytes = kernel.local_bytes + passed_local_bytes(module);
+    require(local_bytes <= card.local_memory_bytes, "needs more SLM than there is");
+    let has = |message: &str| {
+        ["d32x4", "d64x2"].iter().any(|size| assembly.contains(&format!("{message}.ugm.{size}.")))
+    };
+    let reads_wide = ["scan", "reduce", "flags"].contains(&family)
+        || module.module.starts_with("sort-histogram");
+    // Of an interleaved pair, the histogram wants only the key.
+    let is_pair = family == "sort" && !module.module.ends_with(&module.constants[2].to_string());
+    let reads_wide = reads_wide && !is_pair;
+    require(!reads_wide || has("load"), "has no 16-byte load");
+    let writes_wide = ["scan", "flags"].contains(&family) || kernel.name == "fill";
+    require(!writes_wide || has("store"), "has no 16-byte store");
+    flaws
+}

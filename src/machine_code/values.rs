@@ -1,0 +1,102 @@
+//! Propagates constants through the few instructions by which a compiler turns an argument into a
+//! branch. It follows the first lane, and all else is unknown.
+
+use super::assembly::{Instruction, Operation, Place, Source};
+
+/// The places whose values are known.
+#[derive(Clone)]
+pub(super) struct Known(Vec<(Place, i128)>);
+
+impl Known {
+    pub(super) fn new(argument: Option<(Place, u32)>) -> Known {
+        Known(argument.map(|(place, value)| (place, value.into())).into_iter().collect())
+    }
+
+    /// Keeps what `other` knows too, and says whether anything was forgotten.
+    pub(super) fn merge(&mut self, other: &Known) -> bool {
+        let before = self.0.len();
+        self.0.retain(|fact| other.0.contains(fact));
+        self.0.len() < before
+    }
+
+    /// Whether the predicate holds, and what is known then, for each case that is possible.
+    pub(super) fn cases(&self, instruction: &Instruction) -> Vec<(bool, Known)> {
+        let Some((flag, wanted)) = instruction.predicate else { return vec![(true, self.clone())] };
+        if let Some(bits) = self.bits(flag) {
+            return vec![((bits & 1 == 1) == wanted, self.clone())];
+        }
+        let case = |is_set: bool| {
+            let mut known = self.clone();
+            known.write(flag, flag.bytes, Some(-i128::from(is_set)));
+            (is_set == wanted, known)
+        };
+        vec![case(true), case(false)]
+    }
+
+    pub(super) fn execute(&mut self, instruction: &Instruction) {
+        if instruction.predicate.is_none() {
+            return self.compute(instruction, true);
+        }
+        let outcomes = self.cases(instruction).into_iter().map(|(holds, mut known)| {
+            if holds || instruction.operation == Operation::Select {
+                known.compute(instruction, holds);
+            }
+            known
+        });
+        let both = outcomes.reduce(|mut first, second| {
+            first.merge(&second);
+            first
+        });
+        *self = both.unwrap();
+    }
+
+    fn compute(&mut self, instruction: &Instruction, predicate: bool) {
+        let (a, b) = (self.read(instruction.sources[0]), self.read(instruction.sources[1]));
+        let mut value = match (instruction.operation, a, b) {
+            (Operation::Move, ..) => a,
+            (Operation::Select, ..) => [b, a][usize::from(predicate)],
+            (Operation::Not, Some(a), _) => Some(!a),
+            (Operation::And, Some(0), _) | (Operation::And, _, Some(0)) => Some(0),
+            (Operation::And, Some(a), Some(b)) => Some(a & b),
+            (Operation::Or, Some(a), Some(b)) => Some(a | b),
+            (Operation::Add, Some(a), Some(b)) => Some(a + b),
+            (Operation::Compare, Some(a), Some(b)) => Some(a - b),
+            _ => None,
+        };
+        if let Some((flag, signs)) = instruction.condition {
+            let holds = value.map(|value| -i128::from(signs[(value.signum() + 1) as usize]));
+            self.write(flag, flag.bytes, holds);
+            if instruction.operation == Operation::Compare {
+                value = holds;
+            }
+        }
+        if let Some((first, bytes)) = instruction.destination {
+            self.write(first, bytes, value);
+        }
+    }
+
+    /// Forgets `bytes` from the start of `first` on, and gives that its `value`.
+    fn write(&mut self, first: Place, bytes: usize, value: Option<i128>) {
+        let (start, end) = (first.address, first.address + bytes);
+        self.0.retain(|(it, _)| it.address >= end || it.address + it.bytes <= start);
+        if let Some(value) = value {
+            self.0.push((first, value & ((1 << (8 * first.bytes)) - 1)));
+        }
+    }
+
+    fn bits(&self, place: Place) -> Option<i128> {
+        self.0.iter().find(|(known, _)| *known == place).map(|(_, bits)| *bits)
+    }
+
+    fn read(&self, source: Source) -> Option<i128> {
+        match source {
+            Source::Unknown => None,
+            Source::Number(value) => Some(value),
+            Source::Unsigned(place) => self.bits(place),
+            Source::Signed(place) => {
+                let unused = 128 - 8 * place.bytes;
+                Some(self.bits(place)? << unused >> unused)
+            }
+        }
+    }
+}
