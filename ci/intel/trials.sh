@@ -1,0 +1,103 @@
+# shellcheck shell=bash disable=SC2154
+# What ci/intel-driver and ci/intel-driver-current ask of a driver that has no card. They set
+# `xesync`, the command, and define `posing COMMAND...`, which runs one on the driver as `card`.
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+log=$work/log
+
+fail() {
+    tail -n 100 "$log"
+    echo "${0##*/}: as $card, through $back_end: $*" >&2
+    exit 1
+}
+
+# Finds the library's unit tests, which are built as `cargo test --workspace` builds them.
+build_tests() {
+    unit_tests=$(ci/with-env cargo test --workspace --lib --no-run --message-format json |
+        jq -r 'select(.target.name == "xesync" and .profile.test).executable')
+}
+
+# Runs a command on the driver, with its output in the log and its exit code in `code`.
+logged() {
+    code=0
+    (
+        export NEOReadDebugKeys=1 XESYNC_DEVICE=$back_end XESYNC_TEST_CARD=$card
+        export XESYNC_CONFIG=$work/config XESYNC_CACHE=off
+        export ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1
+        export ZEL_ENABLE_BASIC_LEAK_CHECKER=1
+        # The driver compiles each module once for all these runs.
+        export l0_cache_dir=$files/cache cl_cache_dir=$files/cache
+        export NEO_CACHE_PERSISTENT=1 NEO_CACHE_DIR=$files/cache
+        unset ZE_ENABLE_ALT_DRIVERS ZE_AFFINITY_MASK OCL_ICD_FILENAMES
+        posing "$@"
+    ) >"$log" 2>&1 </dev/null || code=$?
+}
+
+# The loader's validation layer fails a bad call, and at exit it prints what was made and destroyed.
+expect_no_leak() {
+    grep -q 'Check balance' "$log" || fail "the loader did not count leaks"
+    ! grep -q LEAK "$log" || fail "something leaked"
+}
+
+unit_tests() {
+    IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=$files/dumps \
+        logged "$unit_tests" --ignored --test-threads 1 "$@"
+    [[ $code == 0 ]] || fail "the tests exited with $code"
+    grep -E '^test result: ok\. [1-9]' "$log" || fail "no test ran"
+}
+
+# usage: earns_nothing EXIT_CODE ARGUMENT...
+#
+# With 1, the run must reach its end: then every driver call has succeeded.
+earns_nothing() {
+    local expected=$1
+    shift
+    rm -f "$work/results.json"
+    logged "$xesync" "$@" --format json --output "$work/results.json"
+    [[ $code == "$expected" ]] || fail "xesync $* exited with $code, not $expected"
+    expect_no_leak
+    jq -e 'all(.results[]; .status == "fail" or .status == "skipped")' "$work/results.json" \
+        >/dev/null || fail "xesync $* has a result that did not fail"
+    [[ -z $(find "$work/config" -type f) ]] || fail "xesync $* left a tuning file"
+    echo "xesync $*: exit code $code, and none of $(jq '.results | length' "$work/results.json") passed"
+}
+
+# Reads a saved binary as docs/intel-driver.md says to.
+expect_saved_fences() {
+    local binary=$files/kernels/$back_end-0/litmus_mp-global-device.1.bin
+    spirv-val "${binary%.bin}.spv" >"$log" 2>&1 || fail "the saved SPIR-V is not valid"
+    logged "$ocloc" disasm -file "$binary" -dump "$files/disassembly" -device "$ocloc_device"
+    cat "$files"/disassembly/{.,}*litmus_run*.asm 2>/dev/null | grep -c 'fence.ugm.invalidate' >/dev/null ||
+        fail "the saved binary shows no fence"
+}
+
+# usage: try_card CARD OCLOC_DEVICE
+try_card() {
+    card=$1 ocloc_device=$2
+    local tests=intel_driver
+    for back_end in level_zero opencl; do
+        printf -- '-- as %s, through %s (%d s)\n' "$card" "$back_end" "$SECONDS"
+        files=$work/$card-$back_end
+        mkdir -p "$files"/{cache,dumps} "$work/config"
+        if [[ $back_end == level_zero ]]; then
+            unit_tests $tests --skip leak_a_buffer
+            expect_no_leak
+            earns_nothing 1 litmus run
+            unit_tests $tests::leak_a_buffer >/dev/null
+            grep -q LEAK "$log" || fail "a leak went unseen"
+        else
+            unit_tests $tests --skip leak_a_buffer --skip every_litmus_file
+        fi
+        earns_nothing 1 check --save-kernels "$files/kernels"
+        expect_saved_fences
+        earns_nothing 1 check seed/tnl seed/hipcub/u32-64x1
+        # Keys that are sorted already need no kernel to come out right.
+        mapfile -t small < <(posing "$xesync" bench --list 2>/dev/null | grep -E '2\^12$|^barrier/')
+        earns_nothing 1 bench "${small[@]}"
+        earns_nothing 1 tune scan --budget 0.001
+        earns_nothing 1 litmus tune --budget 0.001
+        earns_nothing 3 litmus tune --budget 20
+        rm -rf "$files"
+    done
+}
