@@ -174,7 +174,8 @@ static void serve(unsigned long request, void *argument) {
     }
     case _IOC_NR(DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM): {
         struct drm_i915_gem_context_param *asked = argument;
-        asked->value = asked->param == I915_CONTEXT_PARAM_GTT_SIZE ? 1L << setting("FAKE_I915_BITS") : 1;
+        asked->value =
+            asked->param == I915_CONTEXT_PARAM_GTT_SIZE ? 1L << setting("FAKE_I915_BITS") : 1;
         break;
     }
     case _IOC_NR(DRM_IOCTL_I915_GEM_CONTEXT_CREATE):

@@ -68,7 +68,7 @@ expect_saved_fences() {
     local binary=$files/kernels/$back_end-0/litmus_mp-global-device.1.bin
     spirv-val "${binary%.bin}.spv" >"$log" 2>&1 || fail "the saved SPIR-V is not valid"
     logged "$ocloc" disasm -file "$binary" -dump "$files/disassembly" -device "$ocloc_device"
-    cat "$files"/disassembly/{.,}*litmus_run*.asm 2>/dev/null | grep -c 'fence.ugm.invalidate' >/dev/null ||
+    grep -rq --include="*litmus_run*.asm" fence.ugm.invalidate "$files/disassembly" ||
         fail "the saved binary shows no fence"
 }
 

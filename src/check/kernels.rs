@@ -56,7 +56,7 @@ struct Current(Mutex<Option<Saving>>);
 
 /// Saves the modules that `body` launches on `queue`, as those of the check called `name`.
 pub(super) fn saving<T>(queue: &Queue, folder: &Path, name: &str, body: impl FnOnce() -> T) -> T {
-    let folder = folder.join(queue.info().selector().to_string().replace(':', "-"));
+    let folder = folder.join(queue.info().selector().replace(':', "-"));
     let current = queue.attachment::<Current>();
     *lock(&current.0) = Some(Saving { folder, stem: stem(name), kernels: Vec::new() });
     let outcome = body();

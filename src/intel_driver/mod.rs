@@ -35,7 +35,7 @@ fn each_kind_of_selector_finds_the_card() {
         let selection = Device::select(Some(selector.parse().unwrap())).unwrap();
         let info = selection.device.info();
         assert_eq!((&info.name, &info.unusable), (&name, &None), "{selector}");
-        assert_eq!(info.selector().to_string().split(':').next(), selector.split(':').next());
+        assert_eq!(info.selector().split(':').next(), selector.split(':').next());
     }
 }
 

@@ -3,6 +3,9 @@
 
 use super::assembly::{Instruction, Operation, Place, Source};
 
+/// Stands for a value of which only so much is known. No register is this wide.
+const NOT_ZERO: i128 = 1 << 100;
+
 /// The places whose values are known.
 #[derive(Clone)]
 pub(super) struct Known(Vec<(Place, i128)>);
@@ -55,6 +58,12 @@ impl Known {
         let mut value = match (instruction.operation, a, b) {
             (Operation::Move, ..) => a,
             (Operation::Select, ..) => [b, a][usize::from(predicate)],
+            // So a compiler asks whether two values are both 0.
+            (Operation::Or, Some(1..), None) | (Operation::Or, None, Some(1..)) => Some(NOT_ZERO),
+            (Operation::Compare, Some(NOT_ZERO), Some(0)) => {
+                instruction.condition.filter(|(_, signs)| signs[0] == signs[2]).map(|_| 1)
+            }
+            (_, Some(NOT_ZERO), _) | (_, _, Some(NOT_ZERO)) => None,
             (Operation::Not, Some(a), _) => Some(!a),
             (Operation::And, Some(0), _) | (Operation::And, _, Some(0)) => Some(0),
             (Operation::And, Some(a), Some(b)) => Some(a & b),
@@ -80,7 +89,8 @@ impl Known {
         let (start, end) = (first.address, first.address + bytes);
         self.0.retain(|(it, _)| it.address >= end || it.address + it.bytes <= start);
         if let Some(value) = value {
-            self.0.push((first, value & ((1 << (8 * first.bytes)) - 1)));
+            let bits = value & ((1 << (8 * first.bytes)) - 1);
+            self.0.push((first, if value == NOT_ZERO { value } else { bits }));
         }
     }
 
@@ -95,7 +105,7 @@ impl Known {
             Source::Unsigned(place) => self.bits(place),
             Source::Signed(place) => {
                 let unused = 128 - 8 * place.bytes;
-                Some(self.bits(place)? << unused >> unused)
+                self.bits(place).map(|it| if it == NOT_ZERO { it } else { it << unused >> unused })
             }
         }
     }
