@@ -109,6 +109,7 @@ impl Queue {
         if grid.groups == 0 {
             return Ok(());
         }
+        self.note_launch(kernel)?;
         kernel.with_native(checked.has_large_buffer(), |native| {
             native.bind(grid.group_size, &checked.args)?;
             // SAFETY: `submit` holds the kernel and its buffers; the caller vouches for the rest.

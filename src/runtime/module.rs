@@ -157,7 +157,6 @@ impl Kernel {
     }
 
     /// Its module as the driver was given it: SPIR-V, or else OpenCL C.
-    #[allow(dead_code)]
     pub(crate) fn code(&self) -> (KernelFormat, &[u8]) {
         match &self.0.module.0.code {
             Code::Spirv(bytes) => (KernelFormat::Spirv, bytes),
@@ -166,7 +165,6 @@ impl Kernel {
     }
 
     /// What the driver has compiled its module to, for ordinary buffers.
-    #[allow(dead_code)]
     pub(crate) fn native_binary(&self) -> Result<Vec<u8>> {
         self.0.module.with_build(false, |module| module.binary())
     }
