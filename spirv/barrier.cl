@@ -6,10 +6,13 @@ XESYNC_INLINE uint message(uint salt, uint round, uint group, uint item) {
     return salt + round * 0x9e3779b9u + group * 0x10001u + item;
 }
 
-// On a GPU this takes far longer than a barrier does. `word` never has all its bits set.
-XESYNC_INLINE void dawdle(global uint *word) {
-    for (uint polls = 0; polls < 256 && xesync_device_load(word) != ~0u; ++polls) {
-    }
+// Returns 0, on a GPU after far longer than a barrier takes. `word` never has all its bits set, but
+// a compiler cannot know that, and so must keep the loop if the result is used.
+XESYNC_INLINE uint dawdle(global uint *word) {
+    uint polls_left = 512;
+    while (polls_left > 0 && xesync_device_load(word) != ~0u)
+        --polls_left;
+    return polls_left;
 }
 
 // In each round, every group logs the round through an atomic queue, and every work-item writes a
@@ -31,9 +34,10 @@ kernel void exchange(global xesync_grid_state *state, uint rounds, uint salt, gl
         global uint *boxes = mail + round % 2 * grid.groups * size;
         if (item == 0)
             log[xesync_device_add(length, 1)] = (uint2)(round, grid.group);
+        uint word = message(salt, round, grid.group, item);
         if (round % 3 == 1 && grid.group == (salt + round) % grid.groups && item == size - 1)
-            dawdle(length);
-        boxes[grid.group * size + item] = message(salt, round, grid.group, item);
+            word += dawdle(length);
+        boxes[grid.group * size + item] = word;
         if (!xesync_grid_sync(grid))
             return;
         sum = sum * 31 + boxes[(grid.group + 1) % grid.groups * size + size - 1 - item];

@@ -83,6 +83,10 @@ pub fn work(time: Duration) -> Result<()> {
         unsafe { queue.launch(&compare, Grid::new(len / GROUP, GROUP), &args) }
     };
 
+    // Compiles them.
+    queue.inclusive_sum(&mut keys)?;
+    queue.sort_pairs(&mut keys, &mut values)?;
+
     let start = Instant::now();
     let (mut rounds, mut fewest, mut most) = (0u32, usize::MAX, 0);
     while start.elapsed() < time {
