@@ -437,3 +437,11 @@ fn a_note_says_why_a_verdict_needs_care() {
     }
     assert_eq!(verdict("OPENCL t {} P0 (int* unused) {} exists (unused=0)")["notes"], json!([]));
 }
+
+#[test]
+fn a_race_is_found_in_a_run_that_ends_in_a_state_already_seen() {
+    for reader in ["if (LOAD(x, RLX)) *d = 2;", "if (!LOAD(x, RLX)); else *d = 2;"] {
+        let found = apart(&["*d = 1; STORE(x, 1, RLX);", reader], "exists (y=0)");
+        assert_eq!(found["race"]["location"], "d", "{reader}");
+    }
+}
