@@ -445,3 +445,9 @@ fn a_race_is_found_in_a_run_that_ends_in_a_state_already_seen() {
         assert_eq!(found["race"]["location"], "d", "{reader}");
     }
 }
+
+#[test]
+fn a_loop_that_only_waits_may_have_a_fence() {
+    let waiter = "while (!LOAD(x, RLX)) FENCE(GLOBAL, ACQ, DEV);";
+    assert_eq!(apart(&[waiter, "STORE(x, 1, RLX);"], "")["exhaustive"], true);
+}
