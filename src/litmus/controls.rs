@@ -122,6 +122,13 @@ mod tests {
     }
 
     #[test]
+    fn a_weak_state_that_the_test_allows_too_is_no_witness() {
+        let first = "atomic_store_explicit(x, 1, RLX); FENCE int r = atomic_load_explicit(y, RLX);";
+        let other = "atomic_store_explicit(y, 1, RLX); FENCE int r = atomic_load_explicit(x, RLX);";
+        assert_eq!(controls([first, other], 1, r"exists (0:r=0 /\ 1:r=0)"), [""; 0]);
+    }
+
+    #[test]
     fn only_what_the_condition_seeks_is_a_witness_if_any_is() {
         let first = format!("atomic_store(a, 1); int s = atomic_load(b); {}", FENCED[0]);
         let second = format!("atomic_store(b, 1); int s = atomic_load(a); {}", FENCED[1]);
