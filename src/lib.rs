@@ -1,5 +1,25 @@
-//! Fence litmus tests, scan, sort and a grid barrier for Intel GPUs.
+//! Fence litmus tests, scan, sort and a grid barrier for Intel GPUs, over Level Zero and OpenCL.
+//!
+//! ```
+//! let queue = xesync::Queue::open()?;
+//! let mut numbers = queue.upload(&[3u32, 1, 4, 1, 5])?;
+//! queue.sort(&mut numbers)?;
+//! queue.inclusive_sum(&mut numbers)?;
+//! assert_eq!(queue.read(&numbers)?, [1, 2, 5, 9, 14]);
+//! # Ok::<(), xesync::Error>(())
+//! ```
+//!
+//! | For | Start at |
+//! | --- | --- |
+//! | Scan, sort, reduce, select and the rest | [`Queue`], whose methods they are |
+//! | Your own kernels | [`build`], [`Module`], [`GridBarrier`], [`CustomOp`] |
+//! | Your own context, queue and memory | [`Queue::from_native`] |
+//! | Testing a device | [`check`], [`LitmusTest`] |
+//!
+//! What these pages show is kept in every later release. Items that they leave out serve the command
+//! and the C library, and may change.
 
+#[doc(hidden)]
 pub mod bench;
 pub mod build;
 pub mod check;

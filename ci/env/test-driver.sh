@@ -2,7 +2,8 @@
 # The part of ci/with-env that puts the test driver behind the Level Zero loader. It sets `ci`.
 
 is_fault() {
-    [[ $1 =~ ^(drop-fences|build-failure|(hang|device-lost|out-of-memory)(@[1-9][0-9]{0,17})?)$ ]]
+    local at='@[1-9][0-9]{0,17}'
+    [[ $1 =~ ^(drop-fences|failed-submission$at|(build-failure|hang|device-lost|out-of-memory)($at)?)$ ]]
 }
 
 use_test_driver() {

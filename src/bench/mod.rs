@@ -1,5 +1,5 @@
-//! The timings that `xesync bench` takes. Each is a [`Check`] whose result has a
-//! [`Timing`](crate::report::Timing), so [`check::run`](crate::check::run) runs them.
+//! The timings that `xesync bench` takes. Each is a [`Check`] whose result has a timing, so
+//! [`check::run`](crate::check::run) runs them.
 
 pub(crate) mod input;
 mod timer;

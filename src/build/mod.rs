@@ -47,7 +47,7 @@ pub struct Kernels {
 }
 
 /// Writes the `xesync/` headers under `folder`, and returns the folder to pass to `-I`.
-pub fn write_headers(folder: impl AsRef<Path>) -> io::Result<PathBuf> {
+fn write_headers(folder: impl AsRef<Path>) -> io::Result<PathBuf> {
     let root = folder.as_ref().join("include");
     for (path, text) in SOURCES.iter().filter(|(path, _)| path.starts_with("xesync/")) {
         let file = root.join(path);

@@ -2,12 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use sha2::{Digest, Sha256};
 
 use super::Check;
-use crate::runtime::lock;
 use crate::{Error, Kernel, KernelFormat, Queue, Result};
 
 /// Leaves room for a digest, a number and an ending in the 255 bytes of a file's name.
@@ -51,27 +49,11 @@ struct Saving {
     kernels: Vec<Kernel>,
 }
 
-#[derive(Default)]
-struct Current(Mutex<Option<Saving>>);
-
 /// Saves the modules that `body` launches on `queue`, as those of the check called `name`.
 pub(super) fn saving<T>(queue: &Queue, folder: &Path, name: &str, body: impl FnOnce() -> T) -> T {
     let folder = folder.join(queue.info().selector().replace(':', "-"));
-    let current = queue.attachment::<Current>();
-    *lock(&current.0) = Some(Saving { folder, stem: stem(name), kernels: Vec::new() });
-    let outcome = body();
-    *lock(&current.0) = None;
-    outcome
-}
-
-impl Queue {
-    /// Saves the module of `kernel`, which is about to be launched, if a check wants that.
-    pub(crate) fn note_launch(&self, kernel: &Kernel) -> Result<()> {
-        match &mut *lock(&self.attachment::<Current>().0) {
-            Some(saving) => saving.add(kernel),
-            None => Ok(()),
-        }
-    }
+    let mut saving = Saving { folder, stem: stem(name), kernels: Vec::new() };
+    queue.observing(Box::new(move |kernel| saving.add(kernel)), body)
 }
 
 impl Saving {
@@ -121,7 +103,11 @@ mod tests {
         let queue = Queue::new(context.expect("an OpenCL device is needed")).unwrap();
         let source = "kernel void first() {} kernel void second() {}";
         let module = Module::from_source(queue.context(), "two", source).unwrap();
-        let note = |name: &str| queue.note_launch(&module.kernel(name).unwrap()).unwrap();
+        let note = |name: &str| {
+            let kernel = module.kernel(name).unwrap();
+            // SAFETY: the kernel does nothing.
+            unsafe { queue.launch(&kernel, crate::Grid::new(1, 1), &[]) }.unwrap()
+        };
         let folder = tempfile::tempdir().unwrap();
         saving(&queue, folder.path(), "own/test", || ["first", "second"].map(note));
 

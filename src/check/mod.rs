@@ -35,8 +35,10 @@ use fastrand::Rng;
 use crate::report::{Report, Status, TestResult, Timing};
 use crate::{Error, Queue, Result};
 pub use interrupt::interrupt;
+#[doc(hidden)]
 pub use kernels::save_kernels;
 pub use litmus::litmus_suite;
+#[doc(hidden)]
 pub use litmus_tuning::litmus_tuning;
 use trial::{Problem, Trial};
 

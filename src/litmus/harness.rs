@@ -160,7 +160,6 @@ impl<'a> Harness<'a> {
         let sweep_groups = plan.instances().div_ceil(SWEEP_GROUP_SIZE * SWEEP_STEPS);
         let sweep = Grid::new(sweep_groups as usize, SWEEP_GROUP_SIZE as usize);
 
-        self.queue.note_launch(&self.run)?;
         let start = Instant::now();
         // SAFETY: a plan stays within the sizes that these buffers were made with, and the caller
         // of `new` vouched for the kernels.

@@ -26,6 +26,39 @@ const GPU_QUIET: Duration = Duration::from_micros(20);
 /// One barrier serves any number of launches and kernels, one after another. Where the driver has
 /// a useful cooperative launch, all launched groups take part. Elsewhere (Arc A-series, OpenCL)
 /// each launch finds out which groups really run at once, and the rest leave.
+///
+/// ```
+/// use xesync::{Arg, GridBarrier, Module, Queue};
+///
+/// let source = r#"
+///     #include "xesync/grid_barrier.h"
+///     kernel void census(global xesync_grid_state *state, global uint *counts) {
+///         local xesync_grid_storage storage;
+///         const xesync_grid grid = xesync_grid_join(state, &storage);
+///         if (!grid.member)
+///             return;
+///         xesync_device_add(counts, 1);
+///         if (xesync_grid_sync(grid) && grid.group == 0 && get_local_id(0) == 0)
+///             counts[1] = xesync_device_load(counts);
+///     }"#;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let file = |name: &str| folder.path().join(name);
+/// # std::fs::write(file("own.cl"), source).unwrap();
+/// # xesync::build::Kernels::new(file("own.cl")).build_into(&folder)?;
+/// # let spirv = std::fs::read(file("own.spv")).unwrap();
+/// # let code = xesync::KernelCode::new("own", &spirv, source);
+/// // `code` is that source, from `include_kernels!`.
+/// let queue = Queue::open()?;
+/// let kernel = Module::load(queue.context(), code)?.kernel("census")?;
+/// let counts = queue.zeros::<u32>(2)?;
+/// let mut barrier = GridBarrier::new(&queue)?;
+/// # barrier.set_timeout(std::time::Duration::from_secs(30));
+/// // SAFETY: the kernel touches the two counts.
+/// unsafe { barrier.launch(&kernel, 64, &[Arg::buffer(&counts)]) }?;
+/// let groups = barrier.wait()?;
+/// assert_eq!(queue.read(&counts)?[1] as usize, 64 * groups);
+/// # Ok::<(), xesync::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct GridBarrier {
     queue: Queue,

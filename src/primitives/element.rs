@@ -121,6 +121,16 @@ pub(crate) const fn movable_bytes<T>() -> usize {
 }
 
 /// A key with a value of the same size beside it, for an array of interleaved pairs.
+///
+/// ```
+/// use xesync::{Pair, Queue};
+///
+/// let queue = Queue::open()?;
+/// let mut pairs = queue.upload(&[Pair { key: 2u32, value: 0.5f32 }, Pair { key: 1, value: 1.5 }])?;
+/// queue.sort(&mut pairs)?;
+/// assert_eq!(queue.read(&pairs)?[0].value, 1.5);
+/// # Ok::<(), xesync::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Pair<K, V> {

@@ -25,37 +25,36 @@ pub struct LitmusCounts {
     pub race_free: bool,
     /// Each control's own counts.
     #[serde(default)]
-    pub controls: Vec<ControlCounts>,
+    pub(crate) controls: Vec<ControlCounts>,
     /// The launches of the test and its controls.
     #[serde(default)]
     pub launches: u64,
     /// Those in which a work-group gave up waiting for its partners.
     #[serde(default)]
-    pub launches_out_of_step: u64,
+    pub(crate) launches_out_of_step: u64,
     /// The longest of them by the host's clock, from enqueueing it to having its counts.
     #[serde(default)]
-    pub longest_launch_seconds: f64,
+    pub(crate) longest_launch_seconds: f64,
     /// Further instances in which a thread gave up on a loop.
     #[serde(default)]
-    pub unfinished: u64,
+    pub(crate) unfinished: u64,
     /// Further instances that the test's `filter` left out.
     #[serde(default)]
-    pub filtered: u64,
+    pub(crate) filtered: u64,
     /// The test's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
+    pub(crate) source: Option<String>,
     /// How many of the test's own instances ended in each state.
     #[serde(default)]
-    pub histogram: Vec<StateCount>,
+    pub(crate) histogram: Vec<StateCount>,
     /// The broken forms of the test that count towards the [`MutationScore`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub mutants: Vec<Mutant>,
+    pub(crate) mutants: Vec<Mutant>,
 }
 
 /// How often one control met its test's condition.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ControlCounts {
+pub(crate) struct ControlCounts {
     /// How it differs from the test, such as `no-fence`.
     pub name: String,
     /// What it shows when it is seen.
@@ -84,8 +83,7 @@ pub enum Evidence {
 
 /// One bar of a histogram.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct StateCount {
+pub(crate) struct StateCount {
     /// The final state, such as `1:r0=1; 1:r1=0;`.
     pub state: String,
     /// The instances that ended in it.
@@ -100,8 +98,7 @@ pub struct StateCount {
 /// What the memory model makes of a final state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum StateKind {
+pub(crate) enum StateKind {
     /// Some interleaving of the threads gives it.
     Sequential,
     /// No interleaving gives it, but the model allows it.
@@ -112,8 +109,7 @@ pub enum StateKind {
 
 /// A test broken on purpose. A run kills it by seeing what the unbroken test forbids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Mutant {
+pub(crate) struct Mutant {
     /// How it differs from the test, such as `no-release-fence`.
     pub name: String,
     /// Whether one of the three mutators of MC Mutants (ASPLOS 2023) makes it.
@@ -133,8 +129,7 @@ pub struct Mutant {
 
 /// How many of a report's mutants were killed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct MutationScore {
+pub(crate) struct MutationScore {
     /// All mutants.
     pub total: usize,
     /// Those that were killed.
@@ -153,7 +148,7 @@ pub(crate) fn repeat_chance(observed: u64) -> f64 {
 
 impl Report {
     /// The score over all results; `None` if they have no mutants.
-    pub fn mutation_score(&self) -> Option<MutationScore> {
+    pub(crate) fn mutation_score(&self) -> Option<MutationScore> {
         let mc_mutants = self.score(|mutant| mutant.mc_mutants).map(Box::new);
         self.score(|_| true).map(|score| MutationScore { mc_mutants, ..score })
     }

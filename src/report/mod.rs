@@ -8,10 +8,9 @@ mod table;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use litmus::repeat_chance;
-pub use litmus::{
-    ControlCounts, Evidence, LitmusCounts, Mutant, MutationScore, StateCount, StateKind,
-};
+pub(crate) use litmus::{ControlCounts, Mutant, StateCount, StateKind, repeat_chance};
+pub use litmus::{Evidence, LitmusCounts};
+#[doc(hidden)]
 pub use table::device_table;
 pub(crate) use table::short;
 
@@ -40,6 +39,7 @@ pub struct Report {
     pub error: Option<String>,
     /// What was asked for and could not be made into a test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
     pub errors: Vec<Refusal>,
     /// Whether it was told to stop. Its last result may then have had less time than was asked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -69,6 +69,7 @@ pub(crate) struct Part {
 /// A file, folder or name that gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Refusal {
     /// Its path or name.
     pub file: String,
@@ -105,7 +106,7 @@ pub struct TestResult {
     pub seconds: f64,
     /// A benchmark's figures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub timing: Option<Timing>,
+    pub(crate) timing: Option<Timing>,
     /// Findings that only one kind of test has, for readers of the JSON.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) details: Option<serde_json::Value>,
@@ -131,8 +132,7 @@ pub enum Status {
 
 /// How long one whole call takes, by the device's clock.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Timing {
+pub(crate) struct Timing {
     /// The elements that a call works on; for a barrier, 1.
     pub items: u64,
     /// How many samples were taken, after one to warm up.

@@ -10,6 +10,7 @@ const MAX_PADDING: usize = 120;
 
 impl Report {
     /// Each litmus test's final states as litmus7 prints them, and then its controls.
+    #[doc(hidden)]
     pub fn to_histograms(&self) -> String {
         let tests =
             self.results.iter().filter_map(|result| Some((result, result.litmus.as_ref()?)));

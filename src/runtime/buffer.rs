@@ -102,6 +102,15 @@ impl<'a> Span<'a> {
 ///
 /// It may be dropped while commands that use it are pending: the memory is freed after them.
 /// Any queue of its context may use it, and commands on it run in the order they were enqueued.
+///
+/// ```
+/// let queue = xesync::Queue::open()?;
+/// let mut numbers = queue.upload(&[1u32, 2, 0, 0])?;
+/// let (front, back) = numbers.split_at_mut(2)?;
+/// queue.copy(front, back)?;
+/// assert_eq!(queue.read(numbers.slice(1..)?)?, [2, 1, 2]);
+/// # Ok::<(), xesync::Error>(())
+/// ```
 pub struct Buffer<T> {
     allocation: Arc<Allocation>,
     len: usize,

@@ -10,6 +10,16 @@ use super::{Device, DeviceInfo, hal, lock};
 use crate::{Error, Result};
 
 /// An opened device. Its queues share buffers and compiled kernels. Clones are cheap.
+///
+/// ```
+/// use xesync::{Context, Device, Queue};
+///
+/// let context = Context::new(&Device::select(None)?.device)?;
+/// let (first, second) = (Queue::new(&context)?, Queue::new(&context)?);
+/// let numbers = first.upload(&[1u32, 2, 3])?;
+/// assert_eq!(second.read(&numbers)?, [1, 2, 3]);
+/// # Ok::<(), xesync::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Context {
     core: Arc<Core>,

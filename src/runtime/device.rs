@@ -127,6 +127,13 @@ impl DeviceInfo {
 }
 
 /// A GPU or CPU that a driver offers. Clones are cheap.
+///
+/// ```
+/// for device in xesync::Device::all() {
+///     let info = device.info();
+///     println!("{}: {}, {} compute units", info.selector(), info.name, info.compute_units);
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Device(Arc<(DeviceInfo, Box<dyn hal::Device>)>);
 

@@ -10,6 +10,14 @@ use super::hal;
 use crate::{Error, Result};
 
 /// A point in a queue's work, from [`Queue::timestamp`](super::Queue::timestamp).
+///
+/// ```
+/// let queue = xesync::Queue::open()?;
+/// let start = queue.timestamp()?;
+/// let _zeros = queue.zeros::<u32>(1 << 20)?;
+/// println!("{:?}", queue.timestamp()?.since(&start)?);
+/// # Ok::<(), xesync::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Event {
     pub(super) hal: Arc<dyn hal::Event>,

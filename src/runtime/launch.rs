@@ -1,12 +1,13 @@
 //! Launching kernels, with their arguments checked first.
 
 use std::fmt;
+use std::sync::Mutex;
 
 use bytemuck::Pod;
 
 use super::hal::{self, LARGE_BUFFER_BYTES};
 use super::spirv::Parameter;
-use super::{Buffer, Kernel, Queue, Span, View};
+use super::{Buffer, Kernel, Queue, Span, View, lock};
 use crate::{Error, Result};
 
 /// The size of a launch, in one dimension.
@@ -91,7 +92,21 @@ impl Checked<'_> {
     }
 }
 
+type Observe = dyn FnMut(&Kernel) -> Result<()> + Send;
+
+#[derive(Default)]
+struct Observer(Mutex<Option<Box<Observe>>>);
+
 impl Queue {
+    /// Runs `body`, and shows `observer` each kernel that it is about to launch on this queue.
+    pub(crate) fn observing<T>(&self, observer: Box<Observe>, body: impl FnOnce() -> T) -> T {
+        let slot = self.attachment::<Observer>();
+        *lock(&slot.0) = Some(observer);
+        let outcome = body();
+        *lock(&slot.0) = None;
+        outcome
+    }
+
     /// Enqueues `kernel`. A grid with no groups does nothing.
     ///
     /// The arguments' number, kinds and sizes are checked against the kernel, and buffers are
@@ -109,7 +124,9 @@ impl Queue {
         if grid.groups == 0 {
             return Ok(());
         }
-        self.note_launch(kernel)?;
+        if let Some(observer) = &mut *lock(&self.attachment::<Observer>().0) {
+            observer(kernel)?;
+        }
         kernel.with_native(checked.has_large_buffer(), |native| {
             native.bind(grid.group_size, &checked.args)?;
             // SAFETY: `submit` holds the kernel and its buffers; the caller vouches for the rest.

@@ -13,6 +13,26 @@ use crate::{Error, Result};
 type PerBufferSize<T> = Mutex<[Option<T>; 2]>;
 
 /// A set of kernels. The driver compiles it when the first is asked for. Clones are cheap.
+///
+/// ```
+/// use xesync::{Arg, Grid, Module, Queue};
+///
+/// let source = "kernel void add(global uint *data, uint x) { data[get_global_id(0)] += x; }";
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let file = |name: &str| folder.path().join(name);
+/// # std::fs::write(file("own.cl"), source).unwrap();
+/// # xesync::build::Kernels::new(file("own.cl")).build_into(&folder)?;
+/// # let spirv = std::fs::read(file("own.spv")).unwrap();
+/// # let code = xesync::KernelCode::new("own", &spirv, source);
+/// // `code` is that source, from `include_kernels!`.
+/// let queue = Queue::open()?;
+/// let kernel = Module::load(queue.context(), code)?.kernel("add")?;
+/// let data = queue.upload(&[1u32, 2])?;
+/// // SAFETY: there is one work-item for each element.
+/// unsafe { queue.launch(&kernel, Grid::new(1, 2), &[Arg::buffer(&data), Arg::value(10u32)]) }?;
+/// assert_eq!(queue.read(&data)?, [11, 12]);
+/// # Ok::<(), xesync::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Module(Arc<ModuleInner>);
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::attachments::Attachments;
 use super::in_flight::{Held, InFlight};
-use super::{Backend, Context, Device, DeviceInfo, Event, Span, hal, lock};
+use super::{Backend, Context, Device, DeviceInfo, Event, Selection, Span, hal, lock};
 use crate::{Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -51,7 +51,8 @@ pub(super) struct Use {
 impl Queue {
     /// A queue on the device that [`Device::select`] prefers, in a context of its own.
     pub fn open() -> Result<Queue> {
-        Queue::new(&Context::new(&Device::select(None)?.device)?)
+        let Selection { device, opened, .. } = Device::select(None)?;
+        Queue::new(&opened.map_or_else(|| Context::new(&device), Ok)?)
     }
 
     /// A new queue in `context`.

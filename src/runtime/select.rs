@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
-use super::{Backend, Device, DeviceInfo, DeviceKind};
+use super::{Backend, Context, Device, DeviceInfo, DeviceKind};
 use crate::{Error, Result};
 
 /// Names a device as `sycl-ls` does: `level_zero:0`, `opencl:cpu`, or a back end alone.
@@ -33,6 +33,8 @@ pub struct Selection {
     pub device: Device,
     /// Why this one, as a clause to show to the user.
     pub reason: String,
+    /// Its context, if choosing it took one.
+    pub(super) opened: Option<Context>,
 }
 
 /// The order of preference where the user names no device, and the reason to give.
@@ -46,13 +48,22 @@ impl Device {
     /// The device that `selector` names, or else the one that `XESYNC_DEVICE` names. With
     /// neither, a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU.
     ///
-    /// A named device that is missing or unusable is an error: nothing stands in for it.
+    /// Where there is a choice, a device that cannot be opened is passed over. A named device that
+    /// is missing or unusable is an error: nothing stands in for it.
+    ///
+    /// ```
+    /// let selection = xesync::Device::select(None)?;
+    /// println!("{}, because {}", selection.device.info().name, selection.reason);
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
     pub fn select(selector: Option<Selector>) -> Result<Selection> {
         let Some((selector, reason)) = asked_for(selector)? else { return preferred() };
-        match selector.first_usable() {
-            Some(device) => Ok(Selection { device, reason }),
-            None => Err(no_device(&selector.to_string(), &[selector.backend])),
+        if let [device] = selector.usable()[..] {
+            return Ok(Selection { device: device.clone(), reason, opened: None });
         }
+        let candidates = selector.usable().into_iter().map(|device| (device, &*reason));
+        first_to_open(candidates)
+            .unwrap_or_else(|| Err(no_device(&selector.to_string(), &[selector.backend])))
     }
 
     /// Every device that `selector`, or else `XESYNC_DEVICE`, matches; with neither, all of them.
@@ -99,12 +110,34 @@ fn asked_for(selector: Option<Selector>) -> Result<Option<(Selector, String)>> {
 }
 
 fn preferred() -> Result<Selection> {
-    let selection = PREFERENCES.iter().find_map(|&(backend, kind, reason)| {
-        let device = Selector { backend, which: Which::Kind(kind) }.first_usable()?;
-        Some(Selection { device, reason: reason.to_owned() })
+    let candidates = PREFERENCES.iter().flat_map(|&(backend, kind, reason)| {
+        let devices = Selector { backend, which: Which::Kind(kind) }.usable();
+        devices.into_iter().map(move |device| (device, reason))
     });
-    selection
-        .ok_or_else(|| no_device("a Level Zero GPU, an OpenCL GPU or an OpenCL CPU", &Backend::ALL))
+    first_to_open(candidates).unwrap_or_else(|| {
+        Err(no_device("a Level Zero GPU, an OpenCL GPU or an OpenCL CPU", &Backend::ALL))
+    })
+}
+
+/// Each candidate comes with the reason to choose it. If none opens, this is the first one's error.
+fn first_to_open<'a>(
+    candidates: impl Iterator<Item = (&'a Device, &'a str)>,
+) -> Option<Result<Selection>> {
+    let mut first_error = None;
+    let mut passed_over = String::new();
+    for (device, reason) in candidates {
+        match Context::new(device) {
+            Ok(context) => {
+                let (device, reason) = (device.clone(), format!("{reason}{passed_over}"));
+                return Some(Ok(Selection { device, reason, opened: Some(context) }));
+            }
+            Err(error) => {
+                let _ = write!(passed_over, ", and {} cannot be opened", device.info().selector());
+                first_error.get_or_insert(error);
+            }
+        }
+    }
+    first_error.map(Err)
 }
 
 fn no_device(wanted: &str, backends: &[Backend]) -> Error {
@@ -137,12 +170,13 @@ impl Selector {
         }
     }
 
-    /// Among several that match, a GPU comes first.
-    fn first_usable(self) -> Option<Device> {
-        (self.backend.found().devices.iter())
+    /// Those that match and can be used, GPUs first.
+    fn usable(self) -> Vec<&'static Device> {
+        let mut devices: Vec<&Device> = (self.backend.found().devices.iter())
             .filter(|device| device.info().unusable.is_none() && self.matches(device.info()))
-            .min_by_key(|device| device.info().kind != DeviceKind::Gpu)
-            .cloned()
+            .collect();
+        devices.sort_by_key(|device| device.info().kind != DeviceKind::Gpu);
+        devices
     }
 }
 

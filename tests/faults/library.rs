@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use xesync::{
-    Arg, Buffer, Compare, Error, GridBarrier, Module, Op, Order, Queue, Result, Scan, Search,
+    Arg, Buffer, Compare, CustomOp, Error, GridBarrier, Module, Op, Order, Queue, Result, Scan,
+    Search,
 };
 
 use crate::kernels;
@@ -79,6 +80,40 @@ fn sort(run: &Run) -> Result<()> {
     run.call(|queue| queue.sort_with_indices(&mut keys, &mut indices, Order::ASCENDING))?;
     assert_eq!(run.call(|queue| queue.read(&indices))?, [1, 3, 2, 0]);
     assert_eq!(run.call(|queue| queue.read(&keys))?, [1, 3, 2, 0].map(|index| KEYS[index]));
+    Ok(())
+}
+
+/// Several tiles, so that a pass which runs twice meets its own statuses.
+fn long_sort(run: &Run) -> Result<()> {
+    let shuffled: Vec<u32> = (0..20_000).map(|index| index * 7919 % 20_000 * 200_003).collect();
+    let mut keys = run.call(|queue| queue.upload(&shuffled))?;
+    let mut indices = run.call(|queue| queue.zeros(shuffled.len()))?;
+    run.call(|queue| queue.sort_with_indices(&mut keys, &mut indices, Order::ASCENDING))?;
+    let indices = run.call(|queue| queue.read(&indices))?;
+    let sorted = indices.iter().map(|&index| shuffled[index as usize]);
+    assert!(sorted.eq((0..20_000).map(|rank| rank * 200_003)));
+    Ok(())
+}
+
+fn custom_scan(run: &Run) -> Result<()> {
+    static SPIRV: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let source = r#"
+            #define XESYNC_SCAN_NAME latest
+            #define XESYNC_SCAN_TYPE uint
+            #define XESYNC_SCAN_OP(a, b) (b ? b : a)
+            #define XESYNC_SCAN_IDENTITY 0
+            #define XESYNC_SCAN_ROWS 1u
+            #include "xesync/device_scan.h"
+            "#;
+        kernels::compile(source).unwrap().0
+    });
+    let module = Module::from_spirv(run.queue.context(), "latest", &SPIRV)?;
+    // SAFETY: `device_scan.h` has defined it, over a uint.
+    let latest = run.call(|queue| unsafe { CustomOp::<u32>::new(queue, &module, "latest") })?;
+    let input = run.call(|queue| queue.upload(&[4u32, 0, 2, 0]))?;
+    let mut output = run.call(|queue| queue.zeros(4))?;
+    run.call(|queue| queue.scan(&input, &mut output, latest.inclusive()))?;
+    assert_eq!(run.call(|queue| queue.read(&output))?, [4, 4, 2, 2]);
     Ok(())
 }
 
@@ -161,7 +196,7 @@ macro_rules! sweeps {
 
 sweeps! {
     own_queue: Xesync => transfers two_queues fill scan scan_in_place sort argsort reduce select
-        bounds flags grid_barrier;
+        bounds flags grid_barrier long_sort custom_scan;
     callers_list: CallersList => transfers two_queues scan_in_place sort grid_barrier;
     callers_queue: CallersQueue => transfers two_queues scan_in_place sort grid_barrier;
 }

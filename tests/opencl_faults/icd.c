@@ -59,8 +59,8 @@ static int device_info(Object *device, uint32_t name, size_t room, void *out, si
     if (device->kind == NO_FACTS)
         return INVALID_DEVICE;
     switch (name) {
-    case 0x1000: // CL_DEVICE_TYPE; the usable ones are accelerators, which no default picks.
-        return NUMBER(uint64_t, device->kind == NO_SUB_GROUPS ? GPU : ACCELERATOR);
+    case 0x1000: // CL_DEVICE_TYPE; those that open are accelerators, which no default picks.
+        return NUMBER(uint64_t, device->kind <= NO_CONTEXT ? GPU : ACCELERATOR);
     case 0x1001: // CL_DEVICE_VENDOR_ID
     case 0x1002: // CL_DEVICE_MAX_COMPUTE_UNITS
         return NUMBER(uint32_t, 1);

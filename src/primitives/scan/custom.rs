@@ -14,6 +14,33 @@ const VERSION: u32 = 1;
 ///
 /// It need not commute: it is always given the earlier value first. It serves any queue of the
 /// context that it was made in.
+///
+/// ```
+/// use xesync::{CustomOp, Module, Queue};
+///
+/// let source = r#"
+///     #define XESYNC_SCAN_NAME latest
+///     #define XESYNC_SCAN_TYPE uint
+///     #define XESYNC_SCAN_OP(a, b) (b ? b : a)
+///     #define XESYNC_SCAN_IDENTITY 0
+///     #include "xesync/device_scan.h"
+/// "#;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let file = |name: &str| folder.path().join(name);
+/// # std::fs::write(file("own.cl"), source).unwrap();
+/// # xesync::build::Kernels::new(file("own.cl")).build_into(&folder)?;
+/// # let spirv = std::fs::read(file("own.spv")).unwrap();
+/// # let code = xesync::KernelCode::new("own", &spirv, source);
+/// // `code` is that source, from `include_kernels!`.
+/// let queue = Queue::open()?;
+/// let module = Module::load(queue.context(), code)?;
+/// // SAFETY: `device_scan.h` has defined it, over a uint.
+/// let latest = unsafe { CustomOp::<u32>::new(&queue, &module, "latest") }?;
+/// let mut readings = queue.upload(&[4u32, 0, 0, 2, 0])?;
+/// queue.scan_in_place(&mut readings, latest.inclusive())?;
+/// assert_eq!(queue.read(&readings)?, [4, 4, 4, 2, 2]);
+/// # Ok::<(), xesync::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct CustomOp<T> {
     program: Program,

@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::plot::{self, Plot};
 use super::{Document, family, group_by, printable};
-use crate::report::{MutationScore, Report, Status, TestResult};
+use crate::report::litmus::MutationScore;
+use crate::report::{Report, Status, TestResult};
 
 #[derive(Serialize)]
 struct Run<'a> {

@@ -10,13 +10,16 @@ mod plot;
 mod read;
 mod shards;
 
+use std::collections::{HashMap, HashSet};
+
 use serde::{Serialize, Serializer};
 
 pub use blank::{blank_run, fill_in, run_without_device};
 pub use compare::Comparison;
 pub use shards::Shard;
 
-use super::{FORMAT_VERSION, MutationScore, Report, Status, TestResult};
+use super::litmus::MutationScore;
+use super::{FORMAT_VERSION, Report, Status, TestResult};
 use crate::DeviceInfo;
 
 /// Runs that differ in their device, driver or seed.
@@ -91,6 +94,7 @@ fn merge(
             None => runs.push(report),
         }
     }
+    runs.iter_mut().for_each(Report::drop_repeats);
     runs
 }
 
@@ -104,30 +108,34 @@ impl Report {
 
     /// Of two results with one name, the more telling stays, or else the later. So no merge can
     /// hide a failure.
-    fn absorb(&mut self, later: Report) {
+    fn drop_repeats(&mut self) {
         let weight = |result: &TestResult| match result.status {
             Status::Skipped => 0,
             Status::Unproven => 1,
             Status::Pass => 2,
             Status::Fail => 3,
         };
-        for result in later.results {
-            match self.results.iter_mut().find(|earlier| earlier.name == result.name) {
+        let mut places: HashMap<String, usize> = HashMap::new();
+        for result in std::mem::take(&mut self.results) {
+            let place = *places.entry(result.name.clone()).or_insert(self.results.len());
+            match self.results.get_mut(place) {
                 Some(earlier) if weight(earlier) > weight(&result) => {}
                 Some(earlier) => *earlier = result,
                 None => self.results.push(result),
             }
         }
+        let mut refused: HashSet<(String, String)> = HashSet::new();
+        self.errors.retain(|it| refused.insert((it.file.clone(), it.error.clone())));
+    }
+
+    fn absorb(&mut self, later: Report) {
+        self.results.extend(later.results);
         for note in later.notes {
             if !self.notes.contains(&note) {
                 self.notes.push(note);
             }
         }
-        for refusal in later.errors {
-            if !self.errors.contains(&refusal) {
-                self.errors.push(refusal);
-            }
-        }
+        self.errors.extend(later.errors);
         self.shards.extend(later.shards);
         self.incomplete.extend(later.incomplete);
         self.error = self.error.take().or(later.error);

@@ -219,7 +219,8 @@ impl Driver {
             card: Handle(card),
             compute_ordinals: groups.iter().map(|&(ordinal, _)| ordinal).collect(),
             ordinal,
-            cooperative,
+            // On older drivers, one such launch makes its list refuse some later copies and fills.
+            cooperative: cooperative && self.api_version >= ze::ZE_API_VERSION_1_7,
             in_order_lists: self.api_version >= ze::ZE_API_VERSION_1_7,
             max_group_size: info.max_group_size,
             max_plain_allocation: core.maxMemAllocSize,
