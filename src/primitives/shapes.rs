@@ -95,6 +95,15 @@ impl Target {
         }
     }
 
+    /// The sub-group size for flagging elements of `bytes` each.
+    pub(crate) fn flags_sub_group(self, bytes: usize) -> u32 {
+        match self.architecture {
+            // Sixteen lanes of sixteen such elements would spill.
+            Architecture::Alchemist if bytes == 8 => 8,
+            _ => self.default_sub_group,
+        }
+    }
+
     /// For a selection among elements of `bytes` each.
     pub(crate) fn select(self, bytes: usize) -> Shape {
         let row = match self.architecture {
@@ -117,6 +126,8 @@ impl Target {
             Architecture::Nvidia => nvidia(256, 42, 4),
             Architecture::Pvc | Architecture::Battlemage => shape(32, 512, 24 / (registers + 1)),
             Architecture::Cpu => Shape { depth: 1, ..shape(self.default_sub_group, 256, 32) },
+            // Driver 26.27 spills with 22 such keys, though 22.43 does not.
+            Architecture::Alchemist if registers == 1 => shape(self.default_sub_group, 256, 16),
             _ => shape(self.default_sub_group, 256, 22 / registers),
         };
         let row = Shape { group: row.group.min(self.max_group), ..row };

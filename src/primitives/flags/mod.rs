@@ -40,7 +40,8 @@ pub(crate) fn module(
     let orders = !matches!(compare, Compare::NotEqual | Compare::Equal);
     let signed = u32::from(orders && number.class == Class::Signed);
     let [heads, tails] = wanted.map(u32::from);
-    let constants = [target.default_sub_group, PLAIN_GROUP, compare as u32, signed, heads, tails];
+    let sub_group = target.flags_sub_group(number.bytes);
+    let constants = [sub_group, PLAIN_GROUP, compare as u32, signed, heads, tails];
     Specialised::new(number.module("flags"), &constants)
 }
 
