@@ -46,6 +46,19 @@ fn check_saves_a_module_and_its_binary_for_each_test_on_both_back_ends() {
 }
 
 #[test]
+fn a_primitive_saves_each_of_its_modules_even_if_an_earlier_test_has() {
+    let folder = tempfile::tempdir().unwrap();
+    let tests = ["fill/u8", "fill/u32", "barrier/reuse"];
+    let options = ["--device", "opencl:cpu", "--save-kernels", "."];
+    let (code, stderr) = xesync(folder.path(), &[&["check"], &tests[..], &options].concat());
+    assert_eq!(code, 0, "{stderr}");
+    let files = files(folder.path());
+    for end in ["/fill_u8.1.spv", "/fill_u32.1.spv", "/fill_u32.1.bin", "/barrier_reuse.1.spv"] {
+        assert!(files.iter().any(|file| file.ends_with(end)), "{end} in {files:?}");
+    }
+}
+
+#[test]
 fn the_name_in_a_file_cannot_lead_out_of_the_folder() {
     let folder = tempfile::tempdir().unwrap();
     let text = fs::read_to_string("examples/mp-relaxed.litmus").unwrap();

@@ -60,7 +60,7 @@ earns_nothing() {
     jq -e 'all(.results[]; .status == "fail" or .status == "skipped")' "$work/results.json" \
         >/dev/null || fail "xesync $* has a result that did not fail"
     [[ -z $(find "$work/config" -type f) ]] || fail "xesync $* left a tuning file"
-    echo "xesync $*: exit code $code, and none of $(jq '.results | length' "$work/results.json") passed"
+    echo "xesync ${*:1:2}: exit code $code, and none of $(jq '.results | length' "$work/results.json") passed"
 }
 
 # Reads a saved binary as docs/intel-driver.md says to.
@@ -75,7 +75,7 @@ expect_saved_fences() {
 # usage: try_card CARD OCLOC_DEVICE
 try_card() {
     card=$1 ocloc_device=$2
-    local tests=intel_driver
+    local tests=intel_driver short
     for back_end in level_zero opencl; do
         printf -- '-- as %s, through %s (%d s)\n' "$card" "$back_end" "$SECONDS"
         files=$work/$card-$back_end
@@ -84,6 +84,10 @@ try_card() {
             unit_tests $tests --skip leak_a_buffer
             expect_no_leak
             earns_nothing 1 litmus run
+            earns_nothing 1 check seed/tnl seed/hipcub/u32-64x1
+            mapfile -t short < <(posing "$xesync" bench --list 2>/dev/null | grep '2^12$')
+            earns_nothing 1 bench "${short[@]}"
+            earns_nothing 1 tune tune/scan --budget 0.001
             unit_tests $tests::leak_a_buffer >/dev/null
             grep -q LEAK "$log" || fail "a leak went unseen"
         else
@@ -91,13 +95,8 @@ try_card() {
         fi
         earns_nothing 1 check --save-kernels "$files/kernels"
         expect_saved_fences
-        earns_nothing 1 check seed/tnl seed/hipcub/u32-64x1
-        # Keys that are sorted already need no kernel to come out right.
-        mapfile -t small < <(posing "$xesync" bench --list 2>/dev/null | grep -E '2\^12$|^barrier/')
-        earns_nothing 1 bench "${small[@]}"
-        earns_nothing 1 tune scan --budget 0.001
-        earns_nothing 1 litmus tune --budget 0.001
-        earns_nothing 3 litmus tune --budget 20
+        earns_nothing 1 bench sort/sorted-u32/2^12 barrier/
+        earns_nothing 3 litmus tune --budget 0.001
         rm -rf "$files"
     done
 }

@@ -1,7 +1,6 @@
 //! Whether a device runs kernels at all.
 //!
-//! Some tests would be content with one that does not: a sort of sorted keys, or a search whose
-//! time ends before its first launch.
+//! A test may be content with one that does not, as a sort of sorted keys is.
 
 use crate::{Queue, Result};
 

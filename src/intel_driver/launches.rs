@@ -7,8 +7,8 @@ use crate::build::Kernels;
 use crate::check::barrier::Rig;
 use crate::primitives::workspace::Schedule;
 use crate::{
-    Arg, Compare, CustomOp, Grid, GridBarrier, Integer, Module, Op, Order, Pair, Queue, Result,
-    Scalar, Scan, Search,
+    Arg, Compare, CustomOp, Error, Grid, GridBarrier, Integer, Module, Op, Order, Pair, Queue,
+    Result, Scalar, Scan, Search,
 };
 
 /// One tile, small tiles, and large ones.
@@ -104,6 +104,10 @@ pub(super) fn grid_barrier(queue: &Queue) -> Result<()> {
         barrier.launch(&heat, 128, &args)?;
         barrier.discover(&heat, 128, &args)?;
     }
+    // The driver makes several kernels of such a copy, which 22.43 refuses on a list that has ever
+    // had a cooperative launch.
+    let bytes = queue.zeros::<u8>(1 << 20)?;
+    queue.copy(bytes.slice(1..)?, queue.zeros::<u8>(1 << 20)?.slice_mut(1..)?)?;
     queue.wait()
 }
 
@@ -113,7 +117,9 @@ pub(super) fn custom_scan(queue: &Queue) -> Result<()> {
     let module = example(queue, "recurrence")?;
     // SAFETY: `device_scan.h` has defined it, over a float2.
     let operator = unsafe { CustomOp::<[f32; 2]>::new(queue, &module, "recurrence") };
-    assert!(matches!(operator, Err(crate::Error::InvalidModule(_))), "{operator:?}");
+    // Which refusal it is depends on what was left in memory.
+    let is_refused = matches!(operator, Err(Error::InvalidModule(_) | Error::InvalidArgument(_)));
+    assert!(is_refused, "{operator:?}");
 
     let kernel = module.kernel("recurrence")?;
     let (steps, board) = (queue.zeros::<[f32; 2]>(4)?, queue.zeros::<u64>(1024)?);

@@ -70,7 +70,7 @@ pub(super) fn effect(
     };
     match parts[0] {
         // Spilled registers are nobody else's.
-        _ if code.contains(" ss[") => None,
+        _ if code.contains(" ss[") || comment.contains("scratch") => None,
         "load" => access(Verb::Read, false),
         "store" => access(Verb::Write, false),
         "atomic_or" | "atomic_load" => access(Verb::Read, true),
