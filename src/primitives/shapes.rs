@@ -126,8 +126,8 @@ impl Target {
             Architecture::Nvidia => nvidia(256, 42, 4),
             Architecture::Pvc | Architecture::Battlemage => shape(32, 512, 24 / (registers + 1)),
             Architecture::Cpu => Shape { depth: 1, ..shape(self.default_sub_group, 256, 32) },
-            // Driver 26.27 spills with 22 such keys, though 22.43 does not.
-            Architecture::Alchemist if registers == 1 => shape(self.default_sub_group, 256, 16),
+            // Driver 26.27 spills with 16 such keys, though 22.43 has room for 22.
+            Architecture::Alchemist if registers == 1 => shape(self.default_sub_group, 256, 14),
             _ => shape(self.default_sub_group, 256, 22 / registers),
         };
         let row = Shape { group: row.group.min(self.max_group), ..row };
