@@ -176,6 +176,7 @@ fn a_barrier_orders_its_own_group_and_spaces() {
         ("barrier(GLOBAL);", "barrier(GLOBAL);", 1, Racy, false),
         ("B1: barrier(GLOBAL);", "B2: barrier(GLOBAL);", 0, Racy, true),
         ("barrier(GLOBAL);", "", 0, Racy, true),
+        ("barrier(GLOBAL); barrier(GLOBAL);", "barrier(GLOBAL);", 0, Forbidden, true),
         (
             "A: barrier(GLOBAL); B: barrier(GLOBAL);",
             "B: barrier(GLOBAL); A: barrier(GLOBAL);",
@@ -447,7 +448,7 @@ fn a_race_is_found_in_a_run_that_ends_in_a_state_already_seen() {
 }
 
 #[test]
-fn a_loop_that_only_waits_may_have_a_fence() {
-    let waiter = "while (!LOAD(x, RLX)) FENCE(GLOBAL, ACQ, DEV);";
+fn a_loop_that_only_waits_may_have_a_fence_and_an_assignment() {
+    let waiter = "int go = 0; while (!go) { go = LOAD(x, RLX) == 1; FENCE(GLOBAL, ACQ, DEV); }";
     assert_eq!(apart(&[waiter, "STORE(x, 1, RLX);"], "")["exhaustive"], true);
 }
