@@ -18,6 +18,10 @@ use crate::{Error, Result};
 /// A cache line, so that tiles start on one.
 const ALIGNMENT: usize = 64;
 
+/// Intel's driver recycles allocations up to this size. It lists one again each time that it is made
+/// resident, takes it off that list only once when it is really freed, and then crashes on the rest.
+const LARGEST_RECYCLED: usize = 256 << 20;
+
 pub(super) struct Context {
     pub api: &'static ze::Loader,
     pub handle: Handle<ze::_ze_context_handle_t>,
@@ -104,6 +108,9 @@ impl hal::Context for Arc<Context> {
         }?;
         let memory =
             Memory { address: Handle(address), on_host: false, owned: true, context: self.clone() };
+        if bytes <= LARGEST_RECYCLED {
+            return Ok(Box::new(memory));
+        }
         // Otherwise the driver finds out at first use that it does not fit, and that command
         // then blocks its list. Other errors say only that the driver will not do this early.
         // SAFETY: the range is the allocation's.

@@ -84,7 +84,13 @@ pub extern "C" fn make_resident(
 ) -> ze_result_t {
     call("zeContextMakeMemoryResident", || {
         let (mut state, device) = (state::lock(), Device::get(device)?);
-        let id = state.reachable(context.addr(), device, start.addr(), size)?.id;
+        let allocation = state.reachable(context.addr(), device, start.addr(), size)?;
+        require!(
+            allocation.region.range.len() > 256 << 20,
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "Intel's driver recycles an allocation this small, and may crash if it is made resident"
+        );
+        let id = allocation.id;
         state.make_resident(device, &[id])
     })
 }
