@@ -1,4 +1,5 @@
 // The SYCL header: order, every call, lifetimes and errors.
+// Usage: sycl [--only-launch]
 #include "expect.h"
 
 #include <atomic>
@@ -104,7 +105,21 @@ static void errors() {
     EXPECT(seen.find("no USM allocation") != seen.npos);
 }
 
-int main() {
+// For a driver with no card, which takes every call and runs nothing.
+static void launches(sycl::queue queue) {
+    xesync::sycl_queue primitives(queue);
+    EXPECT(primitives.inner().context().device().number(XESYNC_DEVICE_BACKEND) ==
+           XESYNC_LEVEL_ZERO);
+    uint32_t *keys = sycl::malloc_device<uint32_t>(1000, queue), *sum = shared(queue, words(1));
+    primitives.reduce(keys + 1, 999, XESYNC_ADD, sum).wait_and_throw();
+}
+
+int main(int count, char **) {
+    if (count > 1) {
+        launches(sycl::queue());
+        launches(sycl::queue(sycl::property::queue::in_order()));
+        return 0;
+    }
     order(sycl::queue());
     order(sycl::queue(sycl::property::queue::in_order()));
     calls(sycl::queue());
