@@ -156,7 +156,7 @@ typedef uint32_t xesync_verdict;
 // A module is malformed, or a compiler refused it.
 #define XESYNC_ERROR_BUILD 5
 
-// The driver has run out of memory. The queue stays usable.
+// The driver has run out of memory. The queue stays usable, and the input is intact.
 #define XESYNC_ERROR_OUT_OF_MEMORY 6
 
 // The device was reset or removed. Nothing in its context works any more.
@@ -179,6 +179,10 @@ typedef uint32_t xesync_verdict;
 
 // A bug in xesync.
 #define XESYNC_ERROR_INTERNAL 13
+
+// The driver ran out of memory part-way through a call that works in place. The queue stays
+// usable, but the input must be written again.
+#define XESYNC_ERROR_INPUT_LOST 14
 
 // The values of xesync_device_text begin here.
 //

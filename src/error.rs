@@ -93,6 +93,15 @@ pub enum Error {
         call: &'static str,
     },
 
+    /// The driver ran out of memory part-way through a call that works in place. The queue stays
+    /// usable, but the input must be written again.
+    #[error("{call} ran out of memory while the input was being overwritten; write it again")]
+    #[non_exhaustive]
+    InputLost {
+        /// The driver function that said so.
+        call: &'static str,
+    },
+
     /// The device was reset or removed. Nothing in its context works any more.
     #[error("the device was lost; look in the kernel log for a GPU hang, then start again")]
     DeviceLost,

@@ -24,7 +24,7 @@ pub const XESYNC_ERROR_UNSUPPORTED: xesync_status = 3;
 pub const XESYNC_ERROR_TOO_LARGE: xesync_status = 4;
 /// A module is malformed, or a compiler refused it.
 pub const XESYNC_ERROR_BUILD: xesync_status = 5;
-/// The driver has run out of memory. The queue stays usable.
+/// The driver has run out of memory. The queue stays usable, and the input is intact.
 pub const XESYNC_ERROR_OUT_OF_MEMORY: xesync_status = 6;
 /// The device was reset or removed. Nothing in its context works any more.
 pub const XESYNC_ERROR_DEVICE_LOST: xesync_status = 7;
@@ -40,6 +40,9 @@ pub const XESYNC_ERROR_DRIVER: xesync_status = 11;
 pub const XESYNC_ERROR_INCOMPLETE: xesync_status = 12;
 /// A bug in xesync.
 pub const XESYNC_ERROR_INTERNAL: xesync_status = 13;
+/// The driver ran out of memory part-way through a call that works in place. The queue stays
+/// usable, but the input must be written again.
+pub const XESYNC_ERROR_INPUT_LOST: xesync_status = 14;
 
 thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
@@ -89,6 +92,7 @@ fn status_of(error: &Error) -> xesync_status {
         Error::TooLarge { .. } => XESYNC_ERROR_TOO_LARGE,
         Error::InvalidModule(_) | Error::Build { .. } => XESYNC_ERROR_BUILD,
         Error::OutOfMemory { .. } => XESYNC_ERROR_OUT_OF_MEMORY,
+        Error::InputLost { .. } => XESYNC_ERROR_INPUT_LOST,
         Error::DeviceLost => XESYNC_ERROR_DEVICE_LOST,
         Error::Timeout(_) => XESYNC_ERROR_TIMEOUT,
         Error::BarrierTimeout(_) => XESYNC_ERROR_BARRIER_TIMEOUT,

@@ -3,7 +3,7 @@
 
 is_fault() {
     local at='@[1-9][0-9]{0,17}'
-    [[ $1 =~ ^(drop-fences|failed-submission$at|(build-failure|hang|device-lost|out-of-memory)($at)?)$ ]]
+    [[ $1 =~ ^(drop-fences|other-engine-reset|failed-submission$at|(build-failure|hang|device-lost|out-of-memory)($at)?)$ ]]
 }
 
 use_test_driver() {

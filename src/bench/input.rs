@@ -1,7 +1,7 @@
 //! The benchmarks' inputs. The peers in `benches/` make the same ones from the same seed.
 
 use crate::Scalar;
-use crate::primitives::element::Class;
+use crate::primitives::element::{Class, Convert};
 
 /// SplitMix64's output for element `index`.
 pub(crate) fn hash(seed: u64, index: u64) -> u64 {

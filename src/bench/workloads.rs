@@ -5,7 +5,7 @@ use super::timer::Batch;
 use crate::check::Check;
 use crate::check::barrier::Rig;
 use crate::check::trial::{Problem, Trial, expect_close, expect_same, poison};
-use crate::primitives::element::Class;
+use crate::primitives::element::{Class, Convert};
 use crate::primitives::scan::reference;
 use crate::primitives::{flags, select};
 use crate::report::Timing;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::primitives::element::{Class, Scalar};
+use crate::primitives::element::{Class, Convert, Scalar};
 use crate::primitives::operator::{Op, Operation};
 use crate::primitives::sort::{Order, reference::compare};
 

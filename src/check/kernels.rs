@@ -53,7 +53,16 @@ struct Saving {
 pub(super) fn saving<T>(queue: &Queue, folder: &Path, name: &str, body: impl FnOnce() -> T) -> T {
     let folder = folder.join(queue.info().selector().replace(':', "-"));
     let mut saving = Saving { folder, stem: stem(name), kernels: Vec::new() };
-    queue.observing(Box::new(move |kernel| saving.add(kernel)), body)
+    let context = queue.context().clone();
+    // A full disk is no failure of the device, and no reason to lose the results.
+    let observer = move |kernel: &Kernel| match saving.add(kernel) {
+        Err(Error::InvalidArgument(message)) => {
+            context.warn(message);
+            Ok(())
+        }
+        outcome => outcome,
+    };
+    queue.observing(Box::new(observer), body)
 }
 
 impl Saving {

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use super::Check;
 use super::data::{self, Spread};
 use super::trial::{Guarded, Trial, expect_same, in_case, large_len, lengths, poison};
+use crate::primitives::element::Convert;
 use crate::primitives::shapes::PLAIN_GROUP;
 use crate::primitives::workspace::Schedule;
 use crate::primitives::{bounds, flags, reduce, select};

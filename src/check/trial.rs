@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use bytemuck::Pod;
 
+use crate::primitives::element::Convert;
 use crate::{Buffer, Error, Queue, Result, Scalar, View, ViewMut};
 
 /// The byte that buffers hold before a primitive runs.

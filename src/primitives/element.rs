@@ -51,12 +51,18 @@ impl Number {
     }
 }
 
-/// What the crate knows of a [`Scalar`].
+/// What the crate knows of a [`Scalar`]. It has no methods, since a user's generic code would see
+/// them, and they could clash with another trait's.
 pub trait Sealed: Pod {
     const NUMBER: Number;
+    const FROM_F64: fn(f64) -> Self;
+    const TO_F64: fn(Self) -> f64;
     /// The unsigned integer of the same size.
     type Bits: Pod + Into<u64>;
+}
 
+/// A number's bits and value, on the host.
+pub(crate) trait Convert: Sealed {
     fn bits(self) -> u64 {
         bytemuck::cast::<Self, Self::Bits>(self).into()
     }
@@ -67,9 +73,16 @@ pub trait Sealed: Pod {
     }
 
     /// As `as` converts.
-    fn from_f64(value: f64) -> Self;
-    fn to_f64(self) -> f64;
+    fn from_f64(value: f64) -> Self {
+        Self::FROM_F64(value)
+    }
+
+    fn to_f64(self) -> f64 {
+        Self::TO_F64(self)
+    }
 }
+
+impl<T: Sealed> Convert for T {}
 
 /// An integer of 8 to 64 bits, `f32` or `f64`.
 pub trait Scalar: Sealed + Debug + PartialOrd + Send + Sync {}
@@ -81,15 +94,9 @@ macro_rules! scalars {
     ($class:ident: $($type:ty as $bits:ty),*) => {$(
         impl Sealed for $type {
             const NUMBER: Number = Number { class: Class::$class, bytes: size_of::<$type>() };
+            const FROM_F64: fn(f64) -> Self = |value| value as $type;
+            const TO_F64: fn(Self) -> f64 = |value| value as f64;
             type Bits = $bits;
-
-            fn from_f64(value: f64) -> Self {
-                value as $type
-            }
-
-            fn to_f64(self) -> f64 {
-                self as f64
-            }
         }
 
         impl Scalar for $type {}

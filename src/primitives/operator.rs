@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::element::{Class, Integer, Number, Scalar};
+use super::element::{Class, Convert, Integer, Number, Scalar};
 
 /// As in `operators.h`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,7 +19,7 @@ pub enum Architecture {
     /// Arc B-series.
     Battlemage,
     /// Any other Intel GPU.
-    IntegratedXe,
+    OtherIntel,
     /// An NVIDIA GPU.
     Nvidia,
     /// A CPU.
@@ -38,7 +38,7 @@ impl Architecture {
             (DeviceKind::Gpu, INTEL, 0x4f80..=0x4f8f | 0x5690..=0x56cf) => Architecture::Alchemist,
             (DeviceKind::Gpu, INTEL, 0x0b69 | 0x0b6e | 0x0bd0..=0x0bdf) => Architecture::Pvc,
             (DeviceKind::Gpu, INTEL, 0xe200..=0xe2ff) => Architecture::Battlemage,
-            (DeviceKind::Gpu, INTEL, _) => Architecture::IntegratedXe,
+            (DeviceKind::Gpu, INTEL, _) => Architecture::OtherIntel,
             (DeviceKind::Gpu, NVIDIA, _) => Architecture::Nvidia,
             _ => Architecture::Other,
         }

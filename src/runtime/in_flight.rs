@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::hal;
-use crate::Result;
+use crate::{Error, Result};
 
 /// Anything that a command needs until it ends.
 pub(super) type Held = Arc<dyn Any + Send + Sync>;
@@ -77,6 +77,18 @@ impl InFlight {
     /// Whether every command is known to have finished.
     pub(super) fn is_idle(&self) -> bool {
         self.open_commands == 0 && self.closed.is_empty()
+    }
+
+    /// On a lost device, whether this queue runs nothing any more. It may be another of the
+    /// device's engines that was reset.
+    pub(super) fn has_stopped(&mut self) -> bool {
+        // Intel's driver looks for a hang only after each half second of a wait.
+        const PATIENCE: Duration = Duration::from_secs(1);
+        match self.end() {
+            Ok(Some(end)) => matches!(end.wait(PATIENCE), Ok(true) | Err(Error::DeviceLost)),
+            // An engine that was reset takes no more commands.
+            Ok(None) | Err(_) => true,
+        }
     }
 
     /// Lets go of all that came before `end`, which has happened.

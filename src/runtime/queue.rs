@@ -223,11 +223,12 @@ impl Drop for Handle {
             let _ = self.shared.wait();
         }
         // If the device may still be at work, all that it uses must stay, and other queues must
-        // still find this one to follow. A lost Level Zero device uses nothing any more, but one
-        // terminated OpenCL command says nothing of the others.
+        // still find this one to follow. One terminated OpenCL command says nothing of the others.
         let context = &self.shared.context;
-        let has_stopped = context.core().is_lost() && context.info().backend == Backend::LevelZero;
-        if !lock(&self.shared.in_flight).is_idle() && !has_stopped {
+        let may_have_stopped =
+            context.core().is_lost() && context.info().backend == Backend::LevelZero;
+        let mut in_flight = lock(&self.shared.in_flight);
+        if !(in_flight.is_idle() || may_have_stopped && in_flight.has_stopped()) {
             std::mem::forget(self.shared.clone());
         }
     }

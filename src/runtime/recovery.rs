@@ -21,11 +21,7 @@ impl Span<'_> {
         let latest = || lock(&self.allocation.users).iter().map(|user| user.serial).max();
         let before = latest();
         change().map_err(|error| match error {
-            Error::OutOfMemory { call } if latest() != before => Error::Driver {
-                call,
-                code: "a lack of memory while the input was being overwritten; write it again"
-                    .into(),
-            },
+            Error::OutOfMemory { call } if latest() != before => Error::InputLost { call },
             error => error,
         })
     }

@@ -48,8 +48,8 @@ impl Device {
     /// The device that `selector` names, or else the one that `XESYNC_DEVICE` names. With
     /// neither, a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU.
     ///
-    /// Where there is a choice, a device that cannot be opened is passed over. A named device that
-    /// is missing or unusable is an error: nothing stands in for it.
+    /// With neither, a device that cannot be opened is passed over, and the reason says so. A named
+    /// device that is missing or unusable is an error: nothing stands in for it.
     ///
     /// ```
     /// let selection = xesync::Device::select(None)?;
@@ -58,24 +58,16 @@ impl Device {
     /// ```
     pub fn select(selector: Option<Selector>) -> Result<Selection> {
         let Some((selector, reason)) = asked_for(selector)? else { return preferred() };
-        if let [device] = selector.usable()[..] {
-            return Ok(Selection { device: device.clone(), reason, opened: None });
+        match selector.usable().first() {
+            Some(&device) => Ok(Selection { device: device.clone(), reason, opened: None }),
+            None => Err(no_device(&selector.to_string(), &[selector.backend])),
         }
-        let candidates = selector.usable().into_iter().map(|device| (device, &*reason));
-        first_to_open(candidates)
-            .unwrap_or_else(|| Err(no_device(&selector.to_string(), &[selector.backend])))
     }
 
     /// Every device that `selector`, or else `XESYNC_DEVICE`, matches; with neither, all of them.
     /// Unusable ones are included, and one that its driver could not describe is an error in the
     /// list. If none matches, the whole is an error.
-    ///
-    /// ```
-    /// for device in xesync::Device::select_all(None)? {
-    ///     println!("{}", device?.info().name);
-    /// }
-    /// # Ok::<(), xesync::Error>(())
-    /// ```
+    #[doc(hidden)]
     pub fn select_all(selector: Option<Selector>) -> Result<Vec<Result<Device>>> {
         let selector = asked_for(selector)?.map(|(selector, _)| selector);
         let backends = selector.map_or(Backend::ALL.to_vec(), |selector| vec![selector.backend]);
@@ -114,30 +106,28 @@ fn preferred() -> Result<Selection> {
         let devices = Selector { backend, which: Which::Kind(kind) }.usable();
         devices.into_iter().map(move |device| (device, reason))
     });
-    first_to_open(candidates).unwrap_or_else(|| {
-        Err(no_device("a Level Zero GPU, an OpenCL GPU or an OpenCL CPU", &Backend::ALL))
-    })
-}
-
-/// Each candidate comes with the reason to choose it. If none opens, this is the first one's error.
-fn first_to_open<'a>(
-    candidates: impl Iterator<Item = (&'a Device, &'a str)>,
-) -> Option<Result<Selection>> {
     let mut first_error = None;
     let mut passed_over = String::new();
     for (device, reason) in candidates {
         match Context::new(device) {
             Ok(context) => {
                 let (device, reason) = (device.clone(), format!("{reason}{passed_over}"));
-                return Some(Ok(Selection { device, reason, opened: Some(context) }));
+                return Ok(Selection { device, reason, opened: Some(context) });
             }
+            // A card that has just hung is news, and no run on the CPU should bury it.
+            Err(Error::DeviceLost) => return Err(Error::DeviceLost),
             Err(error) => {
-                let _ = write!(passed_over, ", and {} cannot be opened", device.info().selector());
+                let _ = write!(
+                    passed_over,
+                    "\n  {} was passed over: {error}",
+                    device.info().selector()
+                );
                 first_error.get_or_insert(error);
             }
         }
     }
-    first_error.map(Err)
+    let wanted = "a Level Zero GPU, an OpenCL GPU or an OpenCL CPU";
+    Err(first_error.unwrap_or_else(|| no_device(wanted, &Backend::ALL)))
 }
 
 fn no_device(wanted: &str, backends: &[Backend]) -> Error {
@@ -158,6 +148,7 @@ fn no_device(wanted: &str, backends: &[Backend]) -> Error {
 
 impl Selector {
     /// The back end whose devices it names.
+    #[doc(hidden)]
     pub fn backend(self) -> Backend {
         self.backend
     }

@@ -195,7 +195,7 @@ impl Queue {
             return Ok(block);
         }
         let context = self.context().core();
-        let hal = context.guard(|| context.hal.allocate_staging(bytes))?;
+        let hal = self.retrying(|| context.guard(|| context.hal.allocate_staging(bytes)))?;
         let block = Arc::new(Block { hal, bytes });
         blocks.push(block.clone());
         Ok(block)

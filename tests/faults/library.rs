@@ -61,7 +61,7 @@ fn scan_in_place(run: &Run) -> Result<()> {
     };
     match run.call(|queue| scan(queue, &mut data, &mut total)) {
         // The driver does not say whether a launch that it refused will run after all.
-        Err(error @ Error::Driver { call, .. }) => {
+        Err(error @ Error::InputLost { call, .. }) => {
             assert!(call.starts_with("zeCommand") || call.starts_with("zeFence"), "{error}");
             assert!(error.to_string().contains("write it again"), "{error}");
             run.queue.write(&[1, 2, 3], &mut data)?;

@@ -86,3 +86,16 @@ fn work_that_timed_out_can_still_be_waited_for() {
         assert_eq!(accounts().live_objects, before);
     });
 }
+
+#[test]
+fn nothing_is_freed_under_work_that_outlives_another_engines_reset() {
+    alone("a770", |home| {
+        let queue = Queue::new(&Context::new(home.device()).unwrap()).unwrap();
+        let buffer = queue.zeros::<u8>(256 << 20).unwrap();
+        let event = queue.timestamp().unwrap();
+        arm("other-engine-reset");
+        assert!(matches!(event.is_complete(), Err(Error::DeviceLost)));
+        drop((event, buffer, queue));
+        assert!(!accounts().violated);
+    });
+}

@@ -61,7 +61,10 @@ fn xesync(arguments: &[&str]) -> (i32, String) {
 fn a_good_device_is_used_and_the_others_are_explained() {
     let (code, log) = xesync(&["check", "scan/fallback"]);
     assert_eq!((code, log.contains("scan/fallback: pass")), (0, true), "{log}");
-    assert!(log.contains("cannot be opened"), "{log}");
+    assert!(
+        log.contains("was passed over: cannot open") && log.contains("clCreateContext"),
+        "{log}"
+    );
     let (code, log) = xesync(&["devices"]);
     assert_eq!(code, 0, "{log}");
     for call in ["clGetDeviceIDs", "clGetDeviceInfo"] {

@@ -122,7 +122,7 @@ pub struct Tune {
 
 #[derive(Debug, Args)]
 pub struct Tests {
-    /// Run only the tests whose names begin with one of these, such as litmus/ or sort/pairs
+    /// Run only the tests whose names begin with one of these, which --list prints
     #[arg(value_name = "FILTER")]
     pub filters: Vec<String>,
     /// Print the tests' names, and run nothing

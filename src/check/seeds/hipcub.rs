@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::check::Check;
 use crate::check::trial::{Guarded, Trial};
-use crate::primitives::element::{Number, Sealed};
+use crate::primitives::element::{Convert, Number, Sealed};
 use crate::primitives::flags::reference::holds;
 use crate::runtime::embedded::Specialised;
 use crate::{Arg, Compare, Grid, Queue, Scalar};

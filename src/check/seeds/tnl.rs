@@ -2,6 +2,7 @@
 
 use crate::check::Check;
 use crate::check::trial::{Guarded, Problem, Trial, in_case};
+use crate::primitives::element::Convert;
 use crate::primitives::scan::reference;
 use crate::{Op, Queue, Scalar, Scan};
 

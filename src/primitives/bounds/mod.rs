@@ -2,7 +2,7 @@
 
 pub(crate) mod reference;
 
-use super::element::{Class, Integer, Keyed, Number, Sealed};
+use super::element::{Class, Convert, Integer, Keyed, Number, Sealed};
 use super::fill;
 use super::shapes::PLAIN_GROUP;
 use crate::runtime::embedded::Specialised;

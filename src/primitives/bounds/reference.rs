@@ -2,7 +2,7 @@
 
 use super::Search;
 use crate::Keyed;
-use crate::primitives::element::Sealed;
+use crate::primitives::element::Convert;
 
 /// `sorted` is in rising order.
 pub(crate) fn bounds<E: Keyed>(sorted: &[E], search: Search, buckets: &mut [u32]) {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Order;
-use crate::primitives::element::{Class, Keyed, Scalar};
+use crate::primitives::element::{Class, Convert, Keyed, Scalar};
 
 /// Compares whole keys by their values, and parts of keys as `Order::bits` describes.
 pub(crate) fn compare<K: Scalar>(a: K, b: K, order: &Order) -> Ordering {

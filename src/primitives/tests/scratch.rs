@@ -1,6 +1,6 @@
 //! Every architecture's shapes keep the promised bounds on scratch and local memory.
 
-use crate::Architecture::{Alchemist, Battlemage, Cpu, IntegratedXe, Nvidia, Other, Pvc};
+use crate::Architecture::{Alchemist, Battlemage, Cpu, Nvidia, Other, OtherIntel, Pvc};
 use crate::primitives::shapes::Target;
 
 fn targets() -> impl Iterator<Item = Target> {
@@ -8,7 +8,7 @@ fn targets() -> impl Iterator<Item = Target> {
         (Alchemist, 64),
         (Pvc, 128),
         (Battlemage, 128),
-        (IntegratedXe, 64),
+        (OtherIntel, 64),
         (Nvidia, 48),
         (Cpu, 256),
         (Other, 32),

@@ -14,6 +14,9 @@ use crate::{Error, Result};
 /// A fence is signalled a little after the last event of its list, which the caller has seen.
 const FENCE_LAG: Duration = Duration::from_secs(1);
 
+/// Beyond this many, lists that have run are destroyed.
+const KEPT_BATCHES: usize = 32;
+
 /// Lists for one queue, which are used again once their fences say that they have run.
 pub(super) struct Batches {
     pub queue: Handle<ze::_ze_command_queue_handle_t>,
@@ -55,12 +58,17 @@ impl Batches {
         Ok(())
     }
 
+    /// The oldest, if it has run.
+    fn take_finished(&mut self) -> Result<Option<Batch>> {
+        match self.running.front() {
+            Some(batch) if batch.wait(Duration::ZERO)? => Ok(self.running.pop_front()),
+            _ => Ok(None),
+        }
+    }
+
     fn empty_batch(&mut self) -> Result<Batch> {
-        let oldest_has_run = match self.running.front() {
-            Some(batch) => batch.wait(Duration::ZERO)?,
-            None => false,
-        };
-        let Some(batch) = oldest_has_run.then(|| self.running.pop_front()).flatten() else {
+        while self.running.len() > KEPT_BATCHES && self.take_finished()?.is_some() {}
+        let Some(batch) = self.take_finished()? else {
             return self.create();
         };
         // SAFETY: the device has finished with both.

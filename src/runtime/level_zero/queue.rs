@@ -32,6 +32,8 @@ pub(super) struct Queue {
     shared: bool,
     /// Whether a command on a list that keeps no order has no barrier behind it yet.
     needs_barrier: bool,
+    /// Whether the driver may hold a command that it has refused, and has not yet submitted.
+    refused: bool,
     /// Events that commands since the last mark may use, and that nobody else holds.
     loose_events: Vec<Event>,
     context: Arc<Context>,
@@ -117,6 +119,7 @@ impl Queue {
             timed_events: Events::new(context, true),
             in_order,
             needs_barrier: false,
+            refused: false,
             loose_events: Vec::new(),
             context: context.clone(),
         }
@@ -125,7 +128,7 @@ impl Queue {
     /// Has `append` add commands, which are on their way to the device when this returns.
     fn send(&mut self, append: impl FnOnce(List) -> Result<()>) -> Result<()> {
         match &mut self.sink {
-            Sink::List { handle, .. } => append(handle.0),
+            Sink::List { handle, .. } => append(handle.0).inspect_err(|_| self.refused = true),
             Sink::Queue(batches) => batches.execute(append),
         }
     }
@@ -157,9 +160,15 @@ impl Queue {
 
     /// Appends a barrier that signals a new event.
     fn signal(&mut self, timed: bool) -> Result<Event> {
+        // On an in-order list the driver may leave out a barrier that keeps no time. Its event would
+        // then wait for a refused command, which only a real append sends to the device.
+        let timed = timed || self.refused;
         let event = if timed { &self.timed_events } else { &self.plain_events }.take()?;
         match self.close(event.handle.0) {
-            Ok(()) => Ok(event),
+            Ok(()) => {
+                self.refused = false;
+                Ok(event)
+            }
             Err(error) => {
                 // The barrier may still run, and must not signal an event that is in other use.
                 self.loose_events.push(event);

@@ -13,6 +13,8 @@ pub enum Kind {
     OutOfMemory,
     /// An append to an immediate list runs out of memory, yet its command stays in the list.
     FailedSubmission,
+    /// The devices say that they are lost, yet this process's work goes on.
+    OtherEngineReset,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +38,7 @@ impl Fault {
             ("device-lost", _) => Kind::DeviceLost,
             ("out-of-memory", _) => Kind::OutOfMemory,
             ("failed-submission", Some(_)) => Kind::FailedSubmission,
+            ("other-engine-reset", None) => Kind::OtherEngineReset,
             _ => return None,
         };
         Some(Self { kind, at_call })

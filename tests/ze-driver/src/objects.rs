@@ -154,6 +154,8 @@ pub struct List {
     pub synchronous: bool,
     /// The fills since it was last synchronised or reset whose patterns have more than a byte.
     pub patterns: u32,
+    /// Whether its last command was refused, and waits for another to be submitted with.
+    pub holds_refused: bool,
 }
 
 /// What a regular list has beside its [`List`].

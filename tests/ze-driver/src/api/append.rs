@@ -11,7 +11,7 @@ use crate::call::{array, call, claim, non_null};
 use crate::card::MAX_FILL_PATTERN;
 use crate::error::{Error, Result, require};
 use crate::fault::Kind;
-use crate::objects::{Id, List};
+use crate::objects::{Id, List, Pool};
 use crate::schedule::{Order, Submission};
 use crate::state::{self, Goal, PROGRESS, State};
 use crate::worker::Work;
@@ -96,16 +96,30 @@ fn append(
         let earlier = Goal::Commands(state.schedule.tail(handle.addr()));
         state = state::wait_for(state, &earlier, u64::MAX)?;
     }
+    // Intel's driver may leave such a barrier out, and then submits nothing.
+    let is_timed =
+        signal.map(|event| state.pool_of(event).map(Pool::has_timestamps)).transpose()?;
+    let may_be_left_out = list.in_order
+        && order == Order::Barrier
+        && submission.waits.is_empty()
+        && is_timed != Some(true);
+    require!(
+        !(list.holds_refused && may_be_left_out && signal.is_some()),
+        BAD_EVENT,
+        "after a refused command, a barrier's event with no timestamp may never be signalled"
+    );
     let uses = submission.uses.clone();
     let serial = state.schedule.append(submission, work)?;
     // Another thread may be waiting already for the event that this signals.
     state.wake_worker();
     PROGRESS.notify_all();
     // As in Intel's driver, a command that cannot be submitted stays, and goes with the next.
+    state.lists.get_mut(handle.addr())?.holds_refused = true;
     state.make_resident(list.device, &uses)?;
     if state.fault_now() == Some(Kind::FailedSubmission) {
         return Err(Error::Status(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY));
     }
+    state.lists.get_mut(handle.addr())?.holds_refused = list.holds_refused && may_be_left_out;
     if list.synchronous {
         drop(state::wait_for(state, &Goal::Commands(vec![serial]), u64::MAX)?);
     }

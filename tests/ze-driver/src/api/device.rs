@@ -44,7 +44,13 @@ pub unsafe extern "C" fn sub_devices(
 }
 
 pub extern "C" fn status(device: ze_device_handle_t) -> ze_result_t {
-    call("zeDeviceGetStatus", || Device::get(device).map(drop))
+    call("zeDeviceGetStatus", || {
+        Device::get(device)?;
+        if crate::state::lock().has_fault(crate::fault::Kind::OtherEngineReset) {
+            return Err(crate::error::Error::Status(ZE_RESULT_ERROR_DEVICE_LOST));
+        }
+        Ok(())
+    })
 }
 
 pub unsafe extern "C" fn properties(

@@ -76,6 +76,7 @@ pub unsafe extern "C" fn create(
             in_order,
             synchronous: false,
             patterns: 0,
+            holds_refused: false,
         }));
         let recording = Recording { ordinal, closed: false, commands: Vec::new() };
         state.recordings.insert(list.addr(), recording);
@@ -134,6 +135,7 @@ pub unsafe extern "C" fn create_immediate(
             in_order,
             synchronous: desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS,
             patterns: 0,
+            holds_refused: false,
         }));
         Ok(())
     })
