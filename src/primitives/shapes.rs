@@ -126,8 +126,11 @@ impl Target {
             Architecture::Nvidia => nvidia(256, 42, 4),
             Architecture::Pvc | Architecture::Battlemage => shape(32, 512, 24 / (registers + 1)),
             Architecture::Cpu => Shape { depth: 1, ..shape(self.default_sub_group, 256, 32) },
-            // Driver 26.27 spills with 16 such keys, though 22.43 has room for 22.
-            Architecture::Alchemist if registers == 1 => shape(self.default_sub_group, 256, 14),
+            // Driver 26.27 spills with 16 such keys, though 22.43 has room for 22. Single bytes need
+            // a larger group, to keep the board under a fifth of their size.
+            Architecture::Alchemist if registers == 1 => {
+                shape(self.default_sub_group, if key_bytes == 1 { 512 } else { 256 }, 14)
+            }
             _ => shape(self.default_sub_group, 256, 22 / registers),
         };
         let row = Shape { group: row.group.min(self.max_group), ..row };
