@@ -32,6 +32,9 @@ pub struct Report {
     pub seed: u64,
     /// What it ran on.
     pub device: DeviceInfo,
+    /// Whether no device was named, and a CPU was taken for want of a GPU.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cpu_stood_in: bool,
     /// One for each test that finished, in order.
     pub results: Vec<TestResult>,
     /// Why the run ended early, if it did.
@@ -169,6 +172,7 @@ impl Report {
             format_version: FORMAT_VERSION,
             seed,
             device,
+            cpu_stood_in: false,
             results: Vec::new(),
             error: None,
             errors: Vec::new(),

@@ -12,10 +12,15 @@ pub fn blank_run(seed: u64, device: &DeviceInfo) -> Report {
     Report::new(seed, device)
 }
 
-/// Replaces `blank` with `finished`, and keeps the shard and the refusals that it was given.
+/// Replaces `blank` with `finished`, and keeps what only the command knows: the shard, the
+/// refusals, and whether a CPU stood in.
 pub fn fill_in(blank: &mut Report, finished: Report) {
-    *blank =
-        Report { shards: take(&mut blank.shards), errors: take(&mut blank.errors), ..finished };
+    *blank = Report {
+        cpu_stood_in: blank.cpu_stood_in || finished.cpu_stood_in,
+        shards: take(&mut blank.shards),
+        errors: take(&mut blank.errors),
+        ..finished
+    };
 }
 
 /// A run that found no device of `backend`. It is written so that no older file stands in for it.

@@ -140,6 +140,7 @@ impl Report {
         self.incomplete.extend(later.incomplete);
         self.error = self.error.take().or(later.error);
         self.interrupted |= later.interrupted;
+        self.cpu_stood_in |= later.cpu_stood_in;
     }
 }
 
