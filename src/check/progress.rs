@@ -1,7 +1,7 @@
 //! Who can wait for whom on this device, and how many work-groups run at once.
 //!
-//! OpenCL promises no forward progress between work-items, so starvation is a finding and not a
-//! failure. The kernels are in `spirv/progress.cl`.
+//! OpenCL promises no forward progress between work-items, so what a probe sees is a finding:
+//! starvation is no failure, and progress is no pass. The kernels are in `spirv/progress.cl`.
 
 use std::time::Duration;
 
@@ -136,7 +136,7 @@ fn probe(queue: &Queue, partner: Partner) -> Trial<TestResult> {
         Partner::LaterGroup => {
             let groups = occupancy(queue)?.discovered;
             if groups < 2 {
-                return Ok(alone());
+                return Ok(finding("only one work-group ran at a time".to_owned()));
             }
             let who = format!("the wait for the last of {groups} resident groups");
             (groups, vec![groups as u32 - 1], who)
@@ -172,11 +172,11 @@ fn probe(queue: &Queue, partner: Partner) -> Trial<TestResult> {
         "patience_seconds": patience.as_secs_f64(),
         "longest_launch_seconds": longest.as_secs_f64(),
     });
-    Ok(TestResult { details: Some(details), ..TestResult::pass(format!("{who} {how}")) })
+    Ok(TestResult { details: Some(details), ..finding(format!("{who} {how}")) })
 }
 
-fn alone() -> TestResult {
-    TestResult::new(Status::Unproven, Some("only one work-group ran at a time".to_owned()))
+fn finding(what: String) -> TestResult {
+    TestResult { summary: Some(what.clone()), ..TestResult::new(Status::Finding, Some(what)) }
 }
 
 struct Occupancy {
@@ -281,7 +281,7 @@ mod tests {
             }
             for partner in [Partner::Lane, Partner::SubGroup] {
                 let result = probe(queue, partner).unwrap();
-                assert_eq!(result.status, Status::Pass);
+                assert_eq!(result.status, Status::Finding);
                 assert_eq!(result.details.unwrap()["outcome"], "starves", "{partner:?}");
             }
         });

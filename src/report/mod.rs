@@ -4,6 +4,7 @@
 #[doc(hidden)]
 pub mod document;
 mod litmus;
+mod stored_status;
 mod table;
 
 use serde::{Deserialize, Serialize};
@@ -94,6 +95,7 @@ pub struct TestResult {
     /// Such as `litmus/mp-global-device`.
     pub name: String,
     /// The verdict.
+    #[serde(flatten, with = "stored_status")]
     pub status: Status,
     /// Why it is not a pass; for a failure, the first difference.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -131,6 +133,10 @@ pub enum Status {
     Fail,
     /// The device cannot run it.
     Skipped,
+    /// A probe saw how the device behaves where no rule says how it must, so there is no verdict.
+    /// In JSON, this is `unproven` with `"finding": true`.
+    #[serde(rename(serialize = "unproven"), skip_deserializing)]
+    Finding,
 }
 
 /// How long one whole call takes, by the device's clock.
@@ -229,6 +235,6 @@ impl TestResult {
 
 impl std::fmt::Display for Status {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
+        if *self == Status::Finding { f.write_str("finding") } else { self.serialize(f) }
     }
 }

@@ -35,7 +35,7 @@ impl Report {
         let rows = self.results.iter().map(|result| {
             let note = match result.status {
                 Status::Pass | Status::Fail => result.summary.as_ref().or(result.reason.as_ref()),
-                Status::Unproven | Status::Skipped => result.reason.as_ref(),
+                Status::Unproven | Status::Skipped | Status::Finding => result.reason.as_ref(),
             };
             let time = format!("{:.1} s", result.seconds);
             [
@@ -79,11 +79,16 @@ impl Report {
         }
         let totals = [Status::Pass, Status::Unproven, Status::Fail, Status::Skipped]
             .map(|status| format!("{} {status}", self.count(status)));
+        let findings = match self.count(Status::Finding) {
+            0 => String::new(),
+            1 => ", 1 finding".to_owned(),
+            count => format!(", {count} findings"),
+        };
         let refused = match self.errors.len() {
             0 => String::new(),
             count => format!(", {count} refused"),
         };
-        let _ = writeln!(text, "\n{}{refused}", totals.join(", "));
+        let _ = writeln!(text, "\n{}{findings}{refused}", totals.join(", "));
         for line in self.notes.iter().chain(&self.early_end()).chain(&self.incomplete) {
             let _ = writeln!(text, "{line}");
         }

@@ -92,7 +92,7 @@ fn case(result: &TestResult, strict: bool) -> Case<'_> {
             Status::Pass => None,
             Status::Fail => Some(Mark::Failure),
             Status::Unproven if strict => Some(Mark::Failure),
-            Status::Unproven | Status::Skipped => Some(Mark::Skipped),
+            Status::Unproven | Status::Skipped | Status::Finding => Some(Mark::Skipped),
         },
         kind: result.status.to_string(),
         message,

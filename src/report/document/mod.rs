@@ -112,7 +112,7 @@ impl Report {
         let weight = |result: &TestResult| match result.status {
             Status::Skipped => 0,
             Status::Unproven => 1,
-            Status::Pass => 2,
+            Status::Pass | Status::Finding => 2,
             Status::Fail => 3,
         };
         let mut places: HashMap<String, usize> = HashMap::new();
