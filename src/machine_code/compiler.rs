@@ -47,6 +47,8 @@ impl Compiler {
             architecture,
             kernel_format: KernelFormat::Spirv,
             driver_version: String::new(),
+            pci_id: None,
+            pci_address: None,
             compute_units: if is_pvc { 64 } else { 32 },
             sub_group_sizes: vec![16, 32],
             max_group_size: 1024,

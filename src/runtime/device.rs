@@ -67,6 +67,12 @@ pub struct DeviceInfo {
     pub kernel_format: KernelFormat,
     /// The driver's version, as the driver spells it.
     pub driver_version: String,
+    /// Its PCI vendor and device numbers, such as `8086:56a0`, if the driver tells them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pci_id: Option<String>,
+    /// Its name in `/sys/bus/pci/devices`, such as `0000:03:00.0`, if the driver tells it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pci_address: Option<String>,
     /// Xe-cores, multiprocessors or CPU threads.
     #[serde(default)]
     pub compute_units: usize,
@@ -124,6 +130,16 @@ impl DeviceInfo {
             None
         }
     }
+}
+
+/// [`DeviceInfo::pci_id`], as `lspci -n` spells it.
+pub(super) fn pci_id(vendor: u32, device: u32) -> String {
+    format!("{vendor:04x}:{device:04x}")
+}
+
+/// [`DeviceInfo::pci_address`], as Linux spells it.
+pub(super) fn pci_address([domain, bus, device, function]: [u32; 4]) -> String {
+    format!("{domain:04x}:{bus:02x}:{device:02x}.{function:x}")
 }
 
 /// A GPU or CPU that a driver offers. Clones are cheap.

@@ -9,6 +9,14 @@ use xesync_ze_test_driver::{accounts, arm};
 use crate::sweep::alone;
 
 #[test]
+fn a_card_gives_its_pci_numbers() {
+    alone("a770", |context| {
+        assert_eq!(context.info().pci_id.as_deref(), Some("8086:56a0"));
+        assert_eq!(context.info().pci_address.as_deref(), Some("7e57:1a:00.0"));
+    });
+}
+
+#[test]
 fn a_build_that_fails_leaves_the_input_alone_and_is_tried_again() {
     alone("a770", |home| {
         let mut failed = BTreeSet::new();

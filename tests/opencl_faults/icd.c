@@ -68,6 +68,8 @@ static int device_info(Object *device, uint32_t name, size_t room, void *out, si
         return NUMBER(size_t, 1024);
     case 0x4108: // CL_DEVICE_SUB_GROUP_SIZES_INTEL
         return NUMBER(size_t, 32);
+    case 0x410f: // CL_DEVICE_PCI_BUS_INFO_KHR
+        return answer((uint32_t[]){0x7e57, 0x2b, 3, 1}, 16, room, out, size);
     case 0x1010: // CL_DEVICE_MAX_MEM_ALLOC_SIZE
     case 0x101f: // CL_DEVICE_GLOBAL_MEM_SIZE
     case 0x1023: // CL_DEVICE_LOCAL_MEM_SIZE

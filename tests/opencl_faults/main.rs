@@ -85,6 +85,11 @@ fn a_device_that_is_named_and_cannot_work_says_why() {
 }
 
 #[test]
+fn a_device_gives_its_pci_address() {
+    assert_eq!(device("full").info().pci_address.as_deref(), Some("7e57:2b:03.1"));
+}
+
+#[test]
 fn a_lack_of_resources_at_first_use_is_a_lack_of_memory() {
     let queue = queue("full");
     assert!(matches!(queue.zeros::<u8>(4096), Err(Error::OutOfMemory { .. })));

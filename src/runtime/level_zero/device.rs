@@ -7,6 +7,7 @@ use level_zero_sys::{self as ze, Loader};
 
 use super::event::Clock;
 use super::{Handle, context, enumerate, text};
+use crate::runtime::device::{pci_address, pci_id};
 use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat, hal};
 use crate::{Error, Result};
 
@@ -201,6 +202,8 @@ impl Driver {
             architecture: Architecture::identify(kind, core.vendorId, core.deviceId),
             kernel_format: KernelFormat::Spirv,
             driver_version: self.version.clone(),
+            pci_id: (kind == DeviceKind::Gpu).then(|| pci_id(core.vendorId, core.deviceId)),
+            pci_address: self.pci_address(handle)?,
             compute_units: (core.numSlices * core.numSubslicesPerSlice).max(1) as usize,
             sub_group_sizes: sizes.map(|&size| size as usize).collect(),
             max_group_size: compute.maxTotalGroupSize.min(compute.maxGroupSizeX) as usize,
@@ -230,6 +233,21 @@ impl Driver {
             },
         };
         Ok((info, device))
+    }
+
+    /// A driver need not have this extension, or know the address.
+    fn pci_address(&self, device: ze::ze_device_handle_t) -> Result<Option<String>> {
+        let mut pci = ze::ze_pci_ext_properties_t {
+            stype: ze::ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES,
+            ..Default::default()
+        };
+        // SAFETY: the pointer is to room with the right `stype`.
+        match unsafe { call!(self.api, zeDevicePciGetPropertiesExt(device, &mut pci)) } {
+            Err(Error::Driver { .. }) => return Ok(None),
+            outcome => outcome?,
+        }
+        let ze::ze_pci_address_ext_t { domain, bus, device, function } = pci.address;
+        Ok(Some(pci_address([domain, bus, device, function])))
     }
 
     /// The queue groups for kernels, and whether each takes cooperative ones.

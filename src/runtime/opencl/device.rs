@@ -8,9 +8,11 @@ use opencl3::device::Device as Native;
 use super::{context, failed};
 use crate::Result;
 use crate::runtime::architecture::INTEL;
+use crate::runtime::device::{pci_address, pci_id};
 use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat, hal};
 
 const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
+const CL_DEVICE_PCI_BUS_INFO_KHR: u32 = 0x410f;
 
 /// What `xesync/vendor.h` needs of a driver that it knows nothing else about.
 const SUB_GROUP_EXTENSIONS: [&str; 4] = [
@@ -72,7 +74,8 @@ fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
     };
     let vendor = native.vendor_id()?;
     let is_intel_gpu = kind == DeviceKind::Gpu && vendor == INTEL;
-    let architecture = Architecture::identify(kind, vendor, native.device_id_intel().unwrap_or(0));
+    let model = native.device_id_intel().ok().filter(|_| is_intel_gpu);
+    let architecture = Architecture::identify(kind, vendor, model.unwrap_or(0));
     let extensions = native.extensions()?;
     let has = |name: &str| extensions.split_whitespace().any(|extension| extension == name);
 
@@ -103,6 +106,10 @@ fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
         architecture,
         kernel_format: if takes_spirv { KernelFormat::Spirv } else { KernelFormat::OpenClC },
         driver_version: native.driver_version()?,
+        pci_id: model.map(|model| pci_id(vendor, model)),
+        pci_address: (native.get_data(CL_DEVICE_PCI_BUS_INFO_KHR).ok())
+            .and_then(|numbers| bytemuck::try_pod_read_unaligned(&numbers).ok())
+            .map(pci_address),
         compute_units: (native.max_compute_units()? / engines_per_unit).max(1) as usize,
         sub_group_sizes,
         max_group_size: native.max_work_group_size()?,

@@ -95,6 +95,20 @@ pub unsafe extern "C" fn properties(
     })
 }
 
+pub unsafe extern "C" fn pci_properties(
+    device: ze_device_handle_t,
+    out: *mut ze_pci_ext_properties_t,
+) -> ze_result_t {
+    call("zeDevicePciGetPropertiesExt", || {
+        // In a domain of its own, so that sysfs has no real device there.
+        let bus = 0x1a + Device::get(device)?.0 as u32;
+        let address = ze_pci_address_ext_t { domain: 0x7e57, bus, device: 0, function: 0 };
+        let properties = ze_pci_ext_properties_t { address, ..Default::default() };
+        // SAFETY: the entry points' contract.
+        unsafe { answer(out, ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES, properties) }
+    })
+}
+
 pub unsafe extern "C" fn compute_properties(
     device: ze_device_handle_t,
     out: *mut ze_device_compute_properties_t,

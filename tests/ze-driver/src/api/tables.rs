@@ -62,6 +62,7 @@ table! {
     pfnGetModuleProperties = device::module_properties,
     pfnGetMemoryProperties = device::memory_properties,
     pfnGetCommandQueueGroupProperties = device::queue_groups,
+    pfnPciGetPropertiesExt since ZE_API_VERSION_1_3 = device::pci_properties,
 }
 
 table! {
