@@ -584,15 +584,18 @@ xesync_status xesync_barrier_get_max_groups(const struct xesync_barrier *barrier
                                             size_t *result);
 
 // Enqueues `kernel` with as many groups as can take part. Its first parameter is the barrier's
-// state, and `args` are the others. Its results are sound only if xesync_barrier_wait() succeeds.
+// state, and `args` are the others. If a group is missing at a barrier, the results are void, and
+// the next call that waits for them returns XESYNC_ERROR_BARRIER_TIMEOUT.
 xesync_status xesync_barrier_launch(struct xesync_barrier *barrier,
                                     const struct xesync_kernel *kernel,
                                     size_t group_size,
                                     const struct xesync_args *args);
 
 // Waits for the queue, and gives how many groups took part in the last launch. If a group has been
-// missing since the last wait, it returns XESYNC_ERROR_BARRIER_TIMEOUT, and is fit for use again.
-xesync_status xesync_barrier_wait(struct xesync_barrier *barrier, size_t *result);
+// missing, it returns XESYNC_ERROR_BARRIER_TIMEOUT, even if the queue has just done so. After either
+// the barrier is fit for use again.
+xesync_status xesync_barrier_wait(struct xesync_barrier *barrier,
+                                  size_t *result);
 
 // Gives up the handle.
 xesync_status xesync_barrier_destroy(struct xesync_barrier *barrier);

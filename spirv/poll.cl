@@ -1,4 +1,5 @@
-// Polls a word a given number of times, so that the host can turn a time-out into a count.
+// Each work-item polls one word a given number of times, so that the host can turn a time-out into
+// a count.
 #include "xesync/vendor.h"
 
 kernel void poll(global uint *word, uint polls) {

@@ -54,7 +54,8 @@ pub unsafe extern "C" fn xesync_barrier_get_max_groups(
 }
 
 /// Enqueues `kernel` with as many groups as can take part. Its first parameter is the barrier's
-/// state, and `args` are the others. Its results are sound only if xesync_barrier_wait() succeeds.
+/// state, and `args` are the others. If a group is missing at a barrier, the results are void, and
+/// the next call that waits for them returns XESYNC_ERROR_BARRIER_TIMEOUT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_barrier_launch(
     barrier: *mut xesync_barrier,
@@ -71,7 +72,8 @@ pub unsafe extern "C" fn xesync_barrier_launch(
 }
 
 /// Waits for the queue, and gives how many groups took part in the last launch. If a group has been
-/// missing since the last wait, it returns XESYNC_ERROR_BARRIER_TIMEOUT, and is fit for use again.
+/// missing, it returns XESYNC_ERROR_BARRIER_TIMEOUT, even if the queue has just done so. After either
+/// the barrier is fit for use again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_barrier_wait(
     barrier: *mut xesync_barrier,

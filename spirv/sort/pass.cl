@@ -247,7 +247,9 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
             xesync_local_store(&stalled, walk.tiles_left);
         } else if (has_digit) {
             post(board, tile, item, walk.sum + own_count, PREFIX);
-            shifts[item] = run_start + walk.sum - own_start;
+            // If the keys have changed since they were counted, the run must still lie in the range.
+            const uint run_length = min(own_count, sub_sat(length, own_start));
+            shifts[item] = min(run_start + walk.sum, count - run_length) - own_start;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         const uint stalled_end = stalled;

@@ -1,9 +1,9 @@
 //! The host's side of `xesync/grid_barrier.h`.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::runtime::embedded::Specialised;
+use super::polling::Polling;
+use crate::runtime::Alarm;
 use crate::{Arg, Buffer, Error, Grid, Kernel, Queue, Result};
 
 // The words of `xesync_grid_state`.
@@ -11,13 +11,13 @@ const STATE_WORDS: usize = 96;
 const SETTINGS: std::ops::Range<usize> = 0..3;
 const TIMED_OUT: usize = 3;
 const LAST_MEMBERS: usize = 4;
+const CROWDING: usize = 5;
 
 /// Under the 640 ms that Intel's xe driver gives a kernel to yield.
 const DEFAULT_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// A poll quicker than this comes from a CPU's own cache. There a group starts only when the
-/// operating system wakes its thread, which takes far longer than a GPU's dispatch.
-const CPU_POLL_SECONDS: f64 = 20e-9;
+/// How long the roll call waits for one more group. On a CPU a group starts only when the operating
+/// system wakes its thread, which takes far longer than a GPU's dispatch.
 const CPU_QUIET: Duration = Duration::from_millis(30);
 const GPU_QUIET: Duration = Duration::from_micros(20);
 
@@ -62,14 +62,30 @@ const GPU_QUIET: Duration = Duration::from_micros(20);
 #[derive(Debug)]
 pub struct GridBarrier {
     queue: Queue,
-    state: Buffer<u32>,
-    poll_seconds: f64,
+    state: State,
+    polling: Polling,
     timeout: Duration,
     max_groups: usize,
     /// Whether launches have more groups than can run at once.
     is_crowded: bool,
-    /// What the state's first words hold, if that is known.
+}
+
+/// An `xesync_grid_state`. A time-out leaves it with half-finished counts, so it is then replaced.
+#[derive(Debug)]
+struct State {
+    words: Buffer<u32>,
+    timed_out: Alarm,
+    /// What the first words hold, if that is known.
     settings: Option<[u32; 3]>,
+}
+
+impl State {
+    fn new(queue: &Queue, polling: Polling) -> Result<State> {
+        let mut words = [0; STATE_WORDS];
+        words[CROWDING] = polling.crowding().to_bits();
+        let words = queue.upload(&words)?;
+        Ok(State { timed_out: Alarm::new(words.slice(TIMED_OUT..)?), words, settings: None })
+    }
 }
 
 /// How a kernel with a grid barrier was launched.
@@ -86,19 +102,19 @@ impl GridBarrier {
     /// A barrier for launches on `queue`. A context's first one waits for the queue, to measure
     /// how fast the device polls.
     pub fn new(queue: &Queue) -> Result<GridBarrier> {
+        let polling = Polling::of(queue)?;
         Ok(GridBarrier {
             queue: queue.clone(),
-            state: queue.zeros(STATE_WORDS)?,
-            poll_seconds: poll_seconds(queue)?,
+            state: State::new(queue, polling)?,
+            polling,
             timeout: DEFAULT_TIMEOUT,
             max_groups: usize::MAX,
             is_crowded: false,
-            settings: None,
         })
     }
 
     /// Sets roughly how long a group waits at one barrier before it gives up: at first, half a
-    /// second. The device counts polls, which are slower when many groups wait, and gives up
+    /// second. The device counts polls, weighted by how many groups are waiting, and gives up
     /// after 2³² of them at the latest: seconds on a CPU, and half an hour on a GPU.
     pub fn set_timeout(&mut self, timeout: Duration) {
         self.timeout = timeout;
@@ -123,6 +139,9 @@ impl GridBarrier {
     /// Enqueues `kernel` with as many groups as can take part. Its first parameter is the
     /// barrier's state, and `args` are the others.
     ///
+    /// If a group is missing at a barrier, the launch's results are void, and the next call that
+    /// waits for it gives [`Error::BarrierTimeout`]. After that the barrier is fit for use again.
+    ///
     /// # Safety
     ///
     /// As for [`Queue::launch`], with any number of groups up to [`max_groups`](Self::max_groups).
@@ -136,13 +155,10 @@ impl GridBarrier {
         let promised = self.queue.cooperative_groups(kernel, group_size, &self.with_state(args))?;
         // Arc A-series drivers promise one group, however many would fit.
         let cooperative = promised >= 2 && !self.is_crowded;
-        self.configure(cooperative)?;
 
         let groups = if cooperative { most.min(promised) } else { most };
-        let grid = Grid::new(groups, group_size);
-        let grid = if cooperative { grid.cooperative() } else { grid };
         // SAFETY: as the caller promises.
-        unsafe { self.queue.launch(kernel, grid, &self.with_state(args)) }?;
+        unsafe { self.enqueue(kernel, groups, group_size, cooperative, args) }?;
         Ok(GridLaunch { groups, cooperative })
     }
 
@@ -158,82 +174,67 @@ impl GridBarrier {
         group_size: usize,
         args: &[Arg<'_>],
     ) -> Result<usize> {
-        self.configure(false)?;
-        let (grid, args) =
-            (Grid::new(self.max_groups(group_size), group_size), self.with_state(args));
         // SAFETY: as the caller promises.
-        unsafe { self.queue.launch(kernel, grid, &args) }?;
-        self.queue.cooperative_groups(kernel, group_size, &args)
+        unsafe { self.enqueue(kernel, self.max_groups(group_size), group_size, false, args) }?;
+        self.queue.cooperative_groups(kernel, group_size, &self.with_state(args))
     }
 
     /// Waits for the queue, and returns how many groups took part in the last launch.
     ///
-    /// If any launch since the last wait had a group missing at a barrier, this gives
-    /// [`Error::BarrierTimeout`], and the barrier is fit for use again.
+    /// If a group has been missing at a barrier, this gives [`Error::BarrierTimeout`], even if the
+    /// queue has just done so. Each time-out is forgotten after this call, or at the first launch
+    /// after the queue has reported it.
     pub fn wait(&mut self) -> Result<usize> {
-        let state = self.queue.read(&self.state)?;
-        if state[TIMED_OUT] != 0 {
-            self.settings = None;
-            self.queue.fill_words(&mut self.state, 0)?;
-            return Err(Error::BarrierTimeout(
-                self.timeout.min(Duration::from_secs_f64(self.poll_seconds * f64::from(u32::MAX))),
-            ));
+        let words = self.queue.read(&self.state.words);
+        if self.state.timed_out.is_reported() {
+            self.state = State::new(&self.queue, self.polling)?;
+            return Err(words.err().unwrap_or_else(|| self.timeout_error()));
         }
-        Ok(state[LAST_MEMBERS] as usize)
+        Ok(words?[LAST_MEMBERS] as usize)
+    }
+
+    fn timeout_error(&self) -> Error {
+        Error::BarrierTimeout(self.timeout.min(self.polling.longest_wait()))
     }
 
     fn with_state<'a>(&'a self, args: &[Arg<'a>]) -> Vec<Arg<'a>> {
-        [&[Arg::buffer(&self.state)], args].concat()
+        [&[Arg::buffer(&self.state.words)], args].concat()
     }
 
-    fn configure(&mut self, cooperative: bool) -> Result<()> {
-        let polls = |time: Duration| (time.as_secs_f64() / self.poll_seconds).max(16.0) as u32;
-        let quiet = if self.poll_seconds < CPU_POLL_SECONDS { CPU_QUIET } else { GPU_QUIET };
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    unsafe fn enqueue(
+        &mut self,
+        kernel: &Kernel,
+        groups: usize,
+        group_size: usize,
+        cooperative: bool,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
+        if self.state.timed_out.is_reported() {
+            self.state = State::new(&self.queue, self.polling)?;
+        }
+        self.configure(groups, cooperative)?;
+        let grid = Grid::new(groups, group_size);
+        let grid = if cooperative { grid.cooperative() } else { grid };
+        let alarm = Some((&self.state.timed_out, self.timeout_error()));
+        // SAFETY: as the caller promises.
+        unsafe { self.queue.launch_with_alarm(kernel, grid, &self.with_state(args), alarm) }
+    }
+
+    fn configure(&mut self, groups: usize, cooperative: bool) -> Result<()> {
+        let quiet = if self.polling.is_in_own_cache() { CPU_QUIET } else { GPU_QUIET };
         // The others wait for the first group to close the roll, so that must not look missing.
-        let settings = [cooperative.into(), polls(quiet), polls(self.timeout.max(4 * quiet))];
-        if self.settings != Some(settings) {
-            self.settings = None;
-            self.queue.write(&settings, self.state.slice_mut(SETTINGS)?)?;
-            self.settings = Some(settings);
+        // Its polls are as slow as theirs.
+        let timeout = self.timeout.max(quiet.mul_f64(4.0 * self.polling.slowdown(groups)));
+        let settings = [cooperative.into(), self.polling.polls(quiet), self.polling.polls(timeout)];
+        let state = &mut self.state;
+        if state.settings != Some(settings) {
+            state.settings = None;
+            self.queue.write(&settings, state.words.slice_mut(SETTINGS)?)?;
+            state.settings = Some(settings);
         }
         Ok(())
-    }
-}
-
-#[derive(Default)]
-struct PollSeconds(OnceLock<f64>);
-
-/// How long one atomic load takes, from half a nanosecond on a CPU to a microsecond on a GPU.
-/// Kernels have no portable clock, so their time-outs are counts of these.
-fn poll_seconds(queue: &Queue) -> Result<f64> {
-    const LONG_ENOUGH: Duration = Duration::from_millis(1);
-    const MOST_POLLS: u32 = 1 << 24;
-
-    let known = queue.context().attachment::<PollSeconds>();
-    if let Some(&seconds) = known.0.get() {
-        return Ok(seconds);
-    }
-    // A caller's queue may keep no time, so this has its own, with the device to itself.
-    queue.wait()?;
-    let queue = &queue.sibling()?;
-    let kernel = queue.context().builtin(&Specialised::new("poll", &[]), "poll")?;
-    let word = queue.zeros::<u32>(1)?;
-    let time = |polls: u32| {
-        let start = queue.timestamp()?;
-        // SAFETY: the kernel reads the one word.
-        unsafe {
-            queue.launch(&kernel, Grid::new(1, 1), &[Arg::buffer(&word), Arg::value(polls)])
-        }?;
-        queue.timestamp()?.since(&start)
-    };
-    let mut polls = 1 << 12;
-    loop {
-        // The least of three, since a busy machine only ever adds time.
-        let least = time(polls)?.min(time(polls)?).min(time(polls)?);
-        if least >= LONG_ENOUGH || polls >= MOST_POLLS {
-            let seconds = (least.as_secs_f64() / f64::from(polls)).max(1e-10);
-            return Ok(*known.0.get_or_init(|| seconds));
-        }
-        polls *= 8;
     }
 }

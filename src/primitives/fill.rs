@@ -29,7 +29,7 @@ impl Queue {
     pub fn fill<'a, T: Pod>(&self, target: impl Into<ViewMut<'a, T>>, value: T) -> Result<()> {
         let pattern = bytemuck::bytes_of(&value).repeat(16 / movable_bytes::<T>());
         let target = target.into().span();
-        self.check_ranges(&[], &[target])?;
+        let _turn = self.take_turn(&[], &[target])?;
         self.with_workspace(|space| enqueue(self, space.schedule, target, &pattern))
     }
 }

@@ -6,6 +6,7 @@ pub(crate) mod element;
 pub(crate) mod fill;
 pub(crate) mod flags;
 pub(crate) mod operator;
+mod polling;
 pub(crate) mod reduce;
 pub(crate) mod scan;
 pub(crate) mod select;

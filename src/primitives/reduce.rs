@@ -4,8 +4,8 @@ use super::element::{Number, Scalar};
 use super::operator::{Op, Operation};
 use super::shapes::{PLAIN_GROUP, Target};
 use super::workspace::Workspace;
-use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::{Span, Turn};
 use crate::{Arg, Error, Grid, Queue, Result, View, ViewMut};
 
 pub(crate) const TILE_BYTES: usize = 4 * 16 * PLAIN_GROUP as usize;
@@ -34,10 +34,10 @@ impl Queue {
         operator: Op<T>,
     ) -> Result<T> {
         let input = input.into().span();
-        self.check_reduce(T::NUMBER, input, &[])?;
+        let turn = self.begin_reduce(T::NUMBER, input, &[])?;
         let run =
             |space: &mut Workspace, result: Span<'_>| enqueue(self, space, input, operator, result);
-        Ok(self.read_result(run)?.0)
+        Ok(self.read_result(turn, run)?.0)
     }
 
     /// As [`reduce`](Queue::reduce), but writes the one element of `result`, and does not wait.
@@ -49,13 +49,18 @@ impl Queue {
     ) -> Result<()> {
         let (input, result) = (input.into().span(), result.into().span());
         Error::check_len("the result", 1, result.len::<T>())?;
-        self.check_reduce(T::NUMBER, input, &[result])?;
+        let _turn = self.begin_reduce(T::NUMBER, input, &[result])?;
         self.with_workspace(|space| enqueue(self, space, input, operator, result))
     }
 
-    fn check_reduce(&self, number: Number, input: Span<'_>, outputs: &[Span<'_>]) -> Result<()> {
+    fn begin_reduce(
+        &self,
+        number: Number,
+        input: Span<'_>,
+        outputs: &[Span<'_>],
+    ) -> Result<Turn<'_>> {
         number.check_arithmetic(self.info())?;
-        self.check_ranges(&[input], outputs)
+        self.take_turn(&[input], outputs)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use bytemuck::Pod;
 
 use super::shapes::Shape;
-use crate::runtime::{Span, lock};
+use crate::runtime::{Span, Turn, lock};
 use crate::{Arg, Buffer, Grid, Kernel, Queue, Result};
 
 /// The look-back board's words before the first status: `XESYNC_BOARD_HEADER`.
@@ -160,14 +160,17 @@ impl Queue {
     }
 
     /// Has `action` write one `T` on the device, waits, and returns that with what `action` did.
+    /// The call's `turn` ends before the wait.
     pub(crate) fn read_result<T: Pod, R>(
         &self,
+        turn: Turn<'_>,
         action: impl FnOnce(&mut Workspace, Span<'_>) -> Result<R>,
     ) -> Result<(T, R)> {
         // The slot is taken out, so that other threads can go on enqueueing during the wait.
         let mut slot = self.with_workspace(|space| std::mem::take(&mut space.result));
         let target = slot.any(self, size_of::<T>())?.slice(..size_of::<T>())?;
         let outcome = self.with_workspace(|space| action(space, target.span()))?;
+        drop(turn);
         let mut value = T::zeroed();
         self.retrying(|| self.read_into(target, bytemuck::bytes_of_mut(&mut value)))?;
         self.with_workspace(|space| space.result = slot);

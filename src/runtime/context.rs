@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::attachments::Attachments;
+use super::turn::Turns;
 use super::{Device, DeviceInfo, hal, lock};
 use crate::{Error, Result};
 
@@ -31,6 +32,7 @@ pub struct Context {
 pub(super) struct Core {
     pub device: Device,
     pub hal: Box<dyn hal::Context>,
+    pub turns: Turns,
     lost: AtomicBool,
     warnings: Mutex<Vec<String>>,
 }
@@ -62,6 +64,7 @@ impl Context {
         let core = Core {
             device: device.clone(),
             hal: hal()?,
+            turns: Turns::default(),
             lost: AtomicBool::new(false),
             warnings: Mutex::default(),
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use super::alarm::Readings;
 use super::context::Core;
 use super::hal;
 use crate::{Error, Result};
@@ -22,6 +23,8 @@ use crate::{Error, Result};
 pub struct Event {
     pub(super) hal: Arc<dyn hal::Event>,
     pub(super) context: Arc<Core>,
+    /// Those whose copies come before it.
+    pub(super) readings: Readings,
     pub(super) timeout: Duration,
     /// Its queue's.
     pub(super) last_wait_timed_out: Arc<AtomicBool>,
@@ -30,11 +33,22 @@ pub struct Event {
 impl Event {
     /// Whether all work before it has finished. On OpenCL, only a wait finds a lost device.
     pub fn is_complete(&self) -> Result<bool> {
-        self.happens_within(Duration::ZERO)
+        if !self.happens_within(Duration::ZERO)? {
+            return Ok(false);
+        }
+        // SAFETY: the event has happened.
+        unsafe { self.readings.report() }.map(|()| true)
     }
 
     /// Waits for all work before it, at most for the time-out that its queue had.
     pub fn wait(&self) -> Result<()> {
+        self.finish()?;
+        // SAFETY: the event has happened.
+        unsafe { self.readings.report() }
+    }
+
+    /// Waits, and reports no kernel's error.
+    pub(super) fn finish(&self) -> Result<()> {
         let happened = self.happens_within(self.timeout)?;
         self.last_wait_timed_out.store(!happened, Ordering::Relaxed);
         if happened { Ok(()) } else { Err(Error::Timeout(self.timeout)) }

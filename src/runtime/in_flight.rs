@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::hal;
+use super::alarm::{Readings, Watch};
+use super::{hal, lock};
 use crate::{Error, Result};
 
 /// Anything that a command needs until it ends.
@@ -28,11 +29,22 @@ pub(super) struct InFlight {
     closed: VecDeque<Batch>,
     open: Vec<Held>,
     open_commands: usize,
+    /// The alarms to read before the next event.
+    watches: Vec<Arc<Watch>>,
+    /// Allocations share it, so that their void data is still reported after the queue is gone.
+    pub readings: Arc<Mutex<Readings>>,
 }
 
 impl InFlight {
     pub(super) fn new(hal: Box<dyn hal::Queue>) -> InFlight {
-        InFlight { hal, closed: VecDeque::new(), open: Vec::new(), open_commands: 0 }
+        InFlight {
+            hal,
+            closed: VecDeque::new(),
+            open: Vec::new(),
+            open_commands: 0,
+            watches: Vec::new(),
+            readings: Arc::new(Mutex::new(Readings::new())),
+        }
     }
 
     /// Notes a command that is about to be enqueued. Coming first, this also covers a call that
@@ -52,10 +64,24 @@ impl InFlight {
         if self.hal.is_shared() { self.hold([]) } else { Ok(()) }
     }
 
+    /// Has the next event follow a reading of `watch`'s alarm.
+    pub(super) fn watch(&mut self, watch: Watch) {
+        self.watches.retain(|earlier| !watch.reading.replaces(&earlier.reading));
+        self.watches.push(Arc::new(watch));
+        self.open_commands += 1;
+    }
+
     /// Ends the open batch with a new event.
     pub(super) fn mark(&mut self, timed: bool) -> Result<Arc<dyn hal::Event>> {
         // A mark that fails may be in the queue all the same.
         self.open_commands += 1;
+        while let Some(watch) = self.watches.last() {
+            self.open.push(watch.clone());
+            // SAFETY: the batch holds the watch until the copy has ended.
+            unsafe { watch.enqueue(&mut *self.hal) }?;
+            lock(&self.readings).add(&watch.reading);
+            self.watches.pop();
+        }
         let end: Arc<dyn hal::Event> = self.hal.mark(timed)?.into();
         self.closed.push_back(Batch { end: end.clone(), _held: std::mem::take(&mut self.open) });
         self.open_commands = 0;

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::hal::{self, LARGE_BUFFER_BYTES};
 use super::spirv::Parameter;
-use super::{Buffer, Kernel, Queue, Span, View, lock};
+use super::{Alarm, Buffer, Kernel, Queue, Span, View, lock};
 use crate::{Error, Result};
 
 /// The size of a launch, in one dimension.
@@ -114,9 +114,24 @@ impl Queue {
     ///
     /// # Safety
     ///
-    /// The kernel must touch no memory outside the buffers and views that it is given, and no
-    /// other thread may enqueue work on those that it writes during this call.
+    /// The kernel must touch no memory outside the buffers and views that it is given.
     pub unsafe fn launch(&self, kernel: &Kernel, grid: Grid, args: &[Arg<'_>]) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe { self.launch_with_alarm(kernel, grid, args, None) }
+    }
+
+    /// The same. If the kernel sets the alarm, the next wait gives the error beside it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`].
+    pub(crate) unsafe fn launch_with_alarm(
+        &self,
+        kernel: &Kernel,
+        grid: Grid,
+        args: &[Arg<'_>],
+        alarm: Option<(&Alarm, Error)>,
+    ) -> Result<()> {
         let checked = self.check_launch(kernel, grid.group_size, args)?;
         let items = (grid.groups as u64).saturating_mul(grid.group_size as u64);
         // Intel's drivers count a launch's work-items in 32 bits.
@@ -124,16 +139,24 @@ impl Queue {
         if grid.groups == 0 {
             return Ok(());
         }
+        // The kernel may write to any of its buffers.
+        let _turn = self.context().core().turns.take(&[], &checked.spans);
         if let Some(observer) = &mut *lock(&self.attachment::<Observer>().0) {
             observer(kernel)?;
         }
-        kernel.with_native(checked.has_large_buffer(), |native| {
-            native.bind(grid.group_size, &checked.args)?;
-            // SAFETY: `submit` holds the kernel and its buffers; the caller vouches for the rest.
-            self.submit(&checked.spans, Some(kernel.0.clone()), |hal| unsafe {
-                hal.launch(native, grid)
+        let launch = || {
+            kernel.with_native(checked.has_large_buffer(), |native| {
+                native.bind(grid.group_size, &checked.args)?;
+                // SAFETY: `submit` holds the kernel and its buffers; the caller vouches for the rest.
+                self.submit(&checked.spans, Some(kernel.0.clone()), |hal| unsafe {
+                    hal.launch(native, grid)
+                })
             })
-        })
+        };
+        match alarm {
+            Some((alarm, error)) => self.watching(alarm, error, launch),
+            None => launch(),
+        }
     }
 
     /// How many groups of this launch the driver promises to run at once; 0 if it does not.

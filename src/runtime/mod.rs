@@ -2,6 +2,7 @@
 //!
 //! Arguments are checked once, here. The back ends behind [`hal`] only translate.
 
+mod alarm;
 mod architecture;
 mod attachments;
 mod buffer;
@@ -21,10 +22,12 @@ mod recovery;
 mod select;
 pub(crate) mod spirv;
 mod transfer;
+mod turn;
 pub(crate) mod untyped;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use alarm::Alarm;
 pub use architecture::Architecture;
 pub(crate) use buffer::Span;
 pub use buffer::{Buffer, View, ViewMut};
@@ -36,6 +39,7 @@ pub use launch::{Arg, Grid};
 pub use module::{Kernel, KernelCode, Module};
 pub use queue::Queue;
 pub use select::{Selection, Selector};
+pub(crate) use turn::Turn;
 
 /// Locks `mutex` even after another thread's panic: no caller's code runs under our locks.
 pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use super::alarm::Readings;
 use super::attachments::Attachments;
 use super::in_flight::{Held, InFlight};
-use super::{Backend, Context, Device, DeviceInfo, Event, Selection, Span, hal, lock};
+use super::{Alarm, Backend, Context, Device, DeviceInfo, Event, Selection, Span, Turn, hal, lock};
 use crate::{Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -16,7 +17,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// Runs commands on a device, in order.
 ///
 /// Calls enqueue their work and return; only those that say so wait. Clones name the same queue,
-/// and threads may share one. Dropping the last clone waits for its work.
+/// and threads may share one: each call is one unit among other threads' calls on the same memory.
+/// Dropping the last clone waits for its work.
 ///
 /// ```
 /// let queue = xesync::Queue::open()?;
@@ -37,6 +39,8 @@ struct Handle {
 struct Shared {
     context: Context,
     in_flight: Mutex<InFlight>,
+    /// The same as `in_flight`'s. It is changed only under that lock.
+    readings: Arc<Mutex<Readings>>,
     timeout: Mutex<Duration>,
     last_wait_timed_out: Arc<AtomicBool>,
 }
@@ -45,6 +49,7 @@ struct Shared {
 #[derive(Clone)]
 pub(super) struct Use {
     queue: Weak<Shared>,
+    readings: Arc<Mutex<Readings>>,
     pub serial: u64,
 }
 
@@ -62,9 +67,11 @@ impl Queue {
     }
 
     pub(super) fn over(context: &Context, hal: Box<dyn hal::Queue>) -> Queue {
+        let in_flight = InFlight::new(hal);
         let shared = Shared {
             context: context.clone(),
-            in_flight: Mutex::new(InFlight::new(hal)),
+            readings: in_flight.readings.clone(),
+            in_flight: Mutex::new(in_flight),
             timeout: Mutex::new(DEFAULT_TIMEOUT),
             last_wait_timed_out: Arc::default(),
         };
@@ -94,14 +101,27 @@ impl Queue {
     }
 
     /// Waits until everything enqueued so far has finished.
+    ///
+    /// If a grid barrier has timed out in that work, this gives [`Error::BarrierTimeout`], once.
+    /// So does every other call that waits.
     pub fn wait(&self) -> Result<()> {
-        self.0.shared.wait()
+        let readings = self.0.shared.finish()?;
+        // SAFETY: the queue has finished their copies.
+        unsafe { readings.report() }
+    }
+
+    /// Waits for a reason of the library's own, and leaves kernels' errors to the caller's wait.
+    pub(crate) fn finish(&self) -> Result<()> {
+        self.0.shared.finish().map(drop)
     }
 
     /// Enqueues a reading of the device's clock, and makes sure that earlier work starts.
     pub fn timestamp(&self) -> Result<Event> {
         let shared = &self.0.shared;
-        Ok(shared.event(shared.with(|in_flight| in_flight.mark(true))?))
+        shared.with(|in_flight| {
+            let mark = in_flight.mark(true)?;
+            Ok(shared.event(mark, lock(&shared.readings).unsettled()))
+        })
     }
 
     /// This queue's one value of type `T`, made on first use.
@@ -116,9 +136,15 @@ impl Queue {
         self.0.shared.with(|in_flight| action(&mut *in_flight.hal))
     }
 
+    /// Checks a call's ranges, and waits for its turn on them. Every call begins so.
+    pub(crate) fn take_turn(&self, inputs: &[Span<'_>], outputs: &[Span<'_>]) -> Result<Turn<'_>> {
+        self.check_ranges(inputs, outputs)?;
+        Ok(self.context().core().turns.take(inputs, outputs))
+    }
+
     /// Fails if a range is from another context, or if an output is read-only or overlaps any
     /// other range. Every call comes here, so it also fails if the device is lost.
-    pub(crate) fn check_ranges(&self, inputs: &[Span<'_>], outputs: &[Span<'_>]) -> Result<()> {
+    pub(super) fn check_ranges(&self, inputs: &[Span<'_>], outputs: &[Span<'_>]) -> Result<()> {
         self.context().core().guard(|| Ok(()))?;
         for span in inputs.iter().chain(outputs) {
             self.context().core().check_same(&span.allocation.context)?;
@@ -139,8 +165,23 @@ impl Queue {
         self.0.shared.with(|in_flight| in_flight.end().and_then(|_| in_flight.release_finished()))
     }
 
+    /// Runs `launch`. If its kernel sets `alarm`, the next wait gives `error`.
+    pub(super) fn watching(
+        &self,
+        alarm: &Alarm,
+        error: Error,
+        launch: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let block = self.staging_block(size_of::<u32>())?;
+        // Even a launch that was refused may run.
+        let outcome = launch();
+        let watch = lock(&self.0.shared.readings).watch(alarm, block, error);
+        lock(&self.0.shared.in_flight).watch(watch);
+        outcome
+    }
+
     /// Enqueues `command` after all earlier commands on `spans`, and holds those and `also`
-    /// until it has finished.
+    /// until it has finished. The caller has its [turn](Queue::take_turn) on them.
     pub(super) fn submit(
         &self,
         spans: &[Span<'_>],
@@ -174,18 +215,28 @@ impl Queue {
             users.retain(|user| {
                 !user.queue.ptr_eq(&this) && !others.iter().any(|other| other.serial == user.serial)
             });
-            users.push(Use { queue: this.clone(), serial });
+            users.push(Use {
+                queue: this.clone(),
+                readings: self.0.shared.readings.clone(),
+                serial,
+            });
         }
         outcome
     }
 
     /// Holds this queue's later commands back until the other's present ones have finished.
     fn follow(&self, other: &Use) -> Result<()> {
-        let Some(other) = other.queue.upgrade() else { return Ok(()) };
-        let Some(end) = other.with(InFlight::end)? else { return Ok(()) };
+        let (end, readings) = match other.queue.upgrade() {
+            Some(other) => other.end()?,
+            None => (None, lock(&other.readings).unsettled()),
+        };
         self.0.shared.with(|in_flight| {
-            in_flight.hold([Arc::new(end.clone()) as Held])?;
-            in_flight.hal.follow(&*end)
+            if let Some(end) = end {
+                in_flight.hold([Arc::new(end.clone()) as Held])?;
+                in_flight.hal.follow(&*end)?;
+            }
+            lock(&in_flight.readings).adopt(&readings);
+            Ok(())
         })
     }
 }
@@ -195,21 +246,30 @@ impl Shared {
         self.context.core().guard(|| action(&mut lock(&self.in_flight)))
     }
 
-    fn event(&self, hal: Arc<dyn hal::Event>) -> Event {
+    /// As [`InFlight::end`], with the readings whose copies come before that.
+    fn end(&self) -> Result<(Option<Arc<dyn hal::Event>>, Readings)> {
+        self.with(|in_flight| Ok((in_flight.end()?, lock(&self.readings).unsettled())))
+    }
+
+    fn event(&self, hal: Arc<dyn hal::Event>, readings: Readings) -> Event {
         Event {
             hal,
             context: self.context.core().clone(),
+            readings,
             timeout: *lock(&self.timeout),
             last_wait_timed_out: self.last_wait_timed_out.clone(),
         }
     }
 
-    fn wait(&self) -> Result<()> {
+    /// Waits for all commands, and returns the readings among them.
+    fn finish(&self) -> Result<Readings> {
         self.with(InFlight::note_others)?;
-        let Some(end) = self.with(InFlight::end)? else { return Ok(()) };
-        self.event(end.clone()).wait()?;
-        lock(&self.in_flight).release_through(&end);
-        Ok(())
+        let (end, readings) = self.end()?;
+        if let Some(end) = end {
+            self.event(end.clone(), readings.clone()).finish()?;
+            lock(&self.in_flight).release_through(&end);
+        }
+        Ok(readings)
     }
 }
 
@@ -219,8 +279,8 @@ impl Drop for Handle {
         if self.shared.last_wait_timed_out.load(Ordering::Relaxed) {
             *lock(&self.shared.timeout) = Duration::ZERO;
         }
-        if let Err(Error::OutOfMemory { .. }) = self.shared.wait() {
-            let _ = self.shared.wait();
+        if let Err(Error::OutOfMemory { .. }) = self.shared.finish() {
+            let _ = self.shared.finish();
         }
         // If the device may still be at work, all that it uses must stay, and other queues must
         // still find this one to follow. One terminated OpenCL command says nothing of the others.

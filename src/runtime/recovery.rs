@@ -8,7 +8,7 @@ impl Queue {
     /// its own. A command that the driver refused may still run, so twice must be as good as once.
     pub(crate) fn retrying<T>(&self, mut step: impl FnMut() -> Result<T>) -> Result<T> {
         match step() {
-            Err(Error::OutOfMemory { .. }) => self.wait().and_then(|()| step()),
+            Err(Error::OutOfMemory { .. }) => self.finish().and_then(|()| step()),
             outcome => outcome,
         }
     }

@@ -18,9 +18,15 @@ const LARGEST_BLOCK: usize = 16 << 20;
 /// With this much staging memory in flight, a write waits for some to come free.
 const STAGING_LIMIT: usize = 256 << 20;
 
-struct Block {
+pub(super) struct Block {
     hal: Box<dyn hal::Staging>,
     bytes: usize,
+}
+
+impl Block {
+    pub(super) fn address(&self) -> *mut u8 {
+        self.hal.address()
+    }
 }
 
 /// A block is free while nothing but this list holds it.
@@ -104,15 +110,16 @@ impl Queue {
     }
 
     fn fill_span(&self, target: Span<'_>, word: u32) -> Result<()> {
+        let _turn = self.take_turn(&[], &[target])?;
         if target.bytes == 0 {
-            return self.check_ranges(&[], &[target]);
+            return Ok(());
         }
         // SAFETY: the span lies within its allocation, which `submit` holds.
         self.submit(&[target], None, |hal| unsafe { hal.fill(target.place(0), word, target.bytes) })
     }
 
     pub(crate) fn copy_span(&self, source: Span<'_>, target: Span<'_>) -> Result<()> {
-        self.check_ranges(&[source], &[target])?;
+        let _turn = self.take_turn(&[source], &[target])?;
         let bytes = source.bytes.min(target.bytes);
         if bytes == 0 {
             return Ok(());
@@ -137,10 +144,10 @@ impl Queue {
     }
 
     fn write_span(&self, data: &[u8], target: Span<'_>) -> Result<()> {
-        self.check_ranges(&[], &[target])?;
+        let _turn = self.take_turn(&[], &[target])?;
         for (index, chunk) in data.chunks(LARGEST_BLOCK).enumerate() {
             let block = self.staging_block(chunk.len())?;
-            let address = block.hal.address();
+            let address = block.address();
             // SAFETY: the block is large enough, and nobody else is using it.
             unsafe { address.copy_from_nonoverlapping(chunk.as_ptr(), chunk.len()) };
             // SAFETY: the span is as long as `data`, and `submit` holds it and the block.
@@ -152,14 +159,22 @@ impl Queue {
     }
 
     fn read_span(&self, source: Span<'_>, data: &mut [u8]) -> Result<()> {
-        self.check_ranges(&[source], &[])?;
+        let mut turn = Some(self.take_turn(&[source], &[])?);
+        let Some(last) = data.len().div_ceil(LARGEST_BLOCK).checked_sub(1) else {
+            drop(turn);
+            return self.wait();
+        };
         for (index, chunk) in data.chunks_mut(LARGEST_BLOCK).enumerate() {
             let block = self.staging_block(chunk.len())?;
-            let address = block.hal.address();
+            let address = block.address();
             // SAFETY: the span is as long as `data`, and `submit` holds it and the block.
             self.submit(&[source], Some(block.clone()), |hal| unsafe {
                 hal.download(source.place(index * LARGEST_BLOCK), address, chunk.len())
             })?;
+            // Other threads need not wait for the last copy, which is now ahead of their commands.
+            if index == last {
+                drop(turn.take());
+            }
             self.wait()?;
             // SAFETY: the device has finished with the block, which is still ours alone.
             unsafe { address.copy_to_nonoverlapping(chunk.as_mut_ptr(), chunk.len()) };
@@ -167,7 +182,7 @@ impl Queue {
         Ok(())
     }
 
-    fn staging_block(&self, bytes: usize) -> Result<Arc<Block>> {
+    pub(super) fn staging_block(&self, bytes: usize) -> Result<Arc<Block>> {
         let bytes = bytes.next_power_of_two().max(SMALLEST_BLOCK);
         let blocks = self.attachment::<Blocks>();
         let mut blocks = lock(&blocks.0);
@@ -186,7 +201,7 @@ impl Queue {
         for must_wait in [false, true] {
             if is_full(&blocks) && take(&mut blocks).is_none() {
                 if must_wait {
-                    self.wait()?;
+                    self.finish()?;
                 }
                 blocks.retain_mut(|block| block.bytes == bytes || !is_free(block));
             }

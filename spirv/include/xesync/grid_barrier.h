@@ -32,7 +32,9 @@ typedef struct {
     // Read by the host.
     uint timed_out;
     uint last_members;
-    uint reserved[27];
+    // Written by the host: each polling group makes a poll take this share of a lone one's time.
+    float crowding;
+    uint reserved[26];
     // The roll call. All three are 0 between launches.
     uint tickets;
     uint members;
@@ -64,17 +66,29 @@ typedef struct {
 } xesync_grid;
 
 #define XESYNC_GRID_PHASE 0x80000000u
-// A waiting group looks this seldom whether another has given up.
+// A waiting group looks this seldom at the time, and at whether another group has given up.
 #define XESYNC_GRID_POLLS_PER_GLANCE 256u
 
-// Whether to go on waiting after `polls` polls. If time is up, this tells the host and the others.
-XESYNC_INLINE bool xesync_grid_is_patient(global xesync_grid_state *state, uint polls, uint limit) {
-    if (polls >= limit) {
+// Whether to go on waiting. If time is up, this tells the host and the others.
+//
+// Kernels have no portable clock, so `time_left` counts the polls that a lone group would make. A
+// GPU serves the polls of one word in turn, so each takes longer when many `pollers` wait.
+XESYNC_INLINE bool xesync_grid_is_patient(global xesync_grid_state *state, uint pollers,
+                                          uint *time_left) {
+    const float poll_time = fmax(1.0f, (float)pollers * state->crowding);
+    *time_left = sub_sat(*time_left, (uint)(poll_time * XESYNC_GRID_POLLS_PER_GLANCE));
+    if (*time_left == 0) {
         // Pairs with the load below.
         xesync_device_store(&state->timed_out, 1);
         return false;
     }
-    return polls % XESYNC_GRID_POLLS_PER_GLANCE != 0 || xesync_device_load(&state->timed_out) == 0;
+    return xesync_device_load(&state->timed_out) == 0;
+}
+
+// How many of `groups` have arrived, by the counter. The first group's share is nearly 2^31.
+XESYNC_INLINE uint xesync_grid_arrived(uint arrivals, uint groups) {
+    const uint shares = arrivals % XESYNC_GRID_PHASE;
+    return shares < groups ? shares : shares - (XESYNC_GRID_PHASE - groups);
 }
 
 // The first group waits until all have a ticket, or none has come for a while.
@@ -97,10 +111,15 @@ XESYNC_INLINE uint xesync_grid_close_roll(global xesync_grid_state *state) {
 XESYNC_INLINE void xesync_grid_answer_roll(global xesync_grid_state *state,
                                            local xesync_grid_storage *storage) {
     const uint ticket = xesync_device_add(&state->tickets, 1);
-    const uint limit = state->timeout_polls;
+    uint time_left = state->timeout_polls;
     uint members = ticket == 0 ? xesync_grid_close_roll(state) : 0;
-    for (uint polls = 1; members == 0 && xesync_grid_is_patient(state, polls, limit); ++polls)
+    for (uint polls = 1; members == 0; ++polls) {
+        if (polls % XESYNC_GRID_POLLS_PER_GLANCE == 0 &&
+            !xesync_grid_is_patient(state, xesync_device_load(&state->tickets), &time_left))
+            break;
+        // Pairs with the store in xesync_grid_close_roll.
         members = xesync_device_load(&state->members);
+    }
     storage->group = ticket;
     storage->groups = members;
 
@@ -143,8 +162,10 @@ XESYNC_INLINE bool xesync_grid_arrive(xesync_grid grid) {
     // Publishes the group's writes. Pairs with the acquire below, in the other groups.
     const uint before = xesync_device_add_release(arrivals, share);
     uint now = before + share;
+    uint time_left = grid.timeout_polls;
     for (uint polls = 1; ((now ^ before) & XESYNC_GRID_PHASE) == 0; ++polls) {
-        if (!xesync_grid_is_patient(grid.state, polls, grid.timeout_polls))
+        if (polls % XESYNC_GRID_POLLS_PER_GLANCE == 0 &&
+            !xesync_grid_is_patient(grid.state, xesync_grid_arrived(now, grid.groups), &time_left))
             return false;
         now = xesync_device_load(arrivals);
     }
@@ -154,8 +175,8 @@ XESYNC_INLINE bool xesync_grid_arrive(xesync_grid grid) {
 
 // Waits for all members, and makes their earlier writes to global memory visible.
 //
-// Returns false, to the whole group, if a member did not come in time. The host then reports an
-// error, and the kernel should return; further barriers fail at once.
+// Returns false, to the whole group, if a member did not come in time. The next wait or read on
+// the queue then gives an error, and the kernel should return; further barriers fail at once.
 XESYNC_INLINE bool xesync_grid_sync(xesync_grid grid) {
     barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) == 0 && grid.storage->opened)

@@ -48,7 +48,7 @@ impl Queue {
     ) -> Result<()> {
         let (sorted, buckets, key) = (sorted.into(), buckets.into(), E::Key::NUMBER);
         Error::check_limit("the number of keys to search", sorted.len() as u64, u32::MAX.into())?;
-        self.check_ranges(&[sorted.span()], &[buckets.span()])?;
+        let _turn = self.take_turn(&[sorted.span()], &[buckets.span()])?;
         // The counts are made by atomics, which abort on PVC if they reach the host's memory.
         if search == Search::Count && buckets.span().is_on_host() {
             let message = "counts need device or shared memory, and this is a host allocation";

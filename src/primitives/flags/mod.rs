@@ -100,7 +100,7 @@ fn enqueue(
     for output in &present {
         Error::check_len("the array of flags", len, output.len::<u8>())?;
     }
-    queue.check_ranges(&[input], &present)?;
+    let _turn = queue.take_turn(&[input], &present)?;
 
     let module =
         module(queue.info().into(), number, compare, outputs.map(|output| output.is_some()));

@@ -141,7 +141,7 @@ impl UntypedOp {
             exclusive: scan.exclusive,
             max_groups: usize::MAX,
         };
-        job.check(queue)?;
+        let _turn = job.begin(queue)?;
         queue.with_workspace(|space| self.program.enqueue(queue, space, job)).map(drop)
     }
 }

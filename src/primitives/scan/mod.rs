@@ -127,7 +127,7 @@ impl<'a, T: Pod> Scan<'a, T> {
             exclusive: self.exclusive,
             max_groups: self.max_groups,
         };
-        job.check(queue)?;
+        let turn = job.begin(queue)?;
         let len = output.len::<T>();
         let run = |space: &mut Workspace, job: Job<'_>| {
             let program = match self.operator {
@@ -142,7 +142,8 @@ impl<'a, T: Pod> Scan<'a, T> {
         let launches;
         if let Total::OnHost(target) = self.total {
             (*target, launches) = job.guard(|| {
-                queue.read_result(|space, total| run(space, Job { total: Some(total), ..job }))
+                queue
+                    .read_result(turn, |space, total| run(space, Job { total: Some(total), ..job }))
             })?;
         } else {
             launches = queue.with_workspace(|space| run(space, job))?;

@@ -5,8 +5,8 @@ use crate::primitives::operator::Operation;
 use crate::primitives::shapes::{Shape, Target};
 use crate::primitives::tuning::Work;
 use crate::primitives::workspace::{Board, Schedule, Workspace};
-use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::{Span, Turn};
 use crate::{Arg, Error, Kernel, Queue, Result};
 
 // The bits of the kernel's `mode`.
@@ -37,7 +37,8 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
-    pub(super) fn check(&self, queue: &Queue) -> Result<()> {
+    /// Checks the ranges, and takes the call's turn on them.
+    pub(super) fn begin<'q>(&self, queue: &'q Queue) -> Result<Turn<'q>> {
         let count = |span: Span<'_>| span.len::<u8>() / self.initial.len();
         let len = count(self.output);
         Error::check_len("the output", self.input.map_or(len, count), len)?;
@@ -48,7 +49,7 @@ impl Job<'_> {
         }
         let inputs: Vec<Span<'_>> = self.input.into_iter().chain(self.heads).collect();
         let outputs: Vec<Span<'_>> = [self.output].into_iter().chain(self.total).collect();
-        queue.check_ranges(&inputs, &outputs)
+        queue.take_turn(&inputs, &outputs)
     }
 
     /// Runs `steps`, which in place overwrite the input.

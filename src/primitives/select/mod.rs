@@ -50,9 +50,9 @@ impl Queue {
         output: impl Into<ViewMut<'a, T>>,
     ) -> Result<usize> {
         let job = Job::new(input.into(), flags.into(), output.into())?;
-        self.check_ranges(&[job.input, job.flags], &[job.output])?;
+        let turn = self.take_turn(&[job.input, job.flags], &[job.output])?;
         let run = |space: &mut Workspace, count: Span<'_>| job.enqueue(self, space, count);
-        Ok(self.read_result::<u64, _>(run)?.0 as usize)
+        Ok(self.read_result::<u64, _>(turn, run)?.0 as usize)
     }
 
     /// As [`select`](Queue::select), but writes the one element of `count`, and does not wait.
@@ -65,7 +65,7 @@ impl Queue {
     ) -> Result<()> {
         let (job, count) = (Job::new(input.into(), flags.into(), output.into())?, count.into());
         Error::check_len("the count", 1, count.len())?;
-        self.check_ranges(&[job.input, job.flags], &[job.output, count.span()])?;
+        let _turn = self.take_turn(&[job.input, job.flags], &[job.output, count.span()])?;
         self.with_workspace(|space| job.enqueue(self, space, count.span()))
     }
 }

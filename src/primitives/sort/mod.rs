@@ -9,7 +9,7 @@ use bytemuck::Pod;
 
 use super::element::{Keyed, Number, Scalar, Sealed};
 use super::fill;
-use crate::runtime::Span;
+use crate::runtime::{Span, Turn};
 use crate::{Error, Queue, Result, View, ViewMut};
 use plan::{Job, Layout};
 
@@ -126,7 +126,8 @@ impl Queue {
     ) -> Result<()> {
         let (keys, indices) = (keys.into(), indices.into());
         Error::check_len("the array of indices", keys.len(), indices.len())?;
-        let job = Job::new(self, layout::<K>(4), keys.span(), Some(indices.span()), &order)?;
+        let (job, _turn) =
+            Job::begin(self, layout::<K>(4), keys.span(), Some(indices.span()), &order)?;
         self.with_workspace(|space| {
             plan::enqueue(self, space, &job, |schedule| {
                 fill::number(self, schedule, indices.span())
@@ -153,7 +154,7 @@ impl Queue {
     ) -> Result<()> {
         let (keys, indices) = (keys.into().span(), indices.into().span());
         Error::check_len("the array of indices", keys.len::<K>(), indices.len::<u32>())?;
-        let job = Job::new(self, layout::<K>(4), keys, Some(indices), &order)?;
+        let (job, _turn) = Job::begin(self, layout::<K>(4), keys, Some(indices), &order)?;
         self.with_workspace(|space| {
             let mut slot = std::mem::take(&mut space.spare_keys);
             let copy = slot.any(self, keys.len::<u8>())?.slice(..keys.len::<u8>())?.span();
@@ -183,23 +184,24 @@ impl Queue {
         values: Option<Span<'_>>,
         order: &Order,
     ) -> Result<()> {
-        let job = Job::new(self, layout, keys, values, order)?;
+        let (job, _turn) = Job::begin(self, layout, keys, values, order)?;
         self.with_workspace(|space| plan::enqueue(self, space, &job, |_| Ok(())))
     }
 }
 
 impl<'a> Job<'a> {
-    fn new(
-        queue: &Queue,
+    /// Checks the arguments, and takes the call's turn on the ranges.
+    fn begin(
+        queue: &'a Queue,
         layout: Layout,
         keys: Span<'a>,
         values: Option<Span<'a>>,
         order: &Order,
-    ) -> Result<Job<'a>> {
+    ) -> Result<(Job<'a>, Turn<'a>)> {
         let bits = order.bits_of(layout.key)?;
         let len = keys.len::<u8>() / layout.element_bytes;
         Error::check_limit("the number of keys to sort", len as u64, u32::MAX.into())?;
-        queue.check_ranges(&[], &[keys].into_iter().chain(values).collect::<Vec<_>>())?;
-        Ok(Job { layout, keys, values, len, bits, descending: order.descending })
+        let turn = queue.take_turn(&[], &[keys].into_iter().chain(values).collect::<Vec<_>>())?;
+        Ok((Job { layout, keys, values, len, bits, descending: order.descending }, turn))
     }
 }

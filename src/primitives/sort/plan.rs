@@ -183,8 +183,7 @@ pub(super) fn enqueue(
                 Arg::local::<u8>(exchange),
             ];
             // A pass never writes what it reads, so it can be repeated.
-            // SAFETY: the histogram of these same keys keeps every place below `len`, which
-            // both copies have room for.
+            // SAFETY: the kernel keeps every place below `len`, which both copies have room for.
             queue.retrying(|| unsafe { schedule.launch(queue, &pass, tiles, &args) })?;
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! Tests that need the crate's insides: tile shapes, schedules and the host references.
 
+mod interference;
 mod properties;
 mod schedules;
 mod scratch;

@@ -142,8 +142,8 @@ fn overlapping_ranges_are_refused() {
     each_queue(|queue| {
         let buffer = queue.zeros::<u32>(10).unwrap();
         let span = |range: std::ops::Range<usize>| buffer.slice(range).unwrap().span();
-        assert!(matches!(queue.check_ranges(&[span(0..5)], &[span(4..9)]), Err(Error::Overlap)));
-        assert!(matches!(queue.check_ranges(&[], &[span(4..9), span(0..5)]), Err(Error::Overlap)));
-        queue.check_ranges(&[span(0..5), span(1..3)], &[span(5..9), span(2..2)]).unwrap();
+        assert!(matches!(queue.take_turn(&[span(0..5)], &[span(4..9)]), Err(Error::Overlap)));
+        assert!(matches!(queue.take_turn(&[], &[span(4..9), span(0..5)]), Err(Error::Overlap)));
+        drop(queue.take_turn(&[span(0..5), span(1..3)], &[span(5..9), span(2..2)]).unwrap());
     });
 }

@@ -1,0 +1,135 @@
+//! Other threads' commands, and data that changes under a call.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use crate::check::trial::poison;
+use crate::runtime::untyped::Region;
+use crate::testing::each_queue;
+use crate::{Kernel, Queue, Result};
+
+const LEN: usize = 65_536;
+
+/// `LEN` random words, with as many poisoned ones on each side.
+struct Fenced {
+    whole: Region,
+    range: Region,
+}
+
+impl Fenced {
+    fn new(queue: &Queue, rng: &mut Rng) -> Fenced {
+        let word = |index| if index / LEN == 1 { rng.u32(..) } else { poison() };
+        let words: Vec<u32> = (0..3 * LEN).map(word).collect();
+        let whole = Region::upload(queue, 4, bytemuck::cast_slice(&words)).unwrap();
+        Fenced { range: whole.slice(LEN..2 * LEN).unwrap(), whole }
+    }
+
+    /// The range's words, once the poison is found whole.
+    fn read(&self, queue: &Queue) -> Vec<u32> {
+        let words: Vec<u32> = queue.read(self.whole.view()).unwrap();
+        let strays = [&words[..LEN], &words[2 * LEN..]].concat();
+        assert_eq!(strays.iter().filter(|&&word| word != poison::<u32>()).count(), 0);
+        words[LEN..2 * LEN].to_vec()
+    }
+}
+
+/// Runs `call`, and `interfere` just before its launch number `launch`, from 0.
+fn interfering(
+    queue: &Queue,
+    launch: usize,
+    interfere: impl FnOnce() -> Result<()> + Send + 'static,
+    call: impl FnOnce() -> Result<()>,
+) {
+    let mut steps = (0..launch).map(|_| None).chain([Some(interfere)]);
+    let observer = move |_: &Kernel| steps.next().flatten().map_or(Ok(()), |step| step());
+    queue.observing(Box::new(observer), call).unwrap();
+}
+
+/// As a kernel on a queue that xesync does not know could do.
+#[test]
+fn keys_that_change_after_they_were_counted_stay_in_their_range() {
+    each_queue(|queue| {
+        let rng = &mut Rng::with_seed(1);
+        for (launch, key) in [(1, u32::MAX), (3, u32::MAX), (3, 0x8080_8080), (3, 0)] {
+            let (keys, values) = (Fenced::new(queue, rng), Fenced::new(queue, rng));
+            let (writer, range) = (queue.clone(), keys.range.clone());
+            let overwrite = move || writer.write(&vec![key; LEN], range.view_mut());
+            interfering(queue, launch, overwrite, || {
+                queue.sort_pairs::<u32, u32>(keys.range.view_mut(), values.range.view_mut())
+            });
+            keys.read(queue);
+            values.read(queue);
+        }
+    });
+}
+
+#[test]
+fn another_threads_command_waits_for_the_whole_of_a_sort() {
+    type Command = fn(&Queue, &Region) -> Result<()>;
+    let commands: [Command; 3] = [
+        |queue, range| queue.write(&[7u32; LEN / 2], range.view_mut()),
+        |queue, range| queue.copy(&queue.upload(&[7u32; LEN / 2])?, range.view_mut()),
+        |queue, range| queue.fill(range.view_mut(), 7u32),
+    ];
+    each_queue(|queue| {
+        let (rng, second) = (&mut Rng::with_seed(1), Queue::new(queue.context()).unwrap());
+        for (command, other) in commands.into_iter().flat_map(|it| [(it, queue), (it, &second)]) {
+            let keys = Fenced::new(queue, rng);
+            let mut expected = keys.read(queue);
+            expected.sort_unstable();
+            expected[LEN / 2..].fill(7);
+
+            let half = keys.range.slice(LEN / 2..LEN).unwrap();
+            command(other, &Region::zeros(other, 4, LEN / 2).unwrap()).unwrap();
+            let ((start, started), (end, ended)) = (mpsc::channel(), mpsc::channel());
+            thread::scope(|scope| {
+                scope.spawn(move || {
+                    started.recv().unwrap();
+                    command(other, &half).unwrap();
+                    let _ = end.send(());
+                });
+                // The sort stands still for long enough that a command could come between.
+                let pause = move || {
+                    start.send(()).unwrap();
+                    let _ = ended.recv_timeout(Duration::from_millis(50));
+                    Ok(())
+                };
+                interfering(queue, 3, pause, || queue.sort::<u32>(keys.range.view_mut()));
+            });
+            assert!(keys.read(queue) == expected);
+        }
+    });
+}
+
+#[test]
+fn a_call_on_other_memory_does_not_wait_for_a_sort() {
+    each_queue(|queue| {
+        let keys = Fenced::new(queue, &mut Rng::with_seed(1));
+        let (other, beside) = (Queue::new(queue.context()).unwrap(), keys.whole.slice(0..LEN));
+        let write = move || other.write(&[poison::<u32>(); LEN], beside?.view_mut());
+        let meanwhile = move || thread::spawn(write).join().unwrap();
+        interfering(queue, 3, meanwhile, || queue.sort::<u32>(keys.range.view_mut()));
+        assert!(keys.read(queue).is_sorted());
+    });
+}
+
+/// Such a transfer is several commands.
+#[test]
+fn a_long_read_never_sees_half_of_a_write() {
+    const WORDS: usize = 9 << 20;
+    each_queue(|queue| {
+        let region = Region::zeros(queue, 4, WORDS).unwrap();
+        thread::scope(|scope| {
+            let writer = scope.spawn(|| {
+                (1..5u32).for_each(|it| queue.write(&vec![it; WORDS], region.view_mut()).unwrap());
+            });
+            while !writer.is_finished() {
+                let words: Vec<u32> = queue.read(region.view()).unwrap();
+                assert_eq!(words[0], words[WORDS - 1]);
+            }
+        });
+    });
+}

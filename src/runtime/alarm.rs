@@ -1,0 +1,182 @@
+//! Errors that a kernel finds, and that the next wait reports.
+//!
+//! The kernel sets a word in device memory. The queue copies that word to the host before its next
+//! event, so whoever has waited for the event knows without asking the device again.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+use super::buffer::Allocation;
+use super::transfer::Block;
+use super::{Span, View, hal, lock};
+use crate::{Error, Result};
+
+/// A word that kernels set when their results are void. Nothing may clear it again.
+#[derive(Clone)]
+pub(crate) struct Alarm {
+    allocation: Arc<Allocation>,
+    offset: usize,
+    is_reported: Arc<AtomicBool>,
+}
+
+/// One copy of an alarm's word, made after the launches of one thread.
+pub(super) struct Reading {
+    /// The alarm's own flag, which also tells one alarm from another.
+    is_reported: Arc<AtomicBool>,
+    block: Arc<Block>,
+    error: Error,
+    serial: u64,
+    launcher: Waiter,
+    /// Those who have been given the error.
+    told: Mutex<Vec<Waiter>>,
+    /// Whether the word was clear, or the launcher has been told. Until then another thread's wait
+    /// must not use the error up, since the launcher would go on to read void data.
+    is_settled: AtomicBool,
+}
+
+/// A thread, and the queue that it waits on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Waiter {
+    thread: ThreadId,
+    queue: u64,
+}
+
+/// A reading whose copy is still to be enqueued.
+pub(super) struct Watch {
+    alarm: Alarm,
+    pub reading: Arc<Reading>,
+}
+
+/// The readings that a queue has enqueued, or has followed on other queues.
+#[derive(Clone)]
+pub(super) struct Readings {
+    queue: u64,
+    list: Vec<Arc<Reading>>,
+}
+
+fn next_serial() -> u64 {
+    static SERIAL: AtomicU64 = AtomicU64::new(0);
+    SERIAL.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Alarm {
+    /// For the first element of `word`, which must be 0.
+    pub(crate) fn new(word: View<'_, u32>) -> Alarm {
+        let Span { allocation, offset, .. } = word.span();
+        Alarm { allocation: allocation.clone(), offset, is_reported: Arc::default() }
+    }
+
+    /// Whether a wait has reported it.
+    pub(crate) fn is_reported(&self) -> bool {
+        self.is_reported.load(Ordering::Relaxed)
+    }
+}
+
+impl std::fmt::Debug for Alarm {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Alarm").field("is_reported", &self.is_reported()).finish()
+    }
+}
+
+impl Watch {
+    /// # Safety
+    ///
+    /// The watch must be kept until the copy has ended.
+    pub(super) unsafe fn enqueue(&self, hal: &mut dyn hal::Queue) -> Result<()> {
+        let word = hal::Place { memory: &*self.alarm.allocation.hal, offset: self.alarm.offset };
+        // SAFETY: the watch holds the word's allocation, and the block, which has room for it.
+        unsafe { hal.download(word, self.reading.block.address(), size_of::<u32>()) }
+    }
+}
+
+impl Reading {
+    /// Whether it tells all that `other` would, since an alarm is never cleared.
+    pub(super) fn replaces(&self, other: &Reading) -> bool {
+        Arc::ptr_eq(&self.is_reported, &other.is_reported)
+            && self.launcher == other.launcher
+            && self.serial >= other.serial
+    }
+
+    fn is_settled(&self) -> bool {
+        self.is_settled.load(Ordering::Relaxed)
+    }
+
+    /// Whether `waiter` must be given the error now.
+    ///
+    /// # Safety
+    ///
+    /// The copy must have ended.
+    unsafe fn must_tell(&self, waiter: Waiter) -> bool {
+        let mut told = lock(&self.told);
+        if self.is_settled() || told.contains(&waiter) {
+            return false;
+        }
+        // SAFETY: the block is this reading's alone, and the device has finished with it.
+        let is_set = unsafe { self.block.address().cast::<u32>().read_unaligned() } != 0;
+        told.push(waiter);
+        self.is_settled.store(!is_set || waiter == self.launcher, Ordering::Relaxed);
+        self.is_reported.fetch_or(is_set, Ordering::Relaxed);
+        is_set
+    }
+}
+
+impl Readings {
+    /// For a new queue.
+    pub(super) fn new() -> Readings {
+        Readings { queue: next_serial(), list: Vec::new() }
+    }
+
+    fn waiter(&self) -> Waiter {
+        Waiter { thread: thread::current().id(), queue: self.queue }
+    }
+
+    /// A watch for what this thread has just launched on this queue, to be copied into `block`.
+    pub(super) fn watch(&self, alarm: &Alarm, block: Arc<Block>, error: Error) -> Watch {
+        let reading = Reading {
+            is_reported: alarm.is_reported.clone(),
+            block,
+            error,
+            serial: next_serial(),
+            launcher: self.waiter(),
+            told: Mutex::default(),
+            is_settled: AtomicBool::new(false),
+        };
+        Watch { alarm: alarm.clone(), reading: Arc::new(reading) }
+    }
+
+    /// Notes a reading whose copy comes before the queue's next event.
+    pub(super) fn add(&mut self, new: &Arc<Reading>) {
+        if !self.list.iter().any(|old| old.replaces(new)) {
+            self.list.retain(|old| !new.replaces(old));
+            self.list.push(new.clone());
+        }
+    }
+
+    /// Notes all of `other`'s, whose void data this queue's later commands may meet.
+    pub(super) fn adopt(&mut self, other: &Readings) {
+        other.list.iter().for_each(|reading| self.add(reading));
+    }
+
+    /// Those that may still give an error. The others are forgotten.
+    pub(super) fn unsettled(&mut self) -> Readings {
+        self.list.retain(|reading| !reading.is_settled());
+        self.clone()
+    }
+
+    /// Gives the first error that is news to this thread on this queue.
+    ///
+    /// # Safety
+    ///
+    /// All the copies must have ended.
+    pub(super) unsafe fn report(&self) -> Result<()> {
+        let mut outcome = Ok(());
+        for reading in &self.list {
+            // SAFETY: as the caller promises.
+            if unsafe { reading.must_tell(self.waiter()) } && outcome.is_ok() {
+                outcome = Err(reading.error.clone());
+            }
+        }
+        outcome
+    }
+}
