@@ -276,6 +276,7 @@ pub fn run(
         }
     }
     report.interrupted = interrupt::take(queue);
+    report.origin.find_compiler(queue.info());
     report.notes.extend(crate::litmus::tuning::note(queue.context()));
     report
 }

@@ -4,6 +4,7 @@
 #[doc(hidden)]
 pub mod document;
 mod litmus;
+mod origin;
 mod stored_status;
 mod table;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use litmus::{ControlCounts, Mutant, StateCount, StateKind, repeat_chance};
 pub use litmus::{Evidence, LitmusCounts};
+use origin::Origin;
 #[doc(hidden)]
 pub use table::device_table;
 pub(crate) use table::short;
@@ -36,6 +38,9 @@ pub struct Report {
     /// Whether no device was named, and a CPU was taken for want of a GPU.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cpu_stood_in: bool,
+    /// Where, when and with which software it ran.
+    #[serde(default, skip_serializing_if = "Origin::is_unknown")]
+    pub(crate) origin: Origin,
     /// One for each test that finished, in order.
     pub results: Vec<TestResult>,
     /// Why the run ended early, if it did.
@@ -58,16 +63,28 @@ pub struct Report {
     /// results works them out anew.
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     pub(crate) incomplete: Vec<String>,
+    /// Whether all the shards that belong with those are there, and none of them ran a test.
+    #[serde(skip)]
+    all_shards_idle: bool,
 }
 
 /// One shard of one list of tests.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Part {
     /// From 1 to `count`.
     index: usize,
     count: usize,
     /// A digest of the names in all the shards.
     tests: String,
+    /// Its own origin, if it was merged into a run that has another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    origin: Option<Origin>,
+    /// Its job's name, or words that stand for one. Each merge works this out anew.
+    #[serde(skip)]
+    job: String,
+    /// How many later jobs with the same shards are being merged with it.
+    #[serde(skip)]
+    later_jobs: usize,
 }
 
 /// A file, folder or name that gave no result.
@@ -173,12 +190,12 @@ impl std::fmt::Display for Timing {
 
 impl Report {
     pub(crate) fn new(seed: u64, device: &DeviceInfo) -> Report {
-        let device = device.clone();
         Report {
             format_version: FORMAT_VERSION,
             seed,
-            device,
+            device: device.clone(),
             cpu_stood_in: false,
+            origin: Origin::here(device),
             results: Vec::new(),
             error: None,
             errors: Vec::new(),
@@ -186,6 +203,7 @@ impl Report {
             notes: Vec::new(),
             shards: Vec::new(),
             incomplete: Vec::new(),
+            all_shards_idle: false,
         }
     }
 
@@ -204,6 +222,24 @@ impl Report {
     fn early_end(&self) -> Option<String> {
         let error = self.error.as_ref().map(|error| format!("The run ended early, at {error}"));
         error.or_else(|| self.interrupted.then(|| "The run was interrupted.".to_owned()))
+    }
+
+    /// Whether it has no results but those that were skipped.
+    fn is_idle(&self) -> bool {
+        self.count(Status::Skipped) == self.results.len()
+    }
+
+    /// Whether no test ran, though nothing stopped it. One shard of several may have nothing to run.
+    #[doc(hidden)]
+    pub fn ran_nothing(&self) -> bool {
+        let was_stopped = self.error.is_some() || self.interrupted || !self.errors.is_empty();
+        let may_idle = self.shards.iter().any(|part| part.count > 1) && !self.all_shards_idle;
+        self.is_idle() && !was_stopped && !may_idle
+    }
+
+    /// A sentence on why its results are no answer, though none of them may be a failure.
+    fn shortfall(&self) -> Option<String> {
+        self.early_end().or_else(|| self.ran_nothing().then(|| "No test ran.".to_owned()))
     }
 
     /// How many results have `status`.

@@ -1,5 +1,6 @@
 //! Results and devices as plain text.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::{LitmusCounts, Report, Status};
@@ -24,7 +25,7 @@ impl Report {
         let device = &self.device;
         let shards = self.shard_list().map(|list| format!(", shard {list}")).unwrap_or_default();
         let mut text = format!(
-            "{} ({}, {}), driver {}, kernels from {}, seed {}{shards}\n\n",
+            "{} ({}, {}), driver {}, kernels from {}, seed {}{shards}\n",
             device.name,
             self.selector(),
             device.kind,
@@ -32,6 +33,10 @@ impl Report {
             device.kernel_format,
             self.seed
         );
+        if !self.origin.is_unknown() {
+            let _ = writeln!(text, "{}", self.origin);
+        }
+        text += "\n";
         let rows = self.results.iter().map(|result| {
             let note = match result.status {
                 Status::Pass | Status::Fail => result.summary.as_ref().or(result.reason.as_ref()),
@@ -71,9 +76,9 @@ impl Report {
             if let Some(subset) = subset {
                 let _ = writeln!(text, "MC Mutants subset: {subset}");
             }
+            let in_subset: HashSet<&String> = subset.iter().flat_map(|it| &it.survivors).collect();
             for name in &score.survivors {
-                let is_in_subset = subset.is_some_and(|subset| subset.survivors.contains(name));
-                let mark = if is_in_subset { " (MC Mutants)" } else { "" };
+                let mark = if in_subset.contains(name) { " (MC Mutants)" } else { "" };
                 let _ = writeln!(text, "  survived: {name}{mark}");
             }
         }
@@ -88,8 +93,9 @@ impl Report {
             0 => String::new(),
             count => format!(", {count} refused"),
         };
-        let _ = writeln!(text, "\n{}{findings}{refused}", totals.join(", "));
-        for line in self.notes.iter().chain(&self.early_end()).chain(&self.incomplete) {
+        let stand_in = if self.cpu_stood_in { ", on the CPU because there is no GPU" } else { "" };
+        let _ = writeln!(text, "\n{}{findings}{refused}{stand_in}", totals.join(", "));
+        for line in self.notes.iter().chain(&self.shortfall()).chain(&self.incomplete) {
             let _ = writeln!(text, "{line}");
         }
         text

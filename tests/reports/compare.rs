@@ -1,6 +1,6 @@
 //! `xesync compare`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::Folder;
 
@@ -70,5 +70,62 @@ fn each_device_is_compared_with_itself() {
     folder.run("report bad.json v1.json --format json --output new.json");
     folder.run("compare old.json swapped.json").expect(0, "");
     folder.run("compare old.json new.json").expect(1, "new failures");
-    folder.run("compare old.json v1.json").expect(0, "").shows(&["New: no run on this device"]);
+    let gone = folder.run("compare old.json v1.json").expect(1, "Another GPU (opencl:0) is gone");
+    gone.shows(&["New: no run on this device"]);
+    folder.run("compare v1.json old.json").expect(0, "").shows(&["Old: no run on this device"]);
+}
+
+#[test]
+fn a_test_that_passed_and_now_shows_nothing_is_lost_evidence() {
+    let folder = Folder::new();
+    for status in ["unproven", "skipped"] {
+        folder.write_changed("new.json", |json| json["results"][0]["status"] = status.into());
+        for option in ["", " --partial"] {
+            let run = folder.run(&format!("compare v1.json new.json{option}"));
+            run.expect(1, "lost evidence: litmus/mp\n").shows(&[&format!("mp LOST pass {status}")]);
+        }
+        folder.run("compare new.json v1.json").expect(0, "");
+    }
+    let json = folder.run("compare v1.json new.json --format json").json();
+    assert_eq!(json["lost_evidence"], json!(["litmus/mp"]));
+    let change = &json["devices"][0]["changes"][0];
+    assert_eq!((&change["change"], &change["lost"]), (&json!("status"), &json!(true)));
+}
+
+#[test]
+fn a_missing_test_is_lost_unless_it_was_left_out_on_purpose() {
+    let folder = Folder::new();
+    let remove = |json: &mut Value| drop(json["results"].as_array_mut().unwrap().remove(0));
+    folder.write_changed("fewer.json", remove);
+    folder.run("compare v1.json fewer.json").expect(1, "lost evidence: litmus/mp\n");
+    folder.run("compare v1.json fewer.json --partial").expect(0, "");
+    folder.write_changed("refused.json", |json| {
+        remove(json);
+        json["errors"] = json!([{ "file": "mp.litmus", "error": "mp.litmus:1: no header" }]);
+    });
+    let run = folder.run("compare v1.json refused.json --partial");
+    run.expect(1, "lost evidence: litmus/mp\n").expect(1, "new failures: mp.litmus was refused");
+    folder.run("compare refused.json refused.json").expect(0, "");
+}
+
+#[test]
+fn no_device_stands_in_for_another_but_a_driver_may_rename_one() {
+    let folder = Folder::new();
+    let write = |file: &str, name: &str, pci_id: &str, index: usize| {
+        folder.write_changed(file, |json| {
+            let device = &mut json["device"];
+            (device["name"], device["pci_id"]) = (name.into(), pci_id.into());
+            device["index"] = index.into();
+        });
+    };
+    write("card.json", "Graphics [0x56a0]", "8086:56a0", 0);
+    write("renamed.json", "Arc A770", "8086:56a0", 0);
+    write("other.json", "Arc A380", "8086:56a5", 0);
+    folder.run("compare card.json renamed.json").expect(0, "");
+    folder.run("compare card.json other.json").expect(1, "(opencl:0) is gone");
+
+    write("twin.json", "Graphics [0x56a0]", "8086:56a0", 1);
+    folder.write("both.json", folder.run("report card.json twin.json --format json").stdout);
+    folder.run("compare both.json card.json").expect(1, "(opencl:1) is gone");
+    folder.run("compare both.json renamed.json").expect(1, "(opencl:1) is gone");
 }

@@ -41,7 +41,7 @@ fn junit_gives_each_status_its_element() {
 
     let run = folder.run("report v1.json --format junit --strict");
     let xml = Document::parse(&run.stdout).unwrap();
-    assert_eq!(totals(xml.root_element()), [13, 2, 0, 1]);
+    assert_eq!(totals(xml.root_element()), [13, 3, 0, 0]);
     assert_eq!(mark(&xml, "litmus/mp-local").attribute("type"), Some("unproven"));
 }
 

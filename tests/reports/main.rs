@@ -5,8 +5,11 @@ mod completions;
 mod fleet;
 mod formats;
 mod interrupt;
+mod limits;
+mod machines;
 mod merge;
 mod tuning;
+mod verdicts;
 
 use std::fs;
 use std::process::{Command, Output};

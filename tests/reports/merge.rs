@@ -24,6 +24,43 @@ fn format_version_1_is_read_without_loss() {
 }
 
 #[test]
+fn shards_of_format_version_1_are_read_without_loss() {
+    const SHARDS: &str = include_str!("../fixtures/shards-v1.json");
+    let folder = Folder::new();
+    folder.write("shards.json", SHARDS);
+    let json = folder.run("report shards.json --format json").expect(0, "").json();
+    assert_eq!(json, serde_json::from_str::<Value>(SHARDS).unwrap());
+}
+
+/// The figures are compared as text, since a faulty reader would change them here too.
+#[test]
+fn every_figure_comes_back_to_its_last_digit() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let drawn = (0..300).map(|_| rng.f64() * 10f64.powi(rng.i32(-12..13)));
+    let figures: Vec<f64> = drawn.chain([901944377.1607249, 5e-324, f64::MAX]).collect();
+    let folder = Folder::new();
+    folder.write_changed("figures.json", |json| {
+        let results = figures.iter().map(|figure| {
+            json!({
+                "name": format!("{figure:e}"), "status": "pass", "seconds": figure,
+                "details": { "per_second": figure },
+                "instances": u64::MAX, "observed": 0, "control_observed": 0,
+                "longest_launch_seconds": figure,
+            })
+        });
+        json["results"] = results.collect();
+    });
+    let text = folder.run("report figures.json --format json").expect(0, "").stdout;
+    for field in ["seconds", "per_second", "longest_launch_seconds"] {
+        let label = format!("\"{field}\": ");
+        let values = text.lines().filter_map(|line| line.trim().strip_prefix(&label));
+        let read: Vec<f64> = values.map(|it| it.trim_end_matches(',').parse().unwrap()).collect();
+        assert_eq!(read, figures, "{field}");
+    }
+    assert_eq!(text.matches(&format!("\"instances\": {}", u64::MAX)).count(), figures.len());
+}
+
+#[test]
 fn the_parts_of_a_run_merge_into_the_whole() {
     let folder = Folder::new();
     folder.write_changed("a.json", |json| json["results"].as_array_mut().unwrap().truncate(1));
@@ -94,6 +131,7 @@ fn the_documented_fields_are_enough() {
 #[test]
 fn a_wrong_file_is_named_with_the_cause_and_leaves_the_output_alone() {
     let folder = Folder::new();
+    folder.write("out.json", FIXTURE);
     let utf16: Vec<u8> = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (contents, cause) in [
         (&b""[..], "it is not complete JSON"),
@@ -102,14 +140,15 @@ fn a_wrong_file_is_named_with_the_cause_and_leaves_the_output_alone() {
         (b"[1]", "it has no whole number as its format_version"),
         (br#"{"format_version": 2}"#, "it has format_version 2"),
         (br#"{"format_version": 1, "results": []}"#, "it holds no run on a device"),
+        (FIXTURE.replace("\"seed\"", r#""origin": {"date": "May"}, "seed""#).as_bytes(), "a date"),
         (FIXTURE.replace("\"unproven\"", "\"odd\"").as_bytes(), "unknown variant `odd`"),
         (FIXTURE.replace("\"count\": 3,", "\"count\": -3,").as_bytes(), "litmus/<b>"),
     ] {
         folder.write("bad.json", contents);
         folder
-            .run("report v1.json bad.json --output v1.json")
+            .run("report v1.json bad.json --output out.json")
             .expect(2, &format!("bad.json: {cause}"));
     }
     folder.run("report missing.json").expect(2, "missing.json: cannot read it");
-    folder.run("report v1.json").expect(1, "failed");
+    folder.run("report out.json").expect(1, "failed");
 }

@@ -6,6 +6,7 @@ mod compile;
 mod completions;
 mod devices;
 mod litmus;
+mod memory;
 mod output;
 mod runs;
 mod saved;

@@ -57,7 +57,7 @@ impl Job {
         }
         signals.release();
         written?;
-        Ok(verdict::of_fresh(&document, output.strict, self.shard))
+        Ok(verdict::of_runs(&document, output.strict))
     }
 
     /// What is written for `target` if its turn never comes.

@@ -8,7 +8,7 @@ use xesync::report::document::{Comparison, Document, printable};
 
 use crate::arguments::{Common, Format};
 use crate::output::{self, Output, ReportOutput};
-use crate::{Exit, say, verdict};
+use crate::{Exit, memory, say, verdict};
 
 #[derive(Debug, Args)]
 pub struct Report {
@@ -18,7 +18,7 @@ pub struct Report {
     /// Print each litmus test's final states before the table
     #[arg(long)]
     histograms: bool,
-    /// Count an unproven test as a failure
+    /// Count as a failure an unproven or skipped test, and a CPU that was not named
     #[arg(long)]
     strict: bool,
 }
@@ -31,28 +31,29 @@ pub struct Compare {
     /// The later ones
     #[arg(value_name = "NEW.json")]
     new: PathBuf,
+    /// The later run left tests out on purpose, so those that it lacks are no loss
+    #[arg(long)]
+    partial: bool,
 }
 
 pub fn report(common: &Common, arguments: &Report) -> Result<Exit> {
+    memory::limit();
     let mut output = ReportOutput::open(common, arguments.strict)?;
     output.histograms = arguments.histograms;
     let document = Document::read(&arguments.files)?;
     output.write(&document)?;
     document.warnings().iter().for_each(|warning| say(&format!("warning: {}", printable(warning))));
-    Ok(verdict::of_saved(&document, arguments.strict))
+    Ok(verdict::of_runs(&document, arguments.strict))
 }
 
 pub fn compare(common: &Common, arguments: &Compare) -> Result<Exit> {
+    memory::limit();
     let output = Output::open(common)?;
     let (old, new) = (Document::read(&[&arguments.old])?, Document::read(&[&arguments.new])?);
-    let comparison = Comparison::new(&old, &new);
+    let comparison = Comparison::new(old, new, arguments.partial);
     output.write(|format| match format {
         Format::Table => Ok(comparison.to_table()),
         Format::Json => output::json(&comparison),
     })?;
-    if comparison.new_failures().is_empty() {
-        return Ok(Exit::Success);
-    }
-    say(&format!("error: new failures: {}", comparison.new_failures().join(", ")));
-    Ok(Exit::TestFailed)
+    Ok(verdict::of_comparison(&comparison))
 }

@@ -1,37 +1,47 @@
 //! From results to the exit code, with a line on standard error for each thing that is wrong.
 
-use xesync::report::document::{Document, Shard, is_idle, place};
+use xesync::report::document::{Comparison, Document};
 use xesync::report::{Report, Status};
 
 use crate::{Exit, say};
 
-/// For runs that have just ended. One shard of several may rightly have nothing to run.
-pub fn of_fresh(document: &Document, strict: bool, shard: Option<Shard>) -> Exit {
-    let may_idle = shard.is_some_and(Shard::is_one_of_several);
-    worst(document, strict, |_| may_idle)
-}
+const CPU_STOOD_IN: &str = "this ran on the CPU because there is no GPU; with --strict, the CPU must \
+                            be named, as by --device opencl:cpu";
 
-/// For runs that were read from files. A missing shard is bad input, unless there is worse.
-pub fn of_saved(document: &Document, strict: bool) -> Exit {
-    let exit = worst(document, strict, |run| document.may_be_idle(run));
-    let gaps: Vec<&String> = document.gaps().collect();
-    gaps.iter().for_each(|gap| complain(gap));
-    if exit == Exit::Success && !gaps.is_empty() { Exit::BadInput } else { exit }
-}
-
-fn worst(document: &Document, strict: bool, may_idle: impl Fn(&Report) -> bool) -> Exit {
-    let exits = document.runs().iter().filter_map(|run| {
-        let (exit, message) = fault(run, strict, may_idle(run))?;
+/// That of the worst run. A missing shard is bad input, unless there is worse.
+pub fn of_runs(document: &Document, strict: bool) -> Exit {
+    let exits = document.runs().iter().zip(document.run_names()).filter_map(|(run, name)| {
+        let (exit, message) = fault(run, strict)?;
         match document.runs() {
             [_] => complain(&message),
-            _ => complain(&format!("{}: {message}", place(run))),
+            _ => complain(&format!("{name}: {message}")),
         }
         Some(exit)
     });
-    exits.max_by_key(|&exit| exit as u8).unwrap_or(Exit::Success)
+    let worst = exits.max_by_key(|&exit| exit as u8);
+    let gaps: Vec<&String> = document.gaps().collect();
+    gaps.iter().for_each(|gap| complain(gap));
+    worst.unwrap_or(if gaps.is_empty() { Exit::Success } else { Exit::BadInput })
 }
 
-fn fault(run: &Report, strict: bool, may_idle: bool) -> Option<(Exit, String)> {
+/// Old results that can show no loss are bad input, unless there is worse.
+pub fn of_comparison(comparison: &Comparison) -> Exit {
+    let mut exit = Exit::Success;
+    if let Some(why) = comparison.no_baseline() {
+        complain(&format!("{why}; compare with a run that finished"));
+        exit = Exit::BadInput;
+    }
+    let (failures, losses) = (comparison.new_failures(), comparison.lost_evidence());
+    for (what, list) in [("new failures", failures), ("lost evidence", losses)] {
+        if !list.is_empty() {
+            complain(&format!("{what}: {}", list.join(", ")));
+            exit = Exit::TestFailed;
+        }
+    }
+    exit
+}
+
+fn fault(run: &Report, strict: bool) -> Option<(Exit, String)> {
     let names = |status: Status| {
         let results = run.results.iter().filter(|result| result.status == status);
         results.map(|result| result.name.as_str()).collect::<Vec<_>>().join(", ")
@@ -47,8 +57,12 @@ fn fault(run: &Report, strict: bool, may_idle: bool) -> Option<(Exit, String)> {
         (Exit::TestFailed, format!("unproven, with --strict: {}", names(Status::Unproven)))
     } else if run.interrupted {
         (Exit::DeviceFailed, "the run was interrupted".to_owned())
-    } else if is_idle(run) && !may_idle {
+    } else if run.ran_nothing() {
         (Exit::DeviceFailed, "this device can run none of these tests".to_owned())
+    } else if strict && run.count(Status::Skipped) > 0 {
+        (Exit::TestFailed, format!("skipped, with --strict: {}", names(Status::Skipped)))
+    } else if strict && run.cpu_stood_in {
+        (Exit::TestFailed, CPU_STOOD_IN.to_owned())
     } else {
         return None;
     })

@@ -1,14 +1,17 @@
 //! What changed from one set of results to another.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::{Document, merge, printable};
+use super::merge::{Purpose, merge};
+use super::pairing::{is_same_model, pair_up};
+use super::{Document, place, printable};
 use crate::DeviceInfo;
+use crate::report::origin::Origin;
 use crate::report::table::columns;
-use crate::report::{FORMAT_VERSION, Report, Status, TestResult};
+use crate::report::{FORMAT_VERSION, NO_DEVICE, Report, Status, TestResult};
 
 /// A timing has changed if its medians differ by this factor, and its ranges do not meet.
 const TIMING_FACTOR: f64 = 1.05;
@@ -18,6 +21,9 @@ const TIMING_FACTOR: f64 = 1.05;
 pub struct Comparison {
     format_version: u32,
     new_failures: Vec<String>,
+    lost_evidence: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    no_baseline: Option<&'static str>,
     devices: Vec<Pair>,
 }
 
@@ -33,6 +39,8 @@ struct Pair {
 #[derive(Debug, Serialize)]
 struct Side {
     device: DeviceInfo,
+    #[serde(skip_serializing_if = "Origin::is_unknown")]
+    origin: Origin,
     early_end: Option<String>,
     mutants: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -43,6 +51,9 @@ struct Side {
 struct Change {
     name: String,
     change: Kind,
+    /// Whether it passed, and now shows nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    lost: bool,
     old: Option<Status>,
     new: Option<Status>,
     /// The new median time over the old.
@@ -66,47 +77,85 @@ enum Kind {
 }
 
 impl Comparison {
-    /// Seeds do not matter here. One device on each side makes a pair, whatever the two are;
-    /// otherwise devices pair up by name and back end.
-    pub fn new(old: &Document, new: &Document) -> Comparison {
-        let [old, new] = [old, new].map(|it| merge(it.runs.iter().cloned(), Report::has_device_of));
-        let partner = |run: &Report| {
-            let (wanted, is_alone) = (&run.device, old.len() == 1 && new.len() == 1);
-            let likeness = |index: &usize| {
-                let device = &old[*index].device;
-                (device.index == wanted.index, device.driver_version == wanted.driver_version)
-            };
-            let is_kin = |device: &DeviceInfo| {
-                (&device.name, device.backend) == (&wanted.name, wanted.backend)
-            };
-            (0..old.len())
-                .filter(|&index| is_alone || is_kin(&old[index].device))
-                .max_by_key(likeness)
+    /// Seeds do not matter here. If `is_partial`, the new run was meant to leave tests out, and
+    /// those are no loss.
+    pub fn new(old: Document, new: Document, is_partial: bool) -> Comparison {
+        let [old, new] = [old, new].map(|document| merge(document.runs, Purpose::Comparing));
+        let no_baseline = if old.iter().any(|run| run.interrupted) {
+            Some("the old run was interrupted")
+        } else {
+            old.iter().all(Report::is_idle).then_some("no test ran in the old run")
         };
-        let partners: Vec<Option<usize>> = new.iter().map(partner).collect();
-        let paired = (new.iter().zip(&partners))
-            .map(|(run, partner)| Pair::new(partner.map(|index| &old[index]), Some(run)));
-        let gone = (0..old.len()).filter(|&index| !partners.contains(&Some(index)));
-        let devices: Vec<Pair> =
-            paired.chain(gone.map(|index| Pair::new(Some(&old[index]), None))).collect();
-        let new_failures = devices.iter().flat_map(Pair::new_failures).collect();
-        Comparison { format_version: FORMAT_VERSION, new_failures, devices }
+        let mut comparison = Comparison {
+            format_version: FORMAT_VERSION,
+            new_failures: Vec::new(),
+            lost_evidence: Vec::new(),
+            no_baseline,
+            devices: Vec::new(),
+        };
+        for (old, new) in pair_up(&old, &new) {
+            let pair = Pair::new(old, new, is_partial);
+            let failed = pair.names(|change| change.change == Kind::NewFailure);
+            let faults = new.map(|new| faults(old, new)).unwrap_or_default();
+            comparison.new_failures.extend(failed.chain(faults).map(|it| printable(&it)));
+            // That a device is gone says more than a list of all its tests.
+            let lost = match gone(old, new) {
+                Some(device) => vec![device],
+                None => pair.names(|change| change.lost).collect(),
+            };
+            comparison.lost_evidence.extend(lost.iter().map(|it| printable(it)));
+            comparison.devices.push(pair);
+        }
+        comparison
     }
 
-    /// The tests that fail now and did not before, and any run that only now ends early or lacks
-    /// a shard.
+    /// The tests that fail or are refused now and were not before, and what keeps a new run from
+    /// being whole.
     pub fn new_failures(&self) -> &[String] {
         &self.new_failures
     }
 
+    /// The tests that passed and now show nothing, and the devices that are gone.
+    pub fn lost_evidence(&self) -> &[String] {
+        &self.lost_evidence
+    }
+
+    /// Why the old results cannot show what was lost, if they cannot.
+    pub fn no_baseline(&self) -> Option<&str> {
+        self.no_baseline
+    }
+
     /// For a terminal.
     pub fn to_table(&self) -> String {
-        printable(&self.devices.iter().map(Pair::to_table).collect::<Vec<_>>().join("\n"))
+        let mut text = self.devices.iter().map(Pair::to_table).collect::<Vec<_>>().join("\n");
+        text.extend(self.no_baseline.map(|why| format!("This shows nothing, since {why}.\n")));
+        printable(&text)
     }
 }
 
+/// What is wrong with the new run, apart from its tests. One that is not whole is at fault even if
+/// the old one was no better.
+fn faults(old: Option<&Report>, new: &Report) -> Vec<String> {
+    let known: HashSet<&String> = old.iter().flat_map(|it| &it.errors).map(|it| &it.file).collect();
+    let refused = new.errors.iter().filter(|refusal| !known.contains(&refusal.file));
+    let flaws = [
+        (new.early_end().is_some(), "the run ended early"),
+        (new.ran_nothing(), "no test ran"),
+        (!new.incomplete.is_empty(), "a shard is missing"),
+    ];
+    let flaws = flaws.into_iter().filter(|(holds, _)| *holds).map(|(_, flaw)| flaw.to_owned());
+    refused.map(|refusal| format!("{} was refused", refusal.file)).chain(flaws).collect()
+}
+
+/// A clause that says so, if the old run's device has no new run.
+fn gone(old: Option<&Report>, new: Option<&Report>) -> Option<String> {
+    let old = old.filter(|run| run.device.name != NO_DEVICE)?;
+    let is_there = new.is_some_and(|new| is_same_model(&old.device, &new.device));
+    (!is_there).then(|| format!("{} is gone", place(old)))
+}
+
 impl Pair {
-    fn new(old: Option<&Report>, new: Option<&Report>) -> Pair {
+    fn new(old: Option<&Report>, new: Option<&Report>, is_partial: bool) -> Pair {
         let [before, after] = [old, new].map(|run| run.map_or(&[][..], |run| &run.results));
         let [was, is] = [before, after].map(|results| {
             results.iter().map(|result| (result.name.as_str(), result)).collect::<HashMap<_, _>>()
@@ -116,57 +165,57 @@ impl Pair {
             .filter_map(|now| Change::to(now, was.get(now.name.as_str()).copied()))
             .collect();
         let unchanged = after.len() - changes.len();
+        // A refused file has no result either, and that is not what was meant.
+        let may_be_missing = is_partial && new.is_some_and(|run| run.errors.is_empty());
         changes.extend(before.iter().filter(|then| !is.contains_key(then.name.as_str())).map(
             |then| Change {
                 name: then.name.clone(),
                 change: Kind::Missing,
+                lost: then.status == Status::Pass && !may_be_missing,
                 old: Some(then.status),
                 new: None,
                 time_ratio: None,
                 detail: String::new(),
             },
         ));
-        changes.sort_by_key(|change| change.change);
+        changes
+            .sort_by_key(|change| (change.change != Kind::NewFailure, !change.lost, change.change));
         let side = |run: &Report| Side {
             device: run.device.clone(),
-            early_end: run.early_end(),
+            origin: run.origin.clone(),
+            early_end: run.shortfall(),
             mutants: run.mutation_score().map(|score| score.to_string()),
             incomplete: run.incomplete.clone(),
         };
         Pair { old: old.map(side), new: new.map(side), changes, unchanged }
     }
 
-    fn new_failures(&self) -> Vec<String> {
-        let only_now = |holds: fn(&Side) -> bool| {
-            self.new.as_ref().is_some_and(holds) && !self.old.as_ref().is_some_and(holds)
-        };
-        let early_end = only_now(|side| side.early_end.is_some()).then_some("the run ended early");
-        let gap = only_now(|side| !side.incomplete.is_empty()).then_some("a shard is missing");
-        let failures = self.changes.iter().filter(|change| change.change == Kind::NewFailure);
-        failures
-            .map(|change| change.name.as_str())
-            .chain(early_end)
-            .chain(gap)
-            .map(printable)
-            .collect()
+    fn names(&self, is_wanted: fn(&Change) -> bool) -> impl Iterator<Item = String> {
+        self.changes
+            .iter()
+            .filter(move |change| is_wanted(change))
+            .map(|change| change.name.clone())
     }
 
     fn to_table(&self) -> String {
         let mut text = String::new();
         for (label, side) in [("Old", &self.old), ("New", &self.new)] {
-            let Some(Side { device, early_end, mutants, incomplete }) = side else {
+            let Some(Side { device, origin, early_end, mutants, incomplete }) = side else {
                 let _ = writeln!(text, "{label}: no run on this device");
                 continue;
             };
             let (name, driver) = (&device.name, &device.driver_version);
             let _ = writeln!(text, "{label}: {name} ({}), driver {driver}", device.selector());
+            if !origin.is_unknown() {
+                let _ = writeln!(text, "     {origin}");
+            }
             text.extend(mutants.iter().map(|score| format!("     Mutants: {score}\n")));
             text.extend(early_end.iter().chain(incomplete).map(|why| format!("     {why}\n")));
         }
         if let (Some(Side { device: old, .. }), Some(Side { device: new, .. })) =
             (&self.old, &self.new)
         {
-            if (&old.name, old.backend) != (&new.name, new.backend) {
+            if !is_same_model(old, new) {
                 text += "The device or its back end changed.\n";
             } else if old.driver_version != new.driver_version {
                 text += "The driver changed.\n";
@@ -178,7 +227,7 @@ impl Pair {
             let rows = self.changes.iter().map(|it| {
                 [
                     it.name.clone(),
-                    it.change.label().to_owned(),
+                    if it.lost { "LOST" } else { it.change.label() }.to_owned(),
                     status(it.old),
                     status(it.new),
                     it.detail.clone(),
@@ -198,6 +247,8 @@ impl Change {
             Some(Change {
                 name: now.name.clone(),
                 change,
+                lost: old == Some(Status::Pass)
+                    && matches!(now.status, Status::Unproven | Status::Skipped),
                 old,
                 new: Some(now.status),
                 time_ratio,

@@ -18,7 +18,8 @@ struct Run<'a> {
     shards: Option<String>,
     kernel_format: String,
     totals: [(Status, usize); 4],
-    early_end: Option<String>,
+    origin: String,
+    shortfall: Option<String>,
     score: Option<MutationScore>,
     plots: Vec<Plot<'a>>,
     /// Each result with its place in the report, which makes its anchor.
@@ -34,7 +35,8 @@ impl Run<'_> {
             shards: report.shard_list(),
             kernel_format: report.device.kernel_format.to_string(),
             totals: statuses.map(|status| (status, report.count(status))),
-            early_end: report.early_end(),
+            origin: report.origin.to_string(),
+            shortfall: report.shortfall(),
             score: report.mutation_score(),
             plots: plot::plots(&report.results),
             families: group_by(report.results.iter().enumerate(), |(_, result)| {

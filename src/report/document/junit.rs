@@ -4,7 +4,7 @@ use std::io;
 
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::{Document, family, place, printable};
+use super::{Document, family, printable};
 use crate::report::{Report, Status, TestResult};
 
 type Writer = quick_xml::Writer<Vec<u8>>;
@@ -28,8 +28,9 @@ struct Case<'a> {
 }
 
 impl Document {
-    /// An unproven test is skipped, or if `strict`, a failure. A run that ended early or lacks a
-    /// shard has a further case, with an error, and so has each refused file.
+    /// It has a failure or an error exactly when the exit code is not 0. So a run that ended early,
+    /// ran nothing or lacks a shard has a further case, and so has each refused file. If `strict`,
+    /// an unproven or skipped test is a failure, and so is a CPU that stood in for a GPU.
     pub fn to_junit(&self, strict: bool) -> io::Result<String> {
         let suites: Vec<_> = self.runs.iter().map(|run| (run, cases(run, strict))).collect();
         let totals = totals(suites.iter().flat_map(|(_, cases)| cases));
@@ -40,42 +41,44 @@ impl Document {
             .with_attribute(("name", "xesync"))
             .with_attributes(totals.iter().map(|(name, value)| (*name, value.as_str())))
             .write_inner_content(|writer| {
-                suites.iter().try_for_each(|(run, cases)| {
-                    let here = suites.iter().filter(|(other, _)| place(other) == place(run));
-                    write_suite(writer, run, cases, suites.len() > 1, here.count() > 1)
+                suites.iter().zip(self.run_names()).try_for_each(|((run, cases), name)| {
+                    write_suite(writer, run, &name, cases, suites.len() > 1)
                 })
             })?;
         Ok(printable(&String::from_utf8_lossy(&writer.into_inner())) + "\n")
     }
 }
 
+impl<'a> Case<'a> {
+    /// A case that stands for something wrong with a run, and not for a test.
+    fn of_run(name: &'a str, mark: Mark, kind: &str, message: String) -> Case<'a> {
+        let (mark, kind) = (Some(mark), kind.to_owned());
+        Case { name, seconds: 0.0, mark, kind, message, output: String::new() }
+    }
+}
+
 fn cases(run: &Report, strict: bool) -> Vec<Case<'_>> {
-    let early_end = run.early_end().map(|message| Case {
-        name: "run/complete",
-        seconds: 0.0,
-        mark: Some(Mark::Error),
-        kind: if run.error.is_some() { "device" } else { "interrupted" }.to_owned(),
-        message,
-        output: String::new(),
-    });
-    let refusals = run.errors.iter().map(|refusal| Case {
-        name: &refusal.file,
-        seconds: 0.0,
-        mark: Some(Mark::Error),
-        kind: "refused".to_owned(),
-        message: refusal.error.clone(),
-        output: String::new(),
-    });
-    let incomplete = (!run.incomplete.is_empty()).then(|| Case {
-        name: "run/shards",
-        seconds: 0.0,
-        mark: Some(Mark::Error),
-        kind: "incomplete".to_owned(),
-        message: run.incomplete.join("\n"),
-        output: String::new(),
-    });
-    let results = run.results.iter().map(|result| case(result, strict));
-    results.chain(refusals).chain(early_end).chain(incomplete).collect()
+    let mut cases: Vec<Case<'_>> = run.results.iter().map(|result| case(result, strict)).collect();
+    for refusal in &run.errors {
+        cases.push(Case::of_run(&refusal.file, Mark::Error, "refused", refusal.error.clone()));
+    }
+    if let Some(message) = run.shortfall() {
+        let kind = match (&run.error, run.interrupted) {
+            (Some(_), _) => "device",
+            (None, true) => "interrupted",
+            (None, false) => "empty",
+        };
+        cases.push(Case::of_run("run/complete", Mark::Error, kind, message));
+    }
+    if !run.incomplete.is_empty() {
+        let message = run.incomplete.join("\n");
+        cases.push(Case::of_run("run/shards", Mark::Error, "incomplete", message));
+    }
+    if strict && run.cpu_stood_in {
+        let message = "It ran on the CPU because there is no GPU, and no device was named.";
+        cases.push(Case::of_run("run/device", Mark::Failure, "cpu_stood_in", message.to_owned()));
+    }
+    cases
 }
 
 fn case(result: &TestResult, strict: bool) -> Case<'_> {
@@ -91,7 +94,7 @@ fn case(result: &TestResult, strict: bool) -> Case<'_> {
         mark: match result.status {
             Status::Pass => None,
             Status::Fail => Some(Mark::Failure),
-            Status::Unproven if strict => Some(Mark::Failure),
+            Status::Unproven | Status::Skipped if strict => Some(Mark::Failure),
             Status::Unproven | Status::Skipped | Status::Finding => Some(Mark::Skipped),
         },
         kind: result.status.to_string(),
@@ -115,9 +118,9 @@ fn totals<'a>(cases: impl Iterator<Item = &'a Case<'a>> + Clone) -> [(&'static s
 fn write_suite(
     writer: &mut Writer,
     run: &Report,
+    name: &str,
     cases: &[Case<'_>],
     is_one_of_many: bool,
-    shares_its_device: bool,
 ) -> io::Result<()> {
     let device = &run.device;
     let mut properties = vec![
@@ -127,21 +130,18 @@ fn write_suite(
         ("kernel_format", device.kernel_format.to_string()),
         ("seed", run.seed.to_string()),
     ];
+    properties.extend(device.pci_id.clone().map(|id| ("pci_id", id)));
+    properties.extend(run.cpu_stood_in.then(|| ("cpu_stood_in", "true".to_owned())));
+    properties.extend(run.origin.facts());
     properties.extend(run.shard_list().map(|list| ("shards", list)));
     if let Some(score) = run.mutation_score() {
         properties.push(("mutants", score.to_string()));
         properties.extend(score.mc_mutants.map(|subset| ("mc_mutants", subset.to_string())));
     }
-    // CI servers follow a case from build to build by its names, so the driver is in those only
-    // where it may be needed to tell runs apart.
-    let mut name = place(run);
-    if shares_its_device {
-        name += &format!(", driver {}, seed {}", device.driver_version, run.seed);
-    }
     let class = if is_one_of_many { name.replace('.', "_") } else { "xesync".to_owned() };
     writer
         .create_element("testsuite")
-        .with_attribute(("name", name.as_str()))
+        .with_attribute(("name", name))
         .with_attributes(totals(cases.iter()).iter().map(|(name, value)| (*name, value.as_str())))
         .write_inner_content(|writer| {
             writer.create_element("properties").write_inner_content(|writer| {

@@ -4,13 +4,18 @@
 
 mod blank;
 mod compare;
+mod gaps;
 mod html;
+mod jobs;
 mod junit;
+mod merge;
+mod pairing;
 mod plot;
 mod read;
 mod shards;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::hash::Hash;
 
 use serde::{Serialize, Serializer};
 
@@ -19,10 +24,11 @@ pub use compare::Comparison;
 pub use shards::Shard;
 
 use super::litmus::MutationScore;
-use super::{FORMAT_VERSION, Report, Status, TestResult};
-use crate::DeviceInfo;
+use super::origin::Origin;
+use super::{FORMAT_VERSION, Part, Report};
+use merge::{Purpose, merge};
 
-/// Runs that differ in their device, driver or seed.
+/// Runs that differ in their device, machine, software, seed or job.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     runs: Vec<Report>,
@@ -40,6 +46,23 @@ impl Document {
         &self.warnings
     }
 
+    /// A name for each run. CI servers follow a test from build to build by its names, so the
+    /// driver, the seed and the machine are in one only where they may be needed to tell runs apart.
+    pub fn run_names(&self) -> Vec<String> {
+        let details: [fn(&Report) -> Option<String>; 2] = [
+            |run| Some(format!(", driver {}, seed {}", run.device.driver_version, run.seed)),
+            |run| run.origin.machine.as_ref().map(|machine| format!(", machine {machine}")),
+        ];
+        let mut names: Vec<String> = self.runs.iter().map(place).collect();
+        for detail in details {
+            let namesakes = group_by(0..names.len(), |&position| names[position].clone());
+            for position in namesakes.into_iter().filter(|it| it.1.len() > 1).flat_map(|it| it.1) {
+                names[position].extend(detail(&self.runs[position]));
+            }
+        }
+        names
+    }
+
     /// Each run's table, after its histograms if those are wanted.
     pub fn to_table(&self, with_histograms: bool) -> String {
         let table = |run: &Report| match with_histograms {
@@ -52,8 +75,9 @@ impl Document {
 
 impl FromIterator<Report> for Document {
     fn from_iter<I: IntoIterator<Item = Report>>(reports: I) -> Document {
-        let is_same = |a: &Report, b: &Report| a.seed == b.seed && a.has_device_of(b);
-        Document { runs: merge(reports, is_same), warnings: Vec::new() }
+        let mut reports: Vec<Report> = reports.into_iter().collect();
+        jobs::assign(&mut reports);
+        Document { runs: merge(reports, Purpose::Reporting), warnings: Vec::new() }
     }
 }
 
@@ -66,6 +90,8 @@ impl Serialize for Document {
             report: &'a Report,
             #[serde(skip_serializing_if = "Option::is_none")]
             mutation_score: Option<MutationScore>,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            ran_nothing: bool,
         }
         #[derive(Serialize)]
         struct Several<'a> {
@@ -74,7 +100,11 @@ impl Serialize for Document {
         }
 
         let runs = self.runs.iter();
-        let runs = runs.map(|report| Scored { report, mutation_score: report.mutation_score() });
+        let runs = runs.map(|report| Scored {
+            report,
+            mutation_score: report.mutation_score(),
+            ran_nothing: report.ran_nothing(),
+        });
         let runs: Vec<Scored<'_>> = runs.collect();
         match &runs[..] {
             [only] => only.serialize(serializer),
@@ -83,75 +113,16 @@ impl Serialize for Document {
     }
 }
 
-fn merge(
-    reports: impl IntoIterator<Item = Report>,
-    belong_together: impl Fn(&Report, &Report) -> bool,
-) -> Vec<Report> {
-    let mut runs: Vec<Report> = Vec::new();
-    for report in reports {
-        match runs.iter_mut().find(|run| belong_together(run, &report)) {
-            Some(run) => run.absorb(report),
-            None => runs.push(report),
-        }
-    }
-    runs.iter_mut().for_each(Report::drop_repeats);
-    runs
-}
-
 impl Report {
-    fn has_device_of(&self, other: &Report) -> bool {
-        fn identity(device: &DeviceInfo) -> impl PartialEq {
-            (&device.name, device.selector(), &device.driver_version, device.kernel_format)
-        }
-        identity(&self.device) == identity(&other.device)
-    }
-
-    /// Of two results with one name, the more telling stays, or else the later. So no merge can
-    /// hide a failure.
-    fn drop_repeats(&mut self) {
-        let weight = |result: &TestResult| match result.status {
-            Status::Skipped => 0,
-            Status::Unproven => 1,
-            Status::Pass | Status::Finding => 2,
-            Status::Fail => 3,
-        };
-        let mut places: HashMap<String, usize> = HashMap::new();
-        for result in std::mem::take(&mut self.results) {
-            let place = *places.entry(result.name.clone()).or_insert(self.results.len());
-            match self.results.get_mut(place) {
-                Some(earlier) if weight(earlier) > weight(&result) => {}
-                Some(earlier) => *earlier = result,
-                None => self.results.push(result),
-            }
-        }
-        let mut refused: HashSet<(String, String)> = HashSet::new();
-        self.errors.retain(|it| refused.insert((it.file.clone(), it.error.clone())));
-    }
-
-    fn absorb(&mut self, later: Report) {
-        self.results.extend(later.results);
-        for note in later.notes {
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
-        }
-        self.errors.extend(later.errors);
-        self.shards.extend(later.shards);
-        self.incomplete.extend(later.incomplete);
-        self.error = self.error.take().or(later.error);
-        self.interrupted |= later.interrupted;
-        self.cpu_stood_in |= later.cpu_stood_in;
+    /// Where and when one of its shards ran.
+    fn origin_of<'a>(&'a self, part: &'a Part) -> &'a Origin {
+        part.origin.as_ref().unwrap_or(&self.origin)
     }
 }
 
 /// The device of `run`, such as `Arc A770 (level_zero:0)`.
-pub fn place(run: &Report) -> String {
+fn place(run: &Report) -> String {
     format!("{} ({})", run.device.name, run.selector())
-}
-
-/// Whether `run` has no results but those that were skipped.
-pub fn is_idle(run: &Report) -> bool {
-    run.count(Status::Skipped) == run.results.len()
 }
 
 /// `text` with pictures in place of control characters, which XML cannot hold and which a
@@ -172,17 +143,18 @@ fn family(name: &str) -> &str {
 }
 
 /// `items` by their keys, with both in their first order.
-fn group_by<'a, T>(
+fn group_by<T, K: Clone + Eq + Hash>(
     items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> &'a str,
-) -> Vec<(&'a str, Vec<T>)> {
-    let mut groups: Vec<(&str, Vec<T>)> = Vec::new();
+    key: impl Fn(&T) -> K,
+) -> Vec<(K, Vec<T>)> {
+    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    let mut positions: HashMap<K, usize> = HashMap::new();
     for item in items {
-        let key = key(&item);
-        match groups.iter_mut().find(|(known, _)| *known == key) {
-            Some((_, group)) => group.push(item),
-            None => groups.push((key, vec![item])),
-        }
+        let position = *positions.entry(key(&item)).or_insert_with_key(|key| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[position].1.push(item);
     }
     groups
 }

@@ -1,18 +1,28 @@
 //! From a saved file to its runs.
 
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Document, Shard, printable};
 use crate::report::{FORMAT_VERSION, LitmusCounts, Report};
 use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 128 << 20;
+/// A value can be two bytes in a file and dozens in memory, and an object hundreds. Results as
+/// xesync writes them reach [`MAX_BYTES`] before either of these.
+const MAX_VALUES: usize = 5_000_000;
+const MAX_OBJECTS: usize = 1_000_000;
+
 const REMEDY: &str = "give a file that check, bench, litmus run or report wrote with --format json";
+
+/// A JSON object whose values are still text.
+type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 #[derive(Deserialize)]
 struct Several {
@@ -35,53 +45,96 @@ impl Document {
 }
 
 fn read_text(path: &Path) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| format!("cannot read it: {error}"))?;
+    let read = || -> io::Result<Vec<u8>> {
+        let file = File::open(path)?;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_BYTES + 1) as usize);
+        file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    let bytes = read().map_err(|error| format!("cannot read it: {error}"))?;
     if bytes.len() as u64 > MAX_BYTES {
         return Err(format!("it is larger than {} MiB; {REMEDY}", MAX_BYTES >> 20));
     }
     String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as that".to_owned())
 }
 
+/// Counts by the punctuation outside strings, so that nothing is built for a file that is refused.
+fn check_size(text: &str) -> Result<(), String> {
+    let (mut values, mut objects, mut in_string) = (0, 0, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => drop(bytes.next()),
+            (b',' | b'[', false) => values += 1,
+            (b'{', false) => (values, objects) = (values + 1, objects + 1),
+            _ => continue,
+        }
+        if values > MAX_VALUES {
+            return Err(format!("it has more than {MAX_VALUES} JSON values; {REMEDY}"));
+        } else if objects > MAX_OBJECTS {
+            return Err(format!("it has more than {MAX_OBJECTS} JSON objects; {REMEDY}"));
+        }
+    }
+    Ok(())
+}
+
 fn parse(text: &str) -> Result<Vec<Report>, String> {
     let text = text.trim_start_matches('\u{feff}');
-    let json: Value = serde_json::from_str(text)
+    check_size(text)?;
+    let whole: &RawValue = serde_json::from_str(text)
         .map_err(|error| format!("it is not complete JSON ({error}); {REMEDY}"))?;
-    match json["format_version"].as_u64() {
-        None => return Err(format!("it has no whole number as its format_version; {REMEDY}")),
-        Some(version) if version > FORMAT_VERSION.into() => {
-            return Err(format!(
-                "it has format_version {version}, and this xesync reads up to {FORMAT_VERSION}; \
-                 use a newer xesync"
-            ));
-        }
-        Some(_) => {}
-    }
-
-    // Read from the text once more, so that an error has its line.
-    let (runs, sources) = match json["runs"].as_array() {
-        Some(sources) => (serde_json::from_str(text).map(|it: Several| it.runs), &sources[..]),
-        None => (serde_json::from_str(text).map(|run| vec![run]), std::slice::from_ref(&json)),
-    };
-    if sources.is_empty() || sources.iter().any(|run| run["device"].is_null()) {
+    let top = fields(whole);
+    check_version(field(&top, "format_version"))?;
+    let several: Option<Vec<&RawValue>> = field(&top, "runs");
+    let sources = several.as_deref().unwrap_or(std::slice::from_ref(&whole));
+    if sources.is_empty() || sources.iter().any(|run| !fields(run).contains_key("device")) {
         return Err(format!("it holds no run on a device; {REMEDY}"));
     }
+
+    // Read from the whole text once more, so that an error has its line.
+    let runs = match several {
+        Some(_) => serde_json::from_str(text).map(|it: Several| it.runs),
+        None => serde_json::from_str(text).map(|run| vec![run]),
+    };
     let runs = runs.map_err(|error| error.to_string())?;
-    runs.iter().zip(sources).try_for_each(|(run, source)| check_results(run, source))?;
+    runs.iter().zip(sources).try_for_each(|(run, source)| check_run(run, source))?;
     Ok(runs)
 }
 
-fn check_results(run: &Report, source: &Value) -> Result<(), String> {
+/// Empty if `json` is no object.
+fn fields(json: &RawValue) -> Fields<'_> {
+    serde_json::from_str(json.get()).unwrap_or_default()
+}
+
+/// `None` if it is absent, or no `T`.
+fn field<'a, T: Deserialize<'a>>(fields: &Fields<'a>, name: &str) -> Option<T> {
+    serde_json::from_str(fields.get(name)?.get()).ok()
+}
+
+fn check_version(version: Option<u64>) -> Result<(), String> {
+    match version {
+        None => Err(format!("it has no whole number as its format_version; {REMEDY}")),
+        Some(version) if version > FORMAT_VERSION.into() => Err(format!(
+            "it has format_version {version}, and this xesync reads up to {FORMAT_VERSION}; use a \
+             newer xesync"
+        )),
+        Some(_) => Ok(()),
+    }
+}
+
+fn check_run(run: &Report, source: &RawValue) -> Result<(), String> {
+    check_version(Some(run.format_version.into()))?;
     for part in &run.shards {
         Shard::new(part.index, part.count).map_err(|problem| format!("shards: {problem}"))?;
     }
-    for (index, result) in run.results.iter().enumerate() {
-        let source = &source["results"][index];
+    let sources: Vec<&RawValue> = field(&fields(source), "results").unwrap_or_default();
+    for (result, source) in run.results.iter().zip(sources) {
         // Serde takes flattened counts that it cannot read for counts that are not there.
-        if result.litmus.is_none() && source.get("instances").is_some() {
-            LitmusCounts::deserialize(source)
+        if result.litmus.is_none() && fields(source).contains_key("instances") {
+            // By way of a `Value`, since a line within one result would mislead.
+            let counts = serde_json::from_str::<Value>(source.get());
+            (counts.and_then(LitmusCounts::deserialize))
                 .map_err(|error| format!("{}: {error}", result.name))?;
         }
     }

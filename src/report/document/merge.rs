@@ -1,0 +1,179 @@
+//! Which runs become one, and which of their results stay.
+//!
+//! A merge never makes a run look better than its parts: a pass replaces an unproven result only
+//! if both are from the same card of the same machine.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::mem::take;
+
+use crate::report::origin::Site;
+use crate::report::{Part, Report, Status, TestResult};
+use crate::{Backend, KernelFormat};
+
+/// What the merged runs are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// Each seed keeps a run of its own, and so does each index of a device.
+    Reporting,
+    /// Seeds do not matter, and nor does which card a scheduler gave to which shard.
+    Comparing,
+}
+
+/// What any two runs must share to become one.
+#[derive(PartialEq, Eq, Hash)]
+struct Setup {
+    device: (String, Option<String>, Backend),
+    software: (String, KernelFormat, Option<String>),
+    seed_and_index: Option<(u64, usize)>,
+    /// See [`Part::later_jobs`].
+    later_jobs: usize,
+}
+
+/// Where a run's results were found.
+#[derive(PartialEq, Eq, Hash)]
+struct Whereabouts {
+    index: usize,
+    site: Site,
+    /// Its shards that ran at other sites.
+    elsewhere: Vec<(ShardName, Site)>,
+    /// A run that shows nothing, and gives no reason, would vanish within another.
+    is_empty: bool,
+}
+
+type ShardName = (String, usize, usize);
+
+/// `reports`, in their first order, with those that belong together made one.
+pub(super) fn merge(reports: Vec<Report>, purpose: Purpose) -> Vec<Report> {
+    let mut runs = join_shards(merge_repeats(reports, purpose), purpose);
+    runs.iter_mut().for_each(Report::drop_repeats);
+    runs
+}
+
+/// Merges the runs of each card.
+fn merge_repeats(reports: Vec<Report>, purpose: Purpose) -> Vec<Report> {
+    let mut runs: Vec<Report> = Vec::new();
+    let mut positions: HashMap<(Setup, Whereabouts), usize> = HashMap::new();
+    for report in reports {
+        match positions.entry((report.setup(purpose), report.whereabouts())) {
+            Entry::Occupied(known) => runs[*known.get()].absorb(report),
+            Entry::Vacant(place) => {
+                place.insert(runs.len());
+                runs.push(report);
+            }
+        }
+    }
+    runs
+}
+
+/// Joins shards from different cards and machines, where they have no shard or test in common.
+fn join_shards(reports: Vec<Report>, purpose: Purpose) -> Vec<Report> {
+    struct Joined {
+        position: usize,
+        shards: HashSet<ShardName>,
+        tests: HashSet<String>,
+    }
+
+    let mut runs: Vec<Report> = Vec::new();
+    let mut firsts: HashMap<Setup, Joined> = HashMap::new();
+    for report in reports {
+        if report.shards.is_empty() {
+            runs.push(report);
+            continue;
+        }
+        let shards: HashSet<ShardName> = report.shards.iter().map(Part::name).collect();
+        let tests: HashSet<String> = report.results.iter().map(|it| it.name.clone()).collect();
+        match firsts.entry(report.setup(purpose)) {
+            Entry::Occupied(mut first) => {
+                let first = first.get_mut();
+                if first.shards.is_disjoint(&shards) && first.tests.is_disjoint(&tests) {
+                    first.shards.extend(shards);
+                    first.tests.extend(tests);
+                    runs[first.position].absorb(report);
+                } else {
+                    runs.push(report);
+                }
+            }
+            Entry::Vacant(place) => {
+                place.insert(Joined { position: runs.len(), shards, tests });
+                runs.push(report);
+            }
+        }
+    }
+    runs
+}
+
+impl Part {
+    pub(super) fn name(&self) -> ShardName {
+        (self.tests.clone(), self.count, self.index)
+    }
+}
+
+impl Report {
+    fn setup(&self, purpose: Purpose) -> Setup {
+        let device = &self.device;
+        let version = self.origin.xesync_version.clone();
+        Setup {
+            device: (device.name.clone(), device.pci_id.clone(), device.backend),
+            software: (device.driver_version.clone(), device.kernel_format, version),
+            seed_and_index: (purpose == Purpose::Reporting).then_some((self.seed, device.index)),
+            later_jobs: self.shards.iter().map(|part| part.later_jobs).max().unwrap_or(0),
+        }
+    }
+
+    fn whereabouts(&self) -> Whereabouts {
+        let site = self.origin.site();
+        let sites = self.shards.iter().map(|part| (part.name(), self.origin_of(part).site()));
+        Whereabouts {
+            index: self.device.index,
+            elsewhere: sites.filter(|(_, other)| *other != site).collect(),
+            site,
+            is_empty: self.results.is_empty() && self.ran_nothing(),
+        }
+    }
+
+    fn absorb(&mut self, mut later: Report) {
+        for mut part in take(&mut later.shards) {
+            part.origin = Some(later.origin_of(&part)).filter(|it| **it != self.origin).cloned();
+            self.shards.push(part);
+        }
+        self.results.extend(later.results);
+        self.notes.extend(later.notes);
+        self.errors.extend(later.errors);
+        self.incomplete.extend(later.incomplete);
+        self.error = self.error.take().or(later.error);
+        self.interrupted |= later.interrupted;
+        self.cpu_stood_in |= later.cpu_stood_in;
+        self.all_shards_idle |= later.all_shards_idle;
+    }
+
+    /// Of two results with one name, the more telling stays, or else the later.
+    fn drop_repeats(&mut self) {
+        // Files that do not name their machine may be from two.
+        let is_one_machine = self.origin.machine.is_some();
+        let weight = |result: &TestResult| match result.status {
+            Status::Skipped => 0,
+            Status::Unproven if is_one_machine => 1,
+            Status::Pass | Status::Finding => 2,
+            Status::Unproven => 3,
+            Status::Fail => 4,
+        };
+        let mut places: HashMap<String, usize> = HashMap::new();
+        for result in take(&mut self.results) {
+            let place = *places.entry(result.name.clone()).or_insert(self.results.len());
+            match self.results.get_mut(place) {
+                Some(earlier) if weight(earlier) > weight(&result) => {}
+                Some(earlier) => *earlier = result,
+                None => self.results.push(result),
+            }
+        }
+        let mut refused: HashSet<(String, String)> = HashSet::new();
+        self.errors.retain(|it| refused.insert((it.file.clone(), it.error.clone())));
+        self.drop_repeated_notes();
+    }
+
+    pub(super) fn drop_repeated_notes(&mut self) {
+        let mut notes: HashSet<String> = HashSet::new();
+        self.notes.retain(|note| notes.insert(note.clone()));
+    }
+}
