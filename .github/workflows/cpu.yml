@@ -36,6 +36,9 @@ jobs:
       - name: Write the reports
         if: ${{ !cancelled() }}
         run: ci/with-env ci/runner --device opencl:cpu --no-tests --bench scan/u32 --keep-last-good
+      - name: Make JUnit as red as the job
+        if: failure()
+        run: ci/junit-failure target/runner/results.xml workflow "A step failed."
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

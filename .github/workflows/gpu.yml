@@ -8,6 +8,10 @@ on:
   schedule:
     - cron: "17 2 * * *"
   workflow_dispatch:
+    inputs:
+      accept:
+        description: Make this the last good run, even if tests or devices were lost
+        type: boolean
 
 permissions:
   contents: read
@@ -19,17 +23,20 @@ jobs:
       matrix:
         card: ${{ fromJSON(vars.XESYNC_CARDS || '["arc", "pvc"]') }}
     runs-on: [self-hosted, linux, "${{ matrix.card }}"]
-    timeout-minutes: 150
+    timeout-minutes: 210
     steps:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - name: Check, time and test
         # Shorter than the job's, so that the reports are still uploaded.
-        timeout-minutes: 120
+        timeout-minutes: 180
+        env:
+          ACCEPT: ${{ inputs.accept }}
         run: |
           options=(--device level_zero:gpu)
           [[ $GITHUB_REF == refs/heads/main ]] || options+=(--keep-last-good)
+          [[ $ACCEPT != true ]] || options+=(--accept)
           ci/with-env ci/runner "${options[@]}" --results "$RUNNER_TEMP/results"
         shell: bash
       - name: Test SYCL on Level Zero
@@ -43,6 +50,9 @@ jobs:
             sed 's/^/    /' "$RUNNER_TEMP/results/compare.txt" >>"$GITHUB_STEP_SUMMARY"
           fi
         shell: bash
+      - name: Make JUnit as red as the job
+        if: failure() || cancelled()
+        run: ci/junit-failure "$RUNNER_TEMP/results/results.xml" workflow "A step failed or was cancelled."
       - uses: actions/upload-artifact@v6
         if: always()
         with:
