@@ -5,6 +5,8 @@
 mod command;
 #[path = "litmus_model/reader.rs"]
 mod reader;
+#[path = "litmus_model/slips.rs"]
+mod slips;
 #[path = "litmus_model/verdicts.rs"]
 mod verdicts;
 

@@ -71,6 +71,26 @@ fn dropped_fences_fail_a_file_whose_condition_names_another_state() {
 }
 
 #[test]
+fn a_claim_that_is_false_in_every_instance_fails_and_the_file_is_blamed() {
+    let folder = tempfile::tempdir().unwrap();
+    let adder = "(global atomic_int* x) { atomic_fetch_add(x, 1); }";
+    for (condition, code) in [("forall (x=3)", 1), ("~exists (x=2)", 1), ("forall (x=2)", 0)] {
+        let contents = format!("OPENCL t {{}} P0 {adder} P1 {adder} {condition}");
+        fs::write(folder.path().join("a.litmus"), contents).unwrap();
+        let arguments = ["run", "a.litmus", "--format", "json", "--duration", "0.05"];
+        let output = xesync(folder.path(), &arguments, None);
+        let result = results(&output).remove(0);
+        assert_eq!(output.status.code(), Some(code), "{result:#}");
+        if code == 1 {
+            assert_eq!(result["against_claim"], result["instances"]);
+            let blame = format!("claim `{condition}`; the model blames the file");
+            assert!(result["reason"].as_str().unwrap().contains(&blame), "{result:#}");
+            assert!(!result["summary"].as_str().unwrap().starts_with("0 of"), "{result:#}");
+        }
+    }
+}
+
+#[test]
 fn a_bad_file_is_reported_and_the_others_say_what_became_of_them() {
     let folder = tempfile::tempdir().unwrap();
     for (name, contents) in [

@@ -55,7 +55,8 @@ struct Campaign<'a, 'q> {
     harness: &'a mut Harness<'q>,
     subject: &'a Subject,
     findings: Findings,
-    /// What to provoke: each control's witnesses, and last the test's own weak states.
+    /// What to provoke: each control's witnesses, and last the test's own states. Those are the
+    /// ones that would refute its claim, or if there are none, its weak ones.
     targets: Vec<(Vec<usize>, Evidence)>,
     /// One for each target.
     leaders: Vec<Option<Leader>>,
@@ -76,7 +77,8 @@ pub(super) fn run(
 ) -> Result<Findings> {
     let mut rng = Rng::with_seed(seed);
     let controls = subject.controls.iter().map(|it| (it.witnesses.clone(), it.evidence));
-    let own = (subject.numbers(Outcome::Reordered), Evidence::Reordering);
+    let own = Some(subject.counterexamples()).filter(|states| !states.is_empty());
+    let own = (own.unwrap_or_else(|| subject.numbers(Outcome::Reordered)), Evidence::Reordering);
     let mut campaign = Campaign {
         harness,
         subject,

@@ -5,7 +5,7 @@
 
 use super::model::Verdict;
 use super::plan::MAX_STATES;
-use super::program::{Observable, Operand, Program, Proposition, Value};
+use super::program::{Observable, Operand, Operator, Program, Proposition, Value};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -84,6 +84,46 @@ impl Encoding {
             Some(digit.values[index])
         };
         self.digits.iter().map(value).collect()
+    }
+
+    /// Whether `proposition` is true of a state. It is `None` if that depends on more than is known
+    /// of a value that no execution gives.
+    pub(super) fn truth(&self, proposition: &Proposition, state: &[Option<Value>]) -> Option<bool> {
+        // One part with the `deciding` truth settles the whole, however doubtful the others are.
+        let join = |parts: &[Proposition], deciding: bool| {
+            let truths: Vec<_> = parts.iter().map(|part| self.truth(part, state)).collect();
+            match truths.contains(&Some(deciding)) {
+                true => Some(deciding),
+                false => truths.iter().all(Option::is_some).then_some(!deciding),
+            }
+        };
+        match proposition {
+            Proposition::Compare(operator, a, b) => {
+                match (self.value(*a, state), self.value(*b, state)) {
+                    (Ok(a), Ok(b)) => Some(operator.apply(a, b) != 0),
+                    (Ok(known), Err(excluded)) | (Err(excluded), Ok(known)) => {
+                        let asks_equality = matches!(operator, Operator::Eq | Operator::Ne);
+                        (asks_equality && excluded.contains(&known))
+                            .then_some(*operator == Operator::Ne)
+                    }
+                    (Err(_), Err(_)) => None,
+                }
+            }
+            Proposition::Not(inner) => self.truth(inner, state).map(|truth| !truth),
+            Proposition::All(parts) => join(parts, false),
+            Proposition::Any(parts) => join(parts, true),
+        }
+    }
+
+    /// An operand's value in a state, or else the values that it is known not to have.
+    fn value(&self, operand: Operand, state: &[Option<Value>]) -> Result<Value, &[Value]> {
+        match operand {
+            Operand::Constant(value) => Ok(value),
+            Operand::Observable(wanted) => {
+                let index = self.digits.partition_point(|digit| digit.observable < wanted);
+                state[index].ok_or(&self.digits[index].values)
+            }
+        }
     }
 
     /// As litmus7 writes it. What is not among `named` is left out if it has its only value.

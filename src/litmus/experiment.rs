@@ -10,9 +10,9 @@ use super::harness::Harness;
 use super::layout::Layout;
 use super::model::{self, StateKind, Verdict};
 use super::plan::{Limits, Shape};
-use super::program::{Observable, Program, Value};
+use super::program::{Condition, Observable, Program, Quantifier, Scope, Thread};
 use super::stress::Stress;
-use super::verdict::{Control, Outcome, State, Subject};
+use super::verdict::{Claim, Control, Outcome, State, Subject};
 use super::{campaign, suite, verdict};
 use crate::report::TestResult;
 use crate::{Error, KernelFormat, Queue, Result};
@@ -86,8 +86,11 @@ impl Experiment {
             witnesses: witnesses.iter().map(|state| encoding.number(state)).collect(),
             mc_mutants: mutator.is_some(),
         };
+        let states = states(&program, &test.program.observables(), &verdict, &encoding);
         let subject = Subject {
-            states: states(&program, &test.program.observables(), &verdict, &encoding),
+            claim: claim(&program, &states, &encoding),
+            has_system_scope: has_system_scope(&program),
+            states,
             controls: controls.iter().zip(1..).map(control).collect(),
             race_free: verdict.race.is_none(),
             race: verdict.race.as_ref().map(ToString::to_string),
@@ -156,22 +159,34 @@ fn states(
     }
     let state = |(number, outcome): (usize, Outcome)| {
         let digits = encoding.state(number);
-        // Each unknown value stands apart from the others, and from any that a test would name.
-        let values: Vec<Value> = (digits.iter().zip(Value::MIN + 0x5a5a..))
-            .map(|(value, unknown)| value.unwrap_or(unknown))
-            .collect();
-        let mut filtered_on = program.filter.iter().flat_map(|filter| filter.operands());
-        let is_in_doubt = filtered_on.any(|operand| {
-            let index = verdict.observables.iter().position(|&it| Some(it) == operand.observable());
-            index.is_some_and(|index| digits[index].is_none())
-        });
-        let is_kept = !is_in_doubt && verdict.passes_filter(&values);
+        let is_true = |proposition| encoding.truth(proposition, &digits) == Some(true);
+        let is_kept = program.filter.as_ref().is_none_or(is_true);
         State {
             text: encoding.text(program, named, number),
             outcome: if is_kept { outcome } else { Outcome::Filtered },
-            meets_condition: is_kept && verdict.meets_condition(&values),
+            meets_condition: is_kept && is_true(&program.condition.proposition),
         }
     };
     let cut = State { text: String::new(), outcome: Outcome::Unfinished, meets_condition: false };
     outcomes.into_iter().enumerate().map(state).chain([cut]).collect()
+}
+
+/// What a `~exists` or a `forall` rules out among `states`. An `exists` promises nothing of a run.
+fn claim(program: &Program, states: &[State], encoding: &Encoding) -> Option<Claim> {
+    let Condition { quantifier, proposition, text } = &program.condition;
+    let ruled_out = match quantifier {
+        Quantifier::Exists => return None,
+        Quantifier::NotExists => true,
+        Quantifier::ForAll => false,
+    };
+    let is_breach = |&number: &usize| {
+        states[number].outcome != Outcome::Filtered
+            && encoding.truth(proposition, &encoding.state(number)) == Some(ruled_out)
+    };
+    Some(Claim { text: text.clone(), breaches: (0..encoding.count()).filter(is_breach).collect() })
+}
+
+fn has_system_scope(program: &Program) -> bool {
+    let mut statements = program.threads.iter().flat_map(Thread::statements);
+    statements.any(|statement| statement.action.scope() == Some(Scope::AllDevices))
 }

@@ -194,6 +194,8 @@ impl FenceTest {
             controls: vec![control("no-fence", Variant::NoFence, Evidence::Reordering), second],
             race_free: self.form != Form::RacyBlock,
             race: None,
+            claim: None,
+            has_system_scope: false,
             source: Some(self.source()),
             states,
         }

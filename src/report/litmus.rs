@@ -35,6 +35,9 @@ pub struct LitmusCounts {
     /// The longest of them by the host's clock, from enqueueing it to having its counts.
     #[serde(default)]
     pub(crate) longest_launch_seconds: f64,
+    /// The instances that contradict the file's `~exists` or `forall`.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) against_claim: u64,
     /// Further instances in which a thread gave up on a loop.
     #[serde(default)]
     pub(crate) unfinished: u64,
@@ -50,6 +53,10 @@ pub struct LitmusCounts {
     /// The broken forms of the test that count towards the [`MutationScore`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) mutants: Vec<Mutant>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// How often one control met its test's condition.

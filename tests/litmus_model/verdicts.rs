@@ -452,3 +452,27 @@ fn a_loop_that_only_waits_may_have_a_fence_and_an_assignment() {
     let waiter = "int go = 0; while (!go) { go = LOAD(x, RLX) == 1; FENCE(GLOBAL, ACQ, DEV); }";
     assert_eq!(apart(&[waiter, "STORE(x, 1, RLX);"], "")["exhaustive"], true);
 }
+
+#[test]
+fn a_volatile_access_still_races_and_is_named_as_volatile() {
+    let found = apart(&["*d = 1;", "int r = *(volatile global int*)d;"], "exists (1:r=1)");
+    let [write, read] = [0, 1].map(|index| &found["race"]["accesses"][index]["volatile"]);
+    assert_eq!((write, read), (&Value::Null, &json!(true)));
+
+    let source = MAILBOX.replace("memory_order_acquire", "memory_order_relaxed");
+    let text = LitmusTest::parse("t", source).unwrap().model().unwrap().to_string();
+    let race = "P0's plain write (line 8) races with P1's volatile read (line 18), as `volatile` \
+                does not make an access atomic";
+    assert!(text.contains(race), "{text}");
+}
+
+/// The cycle is in global happens-before, through a barrier on global memory and a flag in local
+/// memory. The flag's accesses are not on it, so no axiom about reads sees it.
+#[test]
+fn happens_before_has_no_cycle_even_if_no_access_is_on_it() {
+    for (spaces, expected) in [("BOTH", Forbidden), ("LOCAL", Allowed)] {
+        let before = format!("int r = LOAD(s, RLX); FENCE({spaces}, ACQ, WG); barrier(GLOBAL);");
+        let after = format!("barrier(GLOBAL); FENCE({spaces}, REL, WG); STORE(s, 1, RLX);");
+        assert_eq!(outcome(&[(0, 0, &before), (0, 0, &after)], "0:r=1"), expected, "{spaces}");
+    }
+}

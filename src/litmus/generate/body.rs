@@ -27,6 +27,8 @@ pub(super) struct Word {
     pub local: bool,
     /// The index into `at`. It is in range whatever the variables hold.
     pub slot: Expression,
+    /// This matters only to a plain access, since OpenCL's atomic functions are all volatile.
+    pub volatile: bool,
 }
 
 /// Orders and scopes are ones that OpenCL allows in their place.

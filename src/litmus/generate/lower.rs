@@ -42,7 +42,8 @@ pub(in crate::litmus) fn lower(
                 let home = &layout.homes[location];
                 reads_locals |= home.owner.is_some();
                 let steps = home.owner.map_or(&mut last, |thread| &mut parts[thread]);
-                let word = Word { local: home.owner.is_some(), slot: number(home.slot + index) };
+                let slot = number(home.slot + index);
+                let word = Word { local: home.owner.is_some(), slot, volatile: false };
                 steps.push(Step::Load(SCRATCH, word, None));
                 (steps, SCRATCH)
             }
@@ -190,7 +191,7 @@ impl Lowering<'_> {
             binary(Operator::Lt, index.clone(), number(home.cells)),
         );
         let slot = binary(Operator::Add, number(home.slot), binary(Operator::Mul, index, in_range));
-        Word { local: home.owner.is_some(), slot }
+        Word { local: home.owner.is_some(), slot, volatile: address.volatile }
     }
 }
 

@@ -32,6 +32,10 @@ impl Body {
         Ok(spirv)
     }
 
+    pub(super) fn to_source(&self, shape: &Shape, device: &DeviceInfo) -> String {
+        source::emit(self, &Harness::constants(shape, device))
+    }
+
     pub(super) fn load(
         &self,
         shape: &Shape,
@@ -44,8 +48,7 @@ impl Body {
                 Module::with_spirv(context, NAME, &self.to_spirv(shape, device)?)
             }
             KernelFormat::OpenClC => {
-                let text = source::emit(self, &Harness::constants(shape, device));
-                Module::from_source(context, NAME, &text)
+                Module::from_source(context, NAME, &self.to_source(shape, device))
             }
         }
     }

@@ -34,11 +34,11 @@ fn block(steps: &[Step]) -> String {
 fn statement(step: &Step) -> String {
     match step {
         Step::Set(variable, value) => format!("v{variable} = {};", term(value)),
-        Step::Load(variable, word, None) => format!("v{variable} = *({});", pointer(word)),
+        Step::Load(variable, word, None) => format!("v{variable} = {};", plain(word)),
         Step::Load(variable, word, Some(atomic)) => {
             format!("XESYNC_LOAD(v{variable}, {}, {});", place(word), manner(*atomic))
         }
-        Step::Store(word, value, None) => format!("*({}) = {};", pointer(word), term(value)),
+        Step::Store(word, value, None) => format!("{} = {};", plain(word), term(value)),
         Step::Store(word, value, Some(atomic)) => {
             format!("XESYNC_STORE({}, {}, {});", place(word), term(value), manner(*atomic))
         }
@@ -126,6 +126,13 @@ fn memory(local: bool) -> &'static str {
 
 fn pointer(word: &Word) -> String {
     format!("{} + at[{}]", if word.local { "locals" } else { "globals" }, term(&word.slot))
+}
+
+/// What a plain load reads, or a plain store assigns to.
+fn plain(word: &Word) -> String {
+    let space = if word.local { "local" } else { "global" };
+    let cast = if word.volatile { format!("(volatile {space} uint *)") } else { String::new() };
+    format!("*{cast}({})", pointer(word))
 }
 
 fn place(word: &Word) -> String {

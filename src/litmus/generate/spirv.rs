@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Block, Builder, Instruction, Operand};
-use rspirv::spirv::{self, MemorySemantics, Op, StorageClass, Word as Id};
+use rspirv::spirv::{self, MemoryAccess, MemorySemantics, Op, StorageClass, Word as Id};
 
 use super::body::{Body, CHOICE, RESULT, ROLE, Step, THREAD, Variable, Word};
 use crate::litmus::program::{Atomic, Expression, Fence, MemoryOrder, Operator, Scope, Update};
@@ -134,15 +134,23 @@ impl Emitter {
                 let value = self.term(value);
                 self.set(*variable, value);
             }
+            Step::Load(variable, word, None) => {
+                let operands = plain_operands(word, &self.access(word, None));
+                let value = self.push(Op::Load, Some(self.uint), operands);
+                self.set(*variable, value);
+            }
             Step::Load(variable, word, atomic) => {
                 let operands = self.access(word, *atomic);
-                let op = if atomic.is_some() { Op::AtomicLoad } else { Op::Load };
-                self.assign(*variable, op, &operands);
+                self.assign(*variable, Op::AtomicLoad, &operands);
             }
             Step::Store(word, value, atomic) => {
                 let mut operands = self.access(word, *atomic);
                 operands.push(self.term(value));
-                self.effect(if atomic.is_some() { Op::AtomicStore } else { Op::Store }, &operands);
+                if atomic.is_some() {
+                    self.effect(Op::AtomicStore, &operands);
+                } else {
+                    self.push(Op::Store, None, plain_operands(word, &operands));
+                }
             }
             Step::Update(old, word, update, operand, atomic) => {
                 let mut operands = self.access(word, Some(*atomic));
@@ -293,6 +301,12 @@ impl Emitter {
         block.instructions.push(Instruction::new(op, type_id, id, operands));
         id.unwrap_or(0)
     }
+}
+
+/// The operands of a plain load or store of `word`: `ids`, and a flag if it is volatile.
+fn plain_operands(word: &Word, ids: &[Id]) -> Vec<Operand> {
+    let flag = word.volatile.then_some(Operand::MemoryAccess(MemoryAccess::VOLATILE));
+    ids.iter().copied().map(Operand::IdRef).chain(flag).collect()
 }
 
 /// The instruction, and whether it gives a truth value.

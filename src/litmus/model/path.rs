@@ -42,6 +42,8 @@ pub(super) enum Kind {
         cell: Cell,
         reads: bool,
         writes: Option<Symbol>,
+        /// No axiom asks: every access is an event already, and `volatile` synchronises nothing.
+        volatile: bool,
     },
     Fence(Fence),
 }

@@ -72,7 +72,7 @@ impl<'a> Skeleton<'a> {
 
         let initial_write = |&cell: &Cell| {
             let value = Symbol::Known(program.locations[cell.location].initial[cell.index]);
-            let kind = Kind::Access { cell, reads: false, writes: Some(value) };
+            let kind = Kind::Access { cell, reads: false, writes: Some(value), volatile: false };
             Event { line: 0, kind, atomic: None, after: 0 }
         };
         let mut skeleton = Skeleton {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::axioms::{Model, Witness};
 use super::budget::{Budget, Limit, MAX_STATES};
-use super::path::{Cell, Cut, Symbol};
+use super::path::{Cell, Cut, Kind, Symbol};
 use super::schedule;
 use super::search::{self, Candidate, Visitor};
 use super::skeleton::Skeleton;
@@ -298,6 +298,8 @@ fn race(program: &Program, skeleton: &Skeleton, (a, b): (usize, usize)) -> Optio
             line: event.line,
             writes: event.written().is_some(),
             atomic: event.atomic.is_some(),
+            volatile: event.atomic.is_none()
+                && matches!(event.kind, Kind::Access { volatile: true, .. }),
         })
     };
     let Cell { location, index } = skeleton.events[a].cell()?;

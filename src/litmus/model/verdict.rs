@@ -66,6 +66,9 @@ pub(crate) struct RacingAccess {
     pub line: usize,
     pub writes: bool,
     pub atomic: bool,
+    /// Never true of an atomic access.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub volatile: bool,
 }
 
 impl Verdict {
@@ -133,6 +136,8 @@ impl fmt::Display for Race {
         write!(f, "on {}, {a} races with {b}", self.location)?;
         if a.atomic && b.atomic {
             f.write_str(", as they do not share one scope that holds both threads")?;
+        } else if a.volatile || b.volatile {
+            f.write_str(", as `volatile` does not make an access atomic")?;
         }
         Ok(())
     }
@@ -140,7 +145,11 @@ impl fmt::Display for Race {
 
 impl fmt::Display for RacingAccess {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let manner = if self.atomic { "atomic" } else { "plain" };
+        let manner = match (self.atomic, self.volatile) {
+            (true, _) => "atomic",
+            (false, true) => "volatile",
+            (false, false) => "plain",
+        };
         let access = if self.writes { "write" } else { "read" };
         write!(f, "P{}'s {manner} {access} (line {})", self.thread, self.line)
     }

@@ -28,7 +28,8 @@ impl<'a> Walk<'a> {
 
     pub fn access(mut self, statement: &Statement, cell: Cell) -> Walks<'a> {
         let line = statement.line;
-        let access = |reads, writes| Kind::Access { cell, reads, writes };
+        let volatile = statement.action.access().is_some_and(|(address, _)| address.volatile);
+        let access = |reads, writes| Kind::Access { cell, reads, writes, volatile };
         match &statement.action {
             Action::Load { register, atomic, .. } => {
                 self.path.registers[*register] = self.next_read()?;

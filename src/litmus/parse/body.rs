@@ -1,10 +1,12 @@
 //! Lowers a thread's C statements, so that each memory access is a statement of its own.
 
+use std::collections::HashSet;
 use std::mem;
 
 use super::MAX_REGISTERS;
 use super::diagnostic::{Lines, Parsed, Problem};
 use super::resolve::{Type, check_index, find};
+use super::spelling::{did_you_mean, likely, suggestion};
 use super::syntax::{self, Form, Initial, InitialValues, Name};
 use crate::litmus::program::{
     Action, Address, Expression, Location, LocationId, Operator, Register, RegisterId, Space,
@@ -13,6 +15,8 @@ use crate::litmus::program::{
 
 pub(super) struct Body<'a> {
     locations: &'a [Location],
+    /// The names of those that this thread sees as volatile.
+    volatile: HashSet<&'a str>,
     lines: &'a Lines<'a>,
     warnings: &'a mut Vec<String>,
     registers: Vec<Register>,
@@ -21,13 +25,21 @@ pub(super) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(locations: &'a [Location], lines: &'a Lines, warnings: &'a mut Vec<String>) -> Self {
-        Body { locations, lines, warnings, registers: Vec::new(), block: Vec::new() }
+    pub fn new(
+        locations: &'a [Location],
+        volatile: HashSet<&'a str>,
+        lines: &'a Lines,
+        warnings: &'a mut Vec<String>,
+    ) -> Self {
+        Body { locations, volatile, lines, warnings, registers: Vec::new(), block: Vec::new() }
     }
 
     /// Gives a register the value that the initial state has for it.
     pub fn initialise(&mut self, entry: &Initial) -> Parsed<()> {
         let name = entry.variable.name;
+        if self.find_register(name.text).is_some() {
+            return Err(Problem::new(name.at, format!("`{}` is initialised twice", name.text)));
+        }
         let register = self.declare(name)?;
         match entry.values {
             None => {}
@@ -126,7 +138,9 @@ impl<'a> Body<'a> {
                 self.push(at, Action::Load { register, address, atomic: None });
                 Ok(Expression::Register(register))
             }
-            Form::AddressOf(_) => Err(Problem::new(at, "expected an integer, found an address")),
+            Form::AddressOf(_) | Form::PointerCast(..) => {
+                Err(Problem::new(at, "expected an integer, found an address"))
+            }
             Form::Binary(operator, left, right) => {
                 let (a, b) =
                     self.unsequenced(at, |body| body.value(left), |body| body.value(right))?;
@@ -205,19 +219,24 @@ impl<'a> Body<'a> {
         match &pointer.form {
             Form::Name(text) => {
                 let location = self.location(Name { at, text })?;
-                Ok(Address { location, index: Expression::Constant(0) })
+                let volatile = self.volatile.contains(self.locations[location].name.as_str());
+                Ok(Address { location, index: Expression::Constant(0), volatile })
+            }
+            Form::PointerCast(words, inner) => {
+                let volatile = Type::read(words)?.volatile;
+                Ok(Address { volatile, ..self.unchecked_address(inner)? })
             }
             Form::AddressOf(inner) => match &inner.form {
                 Form::Dereference(pointer) => self.unchecked_address(pointer),
                 _ => Err(Problem::new(at, "a location is already a pointer, so it needs no `&`")),
             },
             Form::Binary(operator @ (Operator::Add | Operator::Sub), base, offset) => {
-                let (Address { location, index }, offset) = self.unsequenced(
+                let (base, offset) = self.unsequenced(
                     at,
                     |body| body.unchecked_address(base),
                     |body| body.value(offset),
                 )?;
-                Ok(Address { location, index: Expression::binary(*operator, index, offset) })
+                Ok(Address { index: Expression::binary(*operator, base.index, offset), ..base })
             }
             _ => Err(Problem::new(at, "expected a location, such as `x` or `y + r0`")),
         }
@@ -243,8 +262,11 @@ impl<'a> Body<'a> {
                 Ok(id)
             }
             _ => {
-                let hint = "add it to the thread's parameters";
-                Err(Problem::new(at, format!("there is no location `{text}`; {hint}")))
+                let hint = match likely(text, self.locations.iter().map(|it| it.name.as_str())) {
+                    Some(meant) => did_you_mean(meant),
+                    None => "; add it to the thread's parameters".to_owned(),
+                };
+                Err(Problem::new(at, format!("there is no location `{text}`{hint}")))
             }
         }
     }
@@ -256,7 +278,11 @@ impl<'a> Body<'a> {
     pub fn register(&self, name: Name) -> Parsed<RegisterId> {
         self.find_register(name.text).ok_or_else(|| match find(self.locations, name.text) {
             Some(_) => not_a_register(name),
-            None => Problem::new(name.at, format!("the register `{}` is not declared", name.text)),
+            None => {
+                let known = self.registers.iter().filter_map(|it| it.name.as_deref());
+                let (text, hint) = (name.text, suggestion(name.text, known));
+                Problem::new(name.at, format!("the register `{text}` is not declared{hint}"))
+            }
         })
     }
 

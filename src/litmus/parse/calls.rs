@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::body::Body;
 use super::diagnostic::{Parsed, Problem};
+use super::spelling::suggestion;
 use super::syntax::{self, Form, Name};
 use crate::litmus::program::{
     Action, Atomic, Expression, Fence, MemoryOrder, Operator, Scope, Update,
@@ -102,7 +103,11 @@ impl Body<'_> {
         let (address, desired) = self.address_and_value(&arguments[0], &arguments[2])?;
         let (old, succeeded) = (self.temporary(at)?, self.temporary(at)?);
         let value = Expression::Register(old);
-        let (expected, write_back) = if let Form::AddressOf(inner) = &arguments[1].form
+        let mut pointer = &arguments[1];
+        while let Form::PointerCast(_, inner) = &pointer.form {
+            pointer = inner;
+        }
+        let (expected, write_back) = if let Form::AddressOf(inner) = &pointer.form
             && let Form::Name(text) = inner.form
         {
             let register = self.register(Name { at: inner.at, text })?;
@@ -170,7 +175,8 @@ impl Call<'_> {
             name => {
                 let order = lookup(&OLD_FENCES, name).ok_or_else(|| {
                     let known = "OpenCL C 2.0's atomic functions, fences and barriers";
-                    Problem::new(self.function.at, format!("`{name}` is not one of {known}"))
+                    let hint = suggestion(name, function_names().iter().map(String::as_str));
+                    Problem::new(self.function.at, format!("`{name}` is not one of {known}{hint}"))
                 })?;
                 self.check_count(1..=1)?;
                 Ok(Action::Fence { fence: fence(Scope::WorkGroup)?, order })
@@ -194,6 +200,16 @@ impl Call<'_> {
     }
 }
 
+/// Every function that a thread may call.
+fn function_names() -> Vec<String> {
+    let exchanges = ["atomic_compare_exchange_strong", "atomic_compare_exchange_weak"];
+    let atomics = ["atomic_load", "atomic_store"].into_iter().chain(exchanges);
+    let atomics = atomics.chain(UPDATES.map(|(name, _)| name));
+    let fences = ["atomic_work_item_fence", "fence", "barrier", "work_group_barrier"];
+    let fences = fences.into_iter().chain(OLD_FENCES.map(|(name, _)| name)).map(String::from);
+    atomics.flat_map(|name| [name.into(), format!("{name}_explicit")]).chain(fences).collect()
+}
+
 /// Whether a fence's flags name global memory, and whether they name local memory.
 fn flags(argument: &syntax::Expression) -> Parsed<(bool, bool)> {
     match &argument.form {
@@ -207,14 +223,14 @@ fn flags(argument: &syntax::Expression) -> Parsed<(bool, bool)> {
 }
 
 fn constant<T: Copy>(table: &[(&str, T)], argument: &syntax::Expression) -> Parsed<T> {
+    let names: Vec<&str> = table.iter().map(|(name, _)| *name).collect();
     let found = match argument.form {
         Form::Name(name) => match lookup(table, name) {
             Some(value) => return Ok(value),
-            None => format!(", found `{name}`"),
+            None => format!(", found `{name}`{}", suggestion(name, names.iter().copied())),
         },
         _ => String::new(),
     };
-    let names: Vec<&str> = table.iter().map(|(name, _)| *name).collect();
     Err(Problem::new(argument.at, format!("expected one of {}{found}", names.join(", "))))
 }
 

@@ -160,7 +160,8 @@ peg::parser! {
               { Place { device, group } }
 
         rule parameter() -> Parameter<'input>
-            = words:name()+ sign("*") type_words() name:name() { Parameter { words, name } }
+            = words:name()+ sign("*") pointer_words:type_words() name:name()
+              { Parameter { words, pointer_words, name } }
 
         rule block(depth: usize) -> Vec<Statement<'input>>
             = sign("{") statements:statement(depth)* sign("}") { statements }
@@ -244,15 +245,22 @@ peg::parser! {
               { Expression { at, form: Form::Dereference(a.into()) } }
             / at:position!() quiet!{ sign("&") } a:unary()
               { Expression { at, form: Form::AddressOf(a.into()) } }
-            / cast() a:unary() { a }
+            / pointee:cast() a:unary()
+            {
+                match pointee {
+                    Some(words) => Expression { at: a.at, form: Form::PointerCast(words, a.into()) },
+                    None => a,
+                }
+            }
             / quiet!{ &"(" } !cast() inner:bracketed() { inner }
             / at:position!() at_digit() value:count() { number(at, value.cast_signed()) }
             / at_name() named:named() { named }
             / expected!("an expression")
 
-        rule cast()
-            = quiet!{ sign("(") type_words() (keyword("int") / keyword("atomic_int"))
-                      optional("*") sign(")") }
+        /// Gives the qualifiers of a cast to a pointer. A cast to an integer changes nothing.
+        rule cast() -> Option<Vec<Name<'input>>>
+            = quiet!{ sign("(") words:type_words() (keyword("int") / keyword("atomic_int"))
+                      star:$(sign("*"))? sign(")") { star.and(Some(words)) } }
 
         rule named() -> Expression<'input>
             = name:name() arguments:arguments()?

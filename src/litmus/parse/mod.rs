@@ -2,7 +2,8 @@
 //!
 //! [`header`] reads up to the initial state, [`comments`] blanks the comments in the rest, and
 //! [`grammar`] makes a [`syntax`] tree of that. [`resolve`] turns the tree into a [`Program`],
-//! with [`placement`], [`body`] and [`calls`] for the threads.
+//! with [`placement`], [`body`] and [`calls`] for the threads. [`slips`] then looks for typing
+//! mistakes that left the file well formed, and [`spelling`] finds the name that was meant.
 
 mod body;
 mod calls;
@@ -12,6 +13,8 @@ mod grammar;
 mod header;
 mod placement;
 mod resolve;
+mod slips;
+mod spelling;
 mod syntax;
 
 use diagnostic::{Lines, Parsed, Problem};
@@ -50,7 +53,9 @@ fn program(source: &str, lines: &Lines) -> Parsed<Program> {
     let header = header::read(source)?;
     let code = comments::blank(source, header.end)?;
     let test = grammar::parse(&code).map_err(|problem| column_layout(&code).unwrap_or(problem))?;
-    resolve::program(header.name, &test, source, lines)
+    let mut program = resolve::program(header.name, &test, source, lines)?;
+    program.warnings.extend(slips::check(&test, &program)?);
+    Ok(program)
 }
 
 /// Finds the `P0 | P1 ;` line that heads threads written side by side.

@@ -1,8 +1,11 @@
 //! From the syntax tree to a program: the locations, the threads and the condition.
 
+use std::collections::HashSet;
+
 use super::body::Body;
 use super::diagnostic::{Lines, Parsed, Problem};
 use super::placement::{self, thread_index};
+use super::spelling::{did_you_mean, likely, suggestion};
 use super::syntax::{self, Initial, InitialValues, Name, Test, Variable};
 use super::{MAX_CELLS, MAX_THREADS};
 use crate::litmus::program::{
@@ -17,7 +20,7 @@ pub(super) fn program(name: String, test: &Test, source: &str, lines: &Lines) ->
     let mut threads = Vec::new();
     for (thread, (device, group)) in test.threads.iter().zip(placement::resolve(test)?) {
         let number = thread.name.number;
-        let mut body = Body::new(&locations, lines, &mut warnings);
+        let mut body = Body::new(&locations, volatile_names(test, thread)?, lines, &mut warnings);
         for entry in &test.initial {
             if entry.variable.thread.is_some_and(|owner| owner.number == number) {
                 body.initialise(entry)?;
@@ -76,10 +79,34 @@ fn locations(test: &Test) -> Parsed<Vec<Location>> {
             None => add(&mut locations, parameter.name, 1)?,
         };
         let declared = Type::read(&parameter.words)?;
+        parameter.pointer_words.iter().try_for_each(check_pointer_word)?;
         locations[id].declared_atomic &= declared.atomic;
         set_space(&mut locations[id], declared.space, parameter.name)?;
     }
     Ok(locations)
+}
+
+/// The locations that `thread` sees as volatile, by its parameters or by the initial state.
+fn volatile_names<'a>(test: &Test<'a>, thread: &syntax::Thread<'a>) -> Parsed<HashSet<&'a str>> {
+    let shared = test.initial.iter().filter(|entry| entry.variable.thread.is_none());
+    let declarations = (shared.map(|entry| (&entry.words, entry.variable.name)))
+        .chain(thread.parameters.iter().map(|parameter| (&parameter.words, parameter.name)));
+    let mut names = HashSet::new();
+    for (words, name) in declarations {
+        names.extend(Type::read(words)?.volatile.then_some(name.text));
+    }
+    Ok(names)
+}
+
+/// In `int* global x`, the word would not qualify the location, which would have no space.
+fn check_pointer_word(word: &Name) -> Parsed<()> {
+    match word.text.trim_matches('_') {
+        "const" | "restrict" | "volatile" | "private" => Ok(()),
+        "global" | "local" => {
+            Err(Problem::new(word.at, format!("`{}` belongs before the `*`", word.text)))
+        }
+        _ => Err(Problem::new(word.at, format!("expected `,` or `)` after `{}`", word.text))),
+    }
 }
 
 fn initialise(locations: &mut Vec<Location>, entry: &Initial) -> Parsed<()> {
@@ -134,20 +161,32 @@ pub(super) fn find(locations: &[Location], name: &str) -> Option<LocationId> {
 pub(super) struct Type {
     pub space: Space,
     pub atomic: bool,
+    pub volatile: bool,
 }
 
 impl Type {
     pub fn read(words: &[Name]) -> Parsed<Type> {
-        let mut read = Type { space: Space::Unqualified, atomic: false };
+        let mut read = Type { space: Space::Unqualified, atomic: false, volatile: false };
         for word in words {
             match word.text.trim_start_matches("__") {
-                "global" | "global_fga" | "global_fgb" => read.space = Space::Global,
-                "local" => read.space = Space::Local,
+                "global" | "global_fga" | "global_fgb" if read.space != Space::Local => {
+                    read.space = Space::Global;
+                }
+                "local" if read.space != Space::Global => read.space = Space::Local,
+                "global" | "global_fga" | "global_fgb" | "local" => {
+                    return Err(Problem::new(word.at, "this is both global and local; choose one"));
+                }
+                "volatile" => read.volatile = true,
                 "atomic_int" | "_Atomic" => read.atomic = true,
-                "int" | "volatile" | "const" | "generic" | "private" => {}
+                "int" | "const" | "generic" | "private" => {}
                 _ => {
                     let known = "`int` or `atomic_int`, with `global`, `local` or `volatile`";
-                    let message = format!("expected {known}, found `{}`", word.text);
+                    // Another type, such as `atomic_uint`, is no slip for one of these.
+                    let is_type =
+                        ["uint", "long", "float"].iter().any(|it| word.text.ends_with(it));
+                    let words = ["int", "atomic_int", "global", "local", "volatile"];
+                    let hint = suggestion(word.text, words.into_iter().filter(|_| !is_type));
+                    let message = format!("expected {known}, found `{}`{hint}", word.text);
                     return Err(Problem::new(word.at, message));
                 }
             }
@@ -192,6 +231,12 @@ impl Names<'_> {
         }
     }
 
+    /// Such as `1:r0`, for the first thread that has a register of this name.
+    fn register_called(&self, name: &str) -> Option<String> {
+        let owner = self.threads.iter().find(|it| it.register_names().any(|own| own == name))?;
+        Some(format!("{}:{name}", owner.number))
+    }
+
     fn observable(&self, variable: &Variable) -> Parsed<Observable> {
         let Name { at, text } = variable.name;
         let location = find(self.locations, text);
@@ -203,13 +248,21 @@ impl Names<'_> {
             }
             // Otherwise `0:x` is P0's parameter, and stands for the location.
             if location.is_none() {
-                let message = format!("P{} has no register `{text}`", owner.number);
+                let hint = match self.register_called(text) {
+                    Some(elsewhere) => did_you_mean(&elsewhere),
+                    None => suggestion(text, self.threads[thread].register_names()),
+                };
+                let message = format!("P{} has no register `{text}`{hint}", owner.number);
                 return Err(Problem::new(at, message));
             }
         }
         let location = location.ok_or_else(|| {
-            let hint = format!("a register needs its thread, as in `0:{text}`");
-            Problem::new(at, format!("there is no location `{text}`; {hint}"))
+            let names = self.locations.iter().map(|location| location.name.as_str());
+            let hint = match self.register_called(text).as_deref().or(likely(text, names)) {
+                Some(meant) => did_you_mean(meant),
+                None => format!("; a register needs its thread, as in `0:{text}`"),
+            };
+            Problem::new(at, format!("there is no location `{text}`{hint}"))
         })?;
         let index = variable.index.unwrap_or(0) as usize;
         check_index(&self.locations[location], index as i64, at)?;

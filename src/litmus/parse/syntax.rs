@@ -61,6 +61,8 @@ pub(super) struct Place {
 pub(super) struct Parameter<'a> {
     /// Its qualifiers and the type that it points to.
     pub words: Vec<Name<'a>>,
+    /// The words after the `*`, which qualify the pointer itself.
+    pub pointer_words: Vec<Name<'a>>,
     pub name: Name<'a>,
 }
 
@@ -92,6 +94,8 @@ pub(super) enum Form<'a> {
     /// `*p`, and `p[i]` as `*(p + i)`.
     Dereference(Box<Expression<'a>>),
     AddressOf(Box<Expression<'a>>),
+    /// `(volatile global int*) p`, with the words before `int`.
+    PointerCast(Vec<Name<'a>>, Box<Expression<'a>>),
     /// `-a`, `!a` and `~a` are spelled with these too.
     Binary(Operator, Box<Expression<'a>>, Box<Expression<'a>>),
     AndAlso(Box<Expression<'a>>, Box<Expression<'a>>),

@@ -79,15 +79,21 @@ pub(crate) struct Register {
 }
 
 impl Program {
-    /// What the condition, `locations` and `filter` name, sorted; everything if they name nothing.
+    /// What a final state shows: what the test names, or everything if it names nothing.
     pub fn observables(&self) -> Vec<Observable> {
+        let named = self.named_observables();
+        if named.is_empty() { self.all_observables() } else { named }
+    }
+
+    /// What the condition, `locations` and `filter` name, sorted.
+    pub fn named_observables(&self) -> Vec<Observable> {
         let propositions = self.filter.iter().chain([&self.condition.proposition]);
         let operands = propositions.flat_map(Proposition::operands);
         let mut named: Vec<Observable> =
             operands.filter_map(Operand::observable).chain(self.shown.iter().copied()).collect();
         named.sort();
         named.dedup();
-        if named.is_empty() { self.all_observables() } else { named }
+        named
     }
 
     /// Every named register and every memory cell, sorted.
@@ -122,6 +128,10 @@ impl Program {
 }
 
 impl Thread {
+    pub fn register_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.registers.iter().filter_map(|register| register.name.as_deref())
+    }
+
     /// Every statement, nested ones included, in the order of the text.
     pub fn statements(&self) -> Vec<&Statement> {
         let mut found = Vec::new();

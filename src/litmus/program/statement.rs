@@ -78,6 +78,9 @@ pub(crate) enum Action {
 pub(crate) struct Address {
     pub location: LocationId,
     pub index: Expression,
+    /// Whether it is reached through a pointer to `volatile`. A compiler must then make a plain
+    /// access as it is written, and may not merge it with another or drop it. It is still plain.
+    pub volatile: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +159,14 @@ impl Action {
             Action::Update { address, atomic, .. }
             | Action::CompareExchange { address, atomic, .. } => Some((address, Some(*atomic))),
             _ => None,
+        }
+    }
+
+    /// The scope of an atomic access, a fence or a barrier.
+    pub fn scope(&self) -> Option<Scope> {
+        match self {
+            Action::Fence { fence, .. } | Action::Barrier { fence, .. } => Some(fence.scope),
+            _ => self.access()?.1.map(|atomic| atomic.scope),
         }
     }
 }

@@ -85,6 +85,8 @@ fn a_kernel_that_does_not_execute_is_a_failure() {
         controls: Vec::new(),
         race_free: true,
         race: None,
+        claim: None,
+        has_system_scope: false,
         source: None,
     };
     with_relay(|queue, module| {

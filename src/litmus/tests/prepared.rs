@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rspirv::dr;
-use rspirv::spirv::Op;
+use rspirv::spirv::{MemoryAccess, Op};
 
 use super::{experiment, parsed};
 use crate::litmus::experiment::Experiment;
@@ -190,5 +190,88 @@ fn atomics_and_fences_carry_their_scope_order_and_storage_class() {
         (Op::ControlBarrier, vec![group, device, seq_cst | global | local]),
     ] {
         assert!(found.contains(&expected), "{expected:?}");
+    }
+}
+
+#[test]
+fn volatile_accesses_are_volatile_in_both_kinds_of_kernel() {
+    let device = testing::contexts()[0].info();
+    // The volatile loads and stores: first in the SPIR-V, and then in the source.
+    let counts = |initial: &str, pointee: &str, body: &str| {
+        let text = format!("OPENCL t {{ {initial} }} P0 ({pointee}* x) {{ {body} }} exists (x=1)");
+        let experiment = experiment(&text);
+        let variants = 1 + experiment.subject.controls.len();
+        let module = dr::load_bytes(experiment.spirv(device).to_bytes()).unwrap();
+        let flag = dr::Operand::MemoryAccess(MemoryAccess::VOLATILE);
+        let flagged = || module.all_inst_iter().filter(|line| line.operands.contains(&flag));
+        let source = experiment.body.to_source(&experiment.shape, device);
+        let space = if pointee.contains("local") { "local" } else { "global" };
+        let count = |op: Op| flagged().filter(|line| line.class.opcode == op).count();
+        let casts = |before: &str| source.matches(&format!("{before}*(volatile {space} ")).count();
+        ([count(Op::Load), count(Op::Store), casts("= "), casts("\n")], variants)
+    };
+    let body = "*x = 1; int a = *x; int b = x[0];";
+    let (harness, _) = counts("", "global int", body);
+    assert_eq!(harness[2..], [0, 0]);
+    for (initial, pointee, body, loads, stores) in [
+        ("", "volatile global int", body, 2, 1),
+        ("", "local int volatile", body, 2, 1),
+        ("volatile int x = 0;", "global int", body, 2, 1),
+        ("", "global int", "*x = 1; int a = *(volatile global int*)x;", 1, 0),
+        ("", "volatile global int", "*x = 1; int a = *(global int*)x;", 0, 1),
+        ("", "global int* volatile y, global int", body, 0, 0),
+    ] {
+        let (found, variants) = counts(initial, pointee, body);
+        let (loads, stores) = (loads * variants, stores * variants);
+        let expected = [harness[0] + loads, harness[1] + stores, loads, stores];
+        assert_eq!(found, expected, "{initial} {pointee} {body}");
+    }
+}
+
+#[test]
+fn a_claim_rules_out_only_the_states_that_surely_contradict_it() {
+    let breaches = |clauses: &str| {
+        let subject = experiment(&format!(
+            "OPENCL t {{}} P0 (global int* x) {{ *x = 1; }} P1 (global int* x) {{ *x = 2; }} {clauses}"
+        ))
+        .subject;
+        let states = subject.claim?.breaches.into_iter().map(|it| subject.states[it].text.clone());
+        Some(states.collect::<Vec<_>>().join(" "))
+    };
+    assert_eq!(breaches("exists (x=1)"), None);
+    for (clauses, expected) in [
+        ("~exists (x=1)", "x=1;"),
+        ("forall (x=1)", "x=other; x=2;"),
+        ("~exists (~(x=1))", "x=other; x=2;"),
+        // A value that no execution gives may lie on either side of 1.
+        ("forall (x > 1)", "x=1;"),
+        ("~exists (x <= 1)", "x=1;"),
+        (r"forall (x > 0 /\ x = 2)", "x=other; x=0; x=1;"),
+        (r"forall (x > 1 \/ x = 1)", ""),
+        ("filter (x != 2) forall (x=1)", "x=other;"),
+    ] {
+        assert_eq!(breaches(clauses).unwrap(), expected, "{clauses}");
+    }
+}
+
+#[test]
+fn a_stray_value_is_forbidden_if_the_filter_surely_keeps_it() {
+    let text = "OPENCL t {} P0 (global int* x) { *x = 1; } filter (x != 0) exists (x=1)";
+    let states = experiment(text).subject.states;
+    assert_eq!((&*states[0].text, states[0].outcome), ("x=other;", Outcome::Forbidden));
+}
+
+#[test]
+fn system_scope_is_noticed_wherever_it_stands() {
+    for body in [
+        "if (*x) atomic_load_explicit(x, memory_order_relaxed, SCOPE);",
+        "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, SCOPE);",
+        "work_group_barrier(CLK_GLOBAL_MEM_FENCE, SCOPE);",
+    ] {
+        for (scope, expected) in [("all_svm_devices", true), ("device", false)] {
+            let body = body.replace("SCOPE", &format!("memory_scope_{scope}"));
+            let text = format!("OPENCL t {{}} P0 (global atomic_int* x) {{ {body} }} exists (x=1)");
+            assert_eq!(experiment(&text).subject.has_system_scope, expected, "{body}");
+        }
     }
 }
