@@ -3,6 +3,9 @@
 #[path = "litmus_model/command.rs"]
 #[cfg(feature = "cli")]
 mod command;
+#[path = "litmus_model/corpus.rs"]
+#[cfg(feature = "cli")]
+mod corpus;
 #[path = "litmus_model/reader.rs"]
 mod reader;
 #[path = "litmus_model/slips.rs"]
