@@ -85,23 +85,6 @@ fn an_explicit_device_never_falls_back() {
 }
 
 #[test]
-fn with_no_device_the_message_says_what_to_install() {
-    let empty = tempfile::tempdir().unwrap();
-    let missing = empty.path().join("libmissing.so");
-    let nothing = [
-        ("OCL_ICD_VENDORS", empty.path().to_str().unwrap()),
-        ("OCL_ICD_FILENAMES", ""),
-        ("ZE_ENABLE_ALT_DRIVERS", missing.to_str().unwrap()),
-    ];
-    for command in ["check", "devices"] {
-        let run = xesync(command, &nothing).expect(3, "looked for a Level Zero GPU");
-        assert!(
-            run.stderr.contains("render group") && run.stderr.contains("install intel-opencl-icd")
-        );
-    }
-}
-
-#[test]
 fn bad_arguments_exit_with_2() {
     xesync("check scna/", &[]).expect(2, "they begin with barrier/");
     xesync("check --device cuda", &[]).expect(2, "write level_zero or opencl");

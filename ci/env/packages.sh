@@ -67,8 +67,11 @@ missing_packages() {
     done
 }
 
-# Remembers that this release has no Level Zero loader, so that apt is not asked on every run.
-no_loader_mark() { echo "$cache/no-libze1-$(cksum </etc/os-release | cut -d ' ' -f 1)"; }
+# The path of a file that remembers what this release's apt lacks, so that it is not asked on every
+# run.
+release_mark() { echo "$cache/$1-$(cksum </etc/os-release | cut -d ' ' -f 1)"; }
+
+no_loader_mark() { release_mark no-libze1; }
 
 as_root() {
     if [[ $EUID -eq 0 ]]; then
@@ -78,15 +81,31 @@ as_root() {
     fi
 }
 
+# Makes ready to install these packages, or dies with their names.
+update_package_lists() {
+    has_command apt-get || die "there is no apt here; install these yourself: $*"
+    [[ $EUID -eq 0 ]] || has_command sudo || die "root or sudo is needed to install: $*"
+    as_root apt-get -qq update || say "apt-get update failed; trying the lists that are there"
+}
+
+apt_install() {
+    say "installing $*"
+    # apt refuses to work after an interrupted installation until dpkg has finished it.
+    if [[ -e $cache/apt-unfinished ]]; then
+        as_root dpkg --configure --pending || true
+    fi
+    touch "$cache/apt-unfinished"
+    as_root apt-get -qq -y -o DPkg::Lock::Timeout=600 --no-install-recommends --no-remove \
+        install "$@" || die "apt could not install: $*"
+    rm "$cache/apt-unfinished"
+}
+
 install_packages() {
     local missing package pair packages=()
     # Look again: another run may have installed them while this one waited for the lock.
     mapfile -t missing < <(missing_packages "$@")
     [[ ${#missing[@]} -gt 0 ]] || return 0
-    has_command apt-get || die "there is no apt here; install these yourself: ${missing[*]}"
-    [[ $EUID -eq 0 ]] || has_command sudo || die "root or sudo is needed to install: ${missing[*]}"
-
-    as_root apt-get -qq update || say "apt-get update failed; trying the lists that are there"
+    update_package_lists "${missing[@]}"
     for package in "${missing[@]}"; do
         if [[ $package == compilers ]]; then
             pair=$(available_compiler_pair) || die "apt has no matching clang and llvm-spirv"
@@ -98,17 +117,7 @@ install_packages() {
             packages+=("$package")
         fi
     done
-    [[ ${#packages[@]} -gt 0 ]] || return 0
-
-    say "installing ${packages[*]}"
-    # apt refuses to work after an interrupted installation until dpkg has finished it.
-    if [[ -e $cache/apt-unfinished ]]; then
-        as_root dpkg --configure --pending || true
-    fi
-    touch "$cache/apt-unfinished"
-    as_root apt-get -qq -y -o DPkg::Lock::Timeout=600 --no-install-recommends --no-remove \
-        install "${packages[@]}" || die "apt could not install: ${packages[*]}"
-    rm "$cache/apt-unfinished"
+    [[ ${#packages[@]} -eq 0 ]] || apt_install "${packages[@]}"
 }
 
 ensure_packages() {

@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Write};
 use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::stand_in::IntelGpus;
 use super::{Backend, Context, Device, DeviceInfo, DeviceKind};
 use crate::{Error, Result};
 
@@ -48,8 +50,11 @@ impl Device {
     /// The device that `selector` names, or else the one that `XESYNC_DEVICE` names. With
     /// neither, a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU.
     ///
-    /// With neither, a device that cannot be opened is passed over, and the reason says so. A named
-    /// device that is missing or unusable is an error: nothing stands in for it.
+    /// A named device that is missing or unusable is an error: nothing stands in for it. With no
+    /// name, a device that cannot be opened is passed over, and the reason says so. But if the
+    /// machine has an Intel GPU and none can be used, that is an error, which gives the cause. No
+    /// CPU or other maker's GPU stands in for an Intel GPU, and no integrated GPU for an Arc or PVC
+    /// card. `opencl` alone does not name the CPU.
     ///
     /// ```
     /// let selection = xesync::Device::select(None)?;
@@ -57,16 +62,33 @@ impl Device {
     /// # Ok::<(), xesync::Error>(())
     /// ```
     pub fn select(selector: Option<Selector>) -> Result<Selection> {
-        let Some((selector, reason)) = asked_for(selector)? else { return preferred() };
-        match selector.usable().first() {
-            Some(&device) => Ok(Selection { device: device.clone(), reason, opened: None }),
-            None => Err(no_device(&selector.to_string(), &[selector.backend])),
+        let asked = asked_for(selector)?;
+        let selector = asked.as_ref().map(|(selector, _)| *selector);
+        let mut selection = match asked {
+            Some((selector, reason)) => {
+                Selection { device: first_match(selector)?, reason, opened: None }
+            }
+            None => preferred()?,
+        };
+        if is_unnamed_cpu(&selection.device, selector) {
+            let opened = selection.opened.map_or_else(|| Context::new(&selection.device), Ok)?;
+            opened.attachment::<CpuStoodIn>().0.store(true, Ordering::Relaxed);
+            selection.opened = Some(opened);
         }
+        Ok(selection)
+    }
+
+    /// Whether it is a CPU that neither `selector`, nor else `XESYNC_DEVICE`, names as such.
+    #[doc(hidden)]
+    pub fn is_unnamed_cpu(&self, selector: Option<Selector>) -> bool {
+        let asked = asked_for(selector).unwrap_or_default();
+        is_unnamed_cpu(self, asked.map(|(selector, _)| selector))
     }
 
     /// Every device that `selector`, or else `XESYNC_DEVICE`, matches; with neither, all of them.
     /// Unusable ones are included, and one that its driver could not describe is an error in the
-    /// list. If none matches, the whole is an error.
+    /// list. So is an Intel GPU that no driver lists, if another device would stand in for it. If
+    /// none matches, the whole is an error.
     #[doc(hidden)]
     pub fn select_all(selector: Option<Selector>) -> Result<Vec<Result<Device>>> {
         let selector = asked_for(selector)?.map(|(selector, _)| selector);
@@ -77,6 +99,10 @@ impl Device {
             .filter(|device| selector.is_none_or(|selector| selector.matches(device.info())))
             .map(|device| Ok(device.clone()))
             .collect();
+        let is_open_choice = selector.is_none_or(|selector| selector.which == Which::Any);
+        if is_open_choice && !IntelGpus::find(&backends).unlisted().is_empty() {
+            devices.push(Err(no_intel_gpu(&backends, "")));
+        }
         if devices.is_empty() {
             let wanted = selector.map_or("any device".to_owned(), |it| it.to_string());
             return Err(no_device(&wanted, &backends));
@@ -101,6 +127,31 @@ fn asked_for(selector: Option<Selector>) -> Result<Option<(Selector, String)>> {
     })
 }
 
+/// Marks a context that [`Device::select`] opened on a CPU that was not named.
+#[derive(Default)]
+struct CpuStoodIn(AtomicBool);
+
+impl Context {
+    /// Whether it was opened on a CPU only for want of a GPU.
+    pub(crate) fn cpu_stood_in(&self) -> bool {
+        self.attachment::<CpuStoodIn>().0.load(Ordering::Relaxed)
+    }
+}
+
+fn is_unnamed_cpu(device: &Device, selector: Option<Selector>) -> bool {
+    device.info().kind == DeviceKind::Cpu && selector.is_none_or(|it| it.which == Which::Any)
+}
+
+fn first_match(selector: Selector) -> Result<Device> {
+    let backends = [selector.backend];
+    let first = selector.usable().first().copied();
+    let device = first.ok_or_else(|| no_device(&selector.to_string(), &backends))?;
+    if is_unnamed_cpu(device, Some(selector)) && IntelGpus::find(&backends).exist() {
+        return Err(no_intel_gpu(&backends, ""));
+    }
+    Ok(device.clone())
+}
+
 fn preferred() -> Result<Selection> {
     let candidates = PREFERENCES.iter().flat_map(|&(backend, kind, reason)| {
         let devices = Selector { backend, which: Which::Kind(kind) }.usable();
@@ -108,7 +159,20 @@ fn preferred() -> Result<Selection> {
     });
     let mut first_error = None;
     let mut passed_over = String::new();
+    let note = |device: &Device, why: &str| {
+        format!("\n  {} was passed over: {why}", device.info().selector())
+    };
     for (device, reason) in candidates {
+        let searched = match device.info().backend {
+            Backend::LevelZero => &[Backend::LevelZero][..],
+            Backend::OpenCl => &Backend::ALL,
+        };
+        if IntelGpus::find(searched).outrank(device) {
+            if device.info().kind == DeviceKind::Gpu {
+                passed_over += &note(device, "the machine has an Intel GPU that comes first");
+            }
+            continue;
+        }
         match Context::new(device) {
             Ok(context) => {
                 let (device, reason) = (device.clone(), format!("{reason}{passed_over}"));
@@ -117,21 +181,37 @@ fn preferred() -> Result<Selection> {
             // A card that has just hung is news, and no run on the CPU should bury it.
             Err(Error::DeviceLost) => return Err(Error::DeviceLost),
             Err(error) => {
-                let _ = write!(
-                    passed_over,
-                    "\n  {} was passed over: {error}",
-                    device.info().selector()
-                );
+                passed_over += &note(device, &error.to_string());
                 first_error.get_or_insert(error);
             }
         }
+    }
+    if IntelGpus::find(&Backend::ALL).exist() {
+        return Err(no_intel_gpu(&Backend::ALL, &passed_over));
     }
     let wanted = "a Level Zero GPU, an OpenCL GPU or an OpenCL CPU";
     Err(first_error.unwrap_or_else(|| no_device(wanted, &Backend::ALL)))
 }
 
 fn no_device(wanted: &str, backends: &[Backend]) -> Error {
-    let mut message = format!("no usable device: looked for {wanted}");
+    Error::NoDevice(format!("no usable device: looked for {wanted}{}", survey(backends)))
+}
+
+/// `passed_over` has a line for each device that was listed and not taken.
+fn no_intel_gpu(backends: &[Backend], passed_over: &str) -> Error {
+    let unlisted = IntelGpus::find(backends).unlisted();
+    let causes: String = unlisted.iter().flat_map(|cause| ["\n  ", cause]).collect();
+    Error::NoDevice(format!(
+        "this machine has an Intel GPU that cannot be used{causes}{passed_over}{}\n\
+         No other device stands in for it unless it is named. For the CPU, give --device \
+         opencl:cpu or set XESYNC_DEVICE=opencl:cpu",
+        survey(backends)
+    ))
+}
+
+/// A line for each device of `backends`, and for each thing that kept them from finding more.
+fn survey(backends: &[Backend]) -> String {
+    let mut message = String::new();
     for found in backends.iter().map(|backend| backend.found()) {
         for info in found.devices.iter().map(Device::info) {
             let _ = write!(message, "\n  {} is {} ({})", info.selector(), info.name, info.kind);
@@ -143,7 +223,7 @@ fn no_device(wanted: &str, backends: &[Backend]) -> Error {
             let _ = write!(message, "\n  {problem}");
         }
     }
-    Error::NoDevice(message)
+    message
 }
 
 impl Selector {

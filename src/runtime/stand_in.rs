@@ -1,0 +1,60 @@
+//! Keeping a device that nobody named from standing in for an Intel GPU that cannot be used. Its
+//! results would be taken for that GPU's.
+
+use super::{Architecture, Backend, Device, pci};
+
+/// A device stands in for any Intel GPU of a higher rank.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    NoIntelGpu,
+    /// Most often the one in the processor, beside which a card may be fitted.
+    OtherIntelGpu,
+    IntelCard,
+}
+
+impl Rank {
+    fn of(architecture: Architecture) -> Rank {
+        match architecture {
+            Architecture::Alchemist | Architecture::Pvc | Architecture::Battlemage => {
+                Rank::IntelCard
+            }
+            Architecture::OtherIntel => Rank::OtherIntelGpu,
+            Architecture::Nvidia | Architecture::Cpu | Architecture::Other => Rank::NoIntelGpu,
+        }
+    }
+}
+
+/// The Intel GPUs that the machine is known to have, whether or not they can be used.
+pub(super) struct IntelGpus {
+    on_bus: Vec<pci::IntelGpu>,
+    /// The highest rank among the devices that the drivers list.
+    listed: Rank,
+}
+
+impl IntelGpus {
+    /// Those on the bus, and those of `backends`. It starts no other back end's drivers.
+    pub(super) fn find(backends: &[Backend]) -> IntelGpus {
+        let devices = backends.iter().flat_map(|backend| &backend.found().devices);
+        let listed = devices.map(|device| Rank::of(device.info().architecture)).max();
+        IntelGpus { on_bus: pci::intel_gpus(), listed: listed.unwrap_or(Rank::NoIntelGpu) }
+    }
+
+    fn best(&self) -> Rank {
+        self.on_bus.iter().map(|gpu| Rank::of(gpu.architecture())).fold(self.listed, Rank::max)
+    }
+
+    pub(super) fn exist(&self) -> bool {
+        self.best() > Rank::NoIntelGpu
+    }
+
+    /// Whether `device` would only stand in for one of them.
+    pub(super) fn outrank(&self, device: &Device) -> bool {
+        self.best() > Rank::of(device.info().architecture)
+    }
+
+    /// A clause for each that outranks all that the drivers list, on why they do not list it.
+    pub(super) fn unlisted(&self) -> Vec<String> {
+        let unlisted = self.on_bus.iter().filter(|gpu| Rank::of(gpu.architecture()) > self.listed);
+        unlisted.map(pci::IntelGpu::diagnosis).collect()
+    }
+}
