@@ -24,6 +24,8 @@ pub mod bench;
 pub mod build;
 pub mod check;
 mod error;
+#[doc(hidden)]
+pub mod files;
 mod litmus;
 mod primitives;
 pub mod report;

@@ -3,14 +3,13 @@
 //! A file names the driver that it was measured with, and is not used with any other.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, DeviceInfo, Error, Result};
+use crate::{Context, DeviceInfo, Error, Result, files};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -50,7 +49,16 @@ struct Version {
     format_version: u32,
 }
 
+/// Why a file gives no value. The text is a clause about the file.
+enum Unusable {
+    /// It is damaged or stale, so a new search may replace it.
+    Worthless(String),
+    /// This program cannot tell what it holds.
+    Unknown(String),
+}
+
 /// The folder of the files.
+#[derive(Clone)]
 pub(crate) struct Store {
     folder: PathBuf,
 }
@@ -93,7 +101,7 @@ impl Store {
 
     /// Cards of one model share a file. Some drivers give many models one name, so the number of
     /// compute units is part of it.
-    fn path<T: Stored>(&self, device: &DeviceInfo) -> PathBuf {
+    pub(crate) fn path<T: Stored>(&self, device: &DeviceInfo) -> PathBuf {
         let name = device.name.to_ascii_lowercase();
         let words =
             name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
@@ -101,31 +109,53 @@ impl Store {
         self.folder.join(format!("{}.{}.{model:.120}.{units}.json", T::KIND, device.backend))
     }
 
+    fn read<T: Stored>(&self, device: &DeviceInfo) -> Result<Option<T>, Unusable> {
+        match fs::read(self.path::<T>(device)) {
+            Ok(bytes) => parse(&String::from_utf8_lossy(&bytes), device).map(Some),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Unusable::Unknown(format!("cannot be read ({error})"))),
+        }
+    }
+
     pub(crate) fn load<T: Stored>(&self, device: &DeviceInfo) -> Loaded<T> {
-        let path = self.path::<T>(device);
-        let value = match fs::read_to_string(&path) {
-            Ok(text) => parse(&text, device),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Loaded::Nothing,
-            Err(error) => Err(format!("cannot be read ({error})")),
-        };
-        value.map_or_else(
-            |problem| {
-                let (path, command) = (path.display(), T::COMMAND);
-                Loaded::Warning(format!(
-                    "{path} {problem}, so the defaults are used; run `{command}` again, or delete it"
-                ))
+        let again = format!("run `{}` again, or delete it", T::COMMAND);
+        let (problem, remedy) = match self.read::<T>(device) {
+            Ok(None) => return Loaded::Nothing,
+            Ok(Some(value)) => match value.flaw(device) {
+                None => return Loaded::Value(value),
+                Some(flaw) => (format!("does not fit ({flaw})"), again),
             },
-            Loaded::Value,
-        )
+            Err(Unusable::Worthless(problem)) => (problem, again),
+            Err(Unusable::Unknown(problem)) => {
+                (problem, format!("move it away, and run `{}` again", T::COMMAND))
+            }
+        };
+        let path = self.path::<T>(device);
+        Loaded::Warning(format!("{} {problem}, so the defaults are used; {remedy}", path.display()))
+    }
+
+    /// The value that a new search builds on, which may have flaws. It fails if the file may hold
+    /// good tuning that saving would destroy.
+    pub(crate) fn earlier<T: Stored>(&self, device: &DeviceInfo) -> Result<Option<T>> {
+        self.read(device).or_else(|unusable| match unusable {
+            Unusable::Worthless(_) => Ok(None),
+            Unusable::Unknown(problem) => Err(Error::InvalidArgument(format!(
+                "{} {problem}, and will not be replaced; move it away, or name another folder in \
+                 XESYNC_CONFIG",
+                self.path::<T>(device).display()
+            ))),
+        })
     }
 
     /// Fails if nothing could be saved, so that a long search can find that out first.
     pub(crate) fn check_writable(&self) -> Result<()> {
-        self.draft().map(drop).map_err(|error| cannot_write(&self.folder, &error))
+        let folder = &self.folder;
+        let trial = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+        trial.map(drop).map_err(|error| cannot_write(folder, &error))
     }
 
-    /// Replaces the device's file in one step, and says where it is.
-    pub(crate) fn save<T: Stored>(&self, device: &DeviceInfo, value: &T) -> Result<PathBuf> {
+    /// Replaces the device's file in one step.
+    pub(crate) fn save<T: Stored>(&self, device: &DeviceInfo, value: &T) -> Result<()> {
         let path = self.path::<T>(device);
         let file = File {
             format_version: FORMAT_VERSION,
@@ -134,20 +164,10 @@ impl Store {
             value,
         };
         let write = || -> io::Result<()> {
-            let mut draft = self.draft()?;
-            draft.write_all((serde_json::to_string_pretty(&file)? + "\n").as_bytes())?;
-            draft.as_file().sync_all()?;
-            draft.persist(&path)?;
-            Ok(())
+            fs::create_dir_all(&self.folder)?;
+            files::replace(&path, (serde_json::to_string_pretty(&file)? + "\n").as_bytes())
         };
-        write().map_err(|error| cannot_write(&path, &error))?;
-        Ok(path)
-    }
-
-    fn draft(&self) -> io::Result<tempfile::NamedTempFile> {
-        fs::create_dir_all(&self.folder)?;
-        let mode = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        tempfile::Builder::new().permissions(mode).tempfile_in(&self.folder)
+        write().map_err(|error| cannot_write(&path, &error))
     }
 }
 
@@ -158,24 +178,22 @@ fn cannot_write(path: &Path, error: &io::Error) -> Error {
     ))
 }
 
-fn parse<T: Stored>(text: &str, device: &DeviceInfo) -> Result<T, String> {
+fn parse<T: Stored>(text: &str, device: &DeviceInfo) -> Result<T, Unusable> {
     let text = text.trim_start_matches('\u{feff}');
-    let damaged = |error: serde_json::Error| format!("is damaged ({error})");
+    let damaged = |error: serde_json::Error| Unusable::Worthless(format!("is damaged ({error})"));
     let Version { format_version } = serde_json::from_str(text).map_err(damaged)?;
     if format_version > FORMAT_VERSION {
-        return Err(format!("is from a newer xesync (format_version {format_version})"));
+        let problem = format!("is from a newer xesync (format_version {format_version})");
+        return Err(Unusable::Unknown(problem));
     }
     let file: File<T> = serde_json::from_str(text).map_err(damaged)?;
     if (&file.device, &file.driver_version) != (&device.name, &device.driver_version) {
-        return Err(format!(
+        return Err(Unusable::Worthless(format!(
             "is stale (made for {} with driver {}, and this driver is {})",
             file.device, file.driver_version, device.driver_version
-        ));
+        )));
     }
-    match file.value.flaw(device) {
-        Some(flaw) => Err(format!("does not fit ({flaw})")),
-        None => Ok(file.value),
-    }
+    Ok(file.value)
 }
 
 #[cfg(test)]
@@ -216,7 +234,8 @@ mod tests {
     #[test]
     fn a_file_that_cannot_be_used_gives_a_warning_with_the_remedy() {
         let (_folder, store, device) = setting();
-        let path = store.save(&device, &Size(7)).unwrap();
+        store.save(&device, &Size(7)).unwrap();
+        let path = store.path::<Size>(&device);
         let good = fs::read_to_string(&path).unwrap();
         for (text, problem) in [
             (good.replace("\"driver_version\": \"", "\"driver_version\": \"0."), "is stale"),

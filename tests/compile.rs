@@ -45,3 +45,33 @@ fn bad_input_exits_with_2_and_keeps_the_last_module() {
     }
     assert_eq!(fs::read(folder.path().join("set.spv")).unwrap(), b"earlier");
 }
+
+#[test]
+fn no_output_replaces_the_source_or_a_header() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let files = [("own.h", "#define OWN 2\n#define VALUE 1\n"), ("set.expanded.cl", SOURCE)];
+    files.iter().for_each(|(name, text)| fs::write(path(name), text).unwrap());
+    std::os::unix::fs::symlink("own.h", path("linked.spv.h")).unwrap();
+    for name in ["set", "linked"] {
+        let output = compile(folder.path(), &["set.expanded.cl", "--name", name]);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && message.contains("is the input"), "{message}");
+    }
+    let kernels = xesync::build::Kernels::new(path("set.expanded.cl")).name("set");
+    assert!(kernels.build_into(&folder).unwrap_err().to_string().contains("is an input"));
+    files
+        .iter()
+        .for_each(|(name, text)| assert_eq!(fs::read_to_string(path(name)).unwrap(), *text));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+}
+
+#[test]
+fn the_library_writes_only_its_two_files_beside_the_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, text) = (folder.path().join("probe.cl"), "kernel void mine() {}\n");
+    fs::write(&source, text).unwrap();
+    xesync::build::Kernels::new(&source).build_into(&folder).unwrap();
+    assert_eq!(fs::read_to_string(source).unwrap(), text);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+}

@@ -87,3 +87,20 @@ fn a_folder_that_cannot_be_made_is_refused_before_anything_runs() {
     }
     assert_eq!(fs::read_to_string(folder.path().join("taken")).unwrap(), "mine");
 }
+
+#[test]
+fn saving_again_does_not_write_through_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = ["check", "fill/u32", "--device", "opencl:cpu", "--save-kernels", "k"];
+    assert_eq!(xesync(folder.path(), &arguments).0, 0);
+    let saved: Vec<_> = files(folder.path()).iter().map(|it| folder.path().join(it)).collect();
+    let mine = folder.path().join("mine");
+    fs::write(&mine, "mine").unwrap();
+    saved.iter().for_each(|file| fs::remove_file(file).unwrap());
+    fs::hard_link(&mine, &saved[0]).unwrap();
+    std::os::unix::fs::symlink(&mine, &saved[1]).unwrap();
+
+    assert_eq!(xesync(folder.path(), &arguments).0, 0);
+    assert_eq!(fs::read(mine).unwrap(), b"mine");
+    assert!(saved.iter().all(|file| fs::read(file).unwrap() != b"mine"));
+}

@@ -1,7 +1,7 @@
 //! `xesync tune`, and the file that it saves.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -48,4 +48,39 @@ fn saved_shapes_are_used_unless_stale_or_damaged() {
         (false, true)
     );
     assert_eq!(with_shape(&|file| file["value"] = 7.into()), (false, true));
+}
+
+/// The file that a short search for `scan-32` leaves, and what it holds.
+fn tuned(config: &Path) -> (PathBuf, Value) {
+    assert_eq!(xesync(config, "tune tune/scan-32 --budget 0.001").0, 0);
+    let file = fs::read_dir(config).unwrap().next().unwrap().unwrap().path();
+    let saved = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+    (file, saved)
+}
+
+#[test]
+fn a_short_or_filtered_search_keeps_each_earlier_shape_that_can_run() {
+    let config = tempfile::tempdir().unwrap();
+    let (file, mut earlier) = tuned(config.path());
+    earlier["value"]["scan-32"]["depth"] = 3.into();
+    earlier["value"]["scan-64"] = earlier["value"]["scan-32"].clone();
+    let mut with_flaw = earlier.clone();
+    with_flaw["value"]["sort-keys-32"] = earlier["value"]["scan-32"].clone();
+    with_flaw["value"]["sort-keys-32"]["items"] = 1000.into();
+    fs::write(file, with_flaw.to_string()).unwrap();
+    assert_eq!(tuned(config.path()).1, earlier);
+}
+
+#[test]
+fn a_file_from_a_later_release_is_not_replaced() {
+    let config = tempfile::tempdir().unwrap();
+    let (shapes, _) = tuned(config.path());
+    let name = shapes.file_name().unwrap().to_str().unwrap();
+    let stress = shapes.with_file_name(name.replace("shapes.", "litmus."));
+    for (file, command) in [(shapes, "tune"), (stress, "litmus tune")] {
+        fs::write(&file, r#"{"format_version": 2}"#).unwrap();
+        let (code, text) = xesync(config.path(), &format!("{command} --budget 0.001"));
+        assert!(code == 3 && text.contains("from a newer xesync"), "{text}");
+        assert_eq!(fs::read_to_string(file).unwrap(), r#"{"format_version": 2}"#);
+    }
 }

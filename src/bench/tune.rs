@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use super::input::Spread;
 use super::workloads;
+use crate::check::saving::save_at_end;
 use crate::check::trial::{Problem, Trial, in_case};
 use crate::check::{Check, filter};
 use crate::primitives::shapes::Shape;
 use crate::primitives::tuning::{Shapes, TUNED, Work};
 use crate::primitives::workspace::Schedule;
-use crate::store::{Loaded, Store};
-use crate::{Error, Queue, Result};
+use crate::store::Store;
+use crate::{DeviceInfo, Error, Queue, Result};
 
 /// A shape must beat the best so far by this much, so that noise does not choose.
 const CLEAR_GAIN: f64 = 1.02;
@@ -21,17 +22,19 @@ const SHORT: usize = 1 << 21;
 
 /// The searches whose names begin with one of `filters`, which share `budget` evenly.
 ///
-/// Each times shapes near the default, checks every one's results, and saves the fastest for the
-/// device and its driver. Contexts made afterwards use it.
+/// Each times shapes near the saved one, or else near the default, and checks every one's results.
+/// A saved shape gives way only to one that is clearly faster. [`check::run`](crate::check::run)
+/// saves the winners for the device and its driver, unless it is interrupted or a search fails.
+/// Contexts made afterwards use them.
 pub fn tune(filters: &[impl AsRef<str>], budget: Duration) -> Result<Vec<Check>> {
     open_store()?;
     let searches = |budget: Duration| {
-        let search = |(name, work): (&'static str, Work)| {
+        let check = |(name, work): (&'static str, Work)| {
             Check::tuning(format!("tune/{name}"), move |queue, seed| {
-                search_and_save(queue, seed, name, work, budget)
+                search(queue, seed, name, work, budget)
             })
         };
-        filter(TUNED.map(search).into(), filters)
+        filter(TUNED.map(check).into(), filters)
     };
     searches(budget / searches(budget)?.len() as u32)
 }
@@ -42,41 +45,59 @@ fn open_store() -> Result<Store> {
     store.check_writable().map(|()| store)
 }
 
-fn search_and_save(
+fn search(
     queue: &Queue,
     seed: u64,
-    name: &str,
+    name: &'static str,
     work: Work,
     budget: Duration,
 ) -> Trial<String> {
     let store = open_store()?;
     let (device, deadline) = (queue.info(), Instant::now() + budget);
 
-    let start = work.table_shape(device);
-    let is_quick = seconds(queue, seed, work, start, SHORT)? < 1e-3;
+    let default = work.table_shape(device);
+    let saved = earlier_shapes(&store, device)?.0.get(name).copied();
+    let is_quick = seconds(queue, seed, work, default, SHORT)? < 1e-3;
     let len = if is_quick { LONG } else { SHORT };
     let time = |shape: Shape| match seconds(queue, seed, work, shape, len) {
         // The compiler knows of limits that the host cannot, such as registers.
-        Err(Problem::Error(Error::Build { .. } | Error::TooLarge { .. })) if shape != start => {
+        Err(Problem::Error(Error::Build { .. } | Error::TooLarge { .. })) if shape != default => {
             Ok(f64::INFINITY)
         }
         outcome => in_case(shape, outcome),
     };
     let goes_on = || Instant::now() < deadline && !queue.is_interrupted();
-    let found = descend(start, |shape| work.allows(shape, device) && goes_on(), time)?;
+    let may_try = |shape: Shape| work.allows(shape, device) && goes_on();
+    let found = match saved.filter(|&saved| saved != default) {
+        Some(saved) => challenge(saved, default, may_try, time)?,
+        None => descend(default, default, may_try, time)?,
+    };
     queue.release_scratch();
 
-    let mut shapes = match store.load::<Shapes>(device) {
-        Loaded::Value(shapes) => shapes,
-        Loaded::Nothing | Loaded::Warning(_) => Shapes::default(),
-    };
-    shapes.0.insert(name.to_owned(), found.shape);
-    let path = store.save(device, &shapes)?;
-    let Found { shape: Shape { sub_group, group, items, .. }, gain, tried } = found;
+    let Found { start, shape, gain, tried } = found;
+    let path = store.path::<Shapes>(device);
+    let owner = device.clone();
+    save_at_end(queue, move || {
+        let mut shapes = earlier_shapes(&store, &owner)?;
+        shapes.0.insert(name.to_owned(), shape);
+        store.save(&owner, &shapes)
+    });
+    let Shape { sub_group, group, items, .. } = shape;
+    let baseline = if start == default { "the default" } else { "the earlier tuning" };
     Ok(format!(
-        "{group} x {items} in sub-groups of {sub_group}: {gain:.2} times the default, best of {tried}; in {}",
+        "{group} x {items} in sub-groups of {sub_group}: {gain:.2} times {baseline}, best of \
+         {tried}; in {}",
         path.display()
     ))
+}
+
+/// The saved shapes that can run on `device`.
+fn earlier_shapes(store: &Store, device: &DeviceInfo) -> Result<Shapes> {
+    let mut shapes: Shapes = store.earlier(device)?.unwrap_or_default();
+    while let Some(name) = shapes.first_unfit(device) {
+        shapes.0.remove(name);
+    }
+    Ok(shapes)
 }
 
 fn seconds(queue: &Queue, seed: u64, work: Work, shape: Shape, len: usize) -> Trial<f64> {
@@ -97,15 +118,39 @@ fn seconds(queue: &Queue, seed: u64, work: Work, shape: Shape, len: usize) -> Tr
 }
 
 struct Found {
+    /// Where the search began.
+    start: Shape,
     shape: Shape,
-    /// The first shape's time over this one's.
+    /// The time of `start` over that of `shape`.
     gain: f64,
     tried: usize,
 }
 
-/// Changes one thing at a time, and keeps each change that helps, until none is left to try.
+/// Searches on from the `saved` shape. Another must beat it twice, since one lucky timing should
+/// not undo an earlier search that may have been far longer.
+fn challenge(
+    saved: Shape,
+    default: Shape,
+    may_try: impl Fn(Shape) -> bool,
+    time: impl Fn(Shape) -> Trial<f64>,
+) -> Trial<Found> {
+    let first = time(saved)?;
+    if first.is_infinite() {
+        return descend(default, default, may_try, time);
+    }
+    let time_others = |shape: Shape| if shape == saved { Ok(first) } else { time(shape) };
+    let found = descend(saved, default, may_try, time_others)?;
+    if found.shape == saved || time(found.shape)? * CLEAR_GAIN < time(saved)? {
+        return Ok(found);
+    }
+    Ok(Found { shape: saved, gain: 1.0, ..found })
+}
+
+/// Tries the `default`, and then changes one thing at a time. It keeps each change that helps,
+/// until none is left to try.
 fn descend(
     start: Shape,
+    default: Shape,
     may_try: impl Fn(Shape) -> bool,
     time: impl Fn(Shape) -> Trial<f64>,
 ) -> Trial<Found> {
@@ -115,15 +160,17 @@ fn descend(
     let mut step = 0;
     loop {
         let shapes = neighbours(best);
-        let mut steps = (0..shapes.len()).map(|offset| (step + offset) % shapes.len());
-        let Some(next) = steps.find(|&i| !tried.contains(&shapes[i]) && may_try(shapes[i])) else {
-            return Ok(Found { shape: best, gain: first / least, tried: tried.len() });
+        let steps = (0..shapes.len()).map(|offset| (step + offset) % shapes.len());
+        let mut candidates = [(step, default)].into_iter().chain(steps.map(|i| (i, shapes[i])));
+        let Some((next, shape)) = candidates.find(|(_, it)| !tried.contains(it) && may_try(*it))
+        else {
+            return Ok(Found { start, shape: best, gain: first / least, tried: tried.len() });
         };
         step = next;
-        tried.insert(shapes[step]);
-        let seconds = time(shapes[step])?;
+        tried.insert(shape);
+        let seconds = time(shape)?;
         if seconds * CLEAR_GAIN < least {
-            (best, least) = (shapes[step], seconds);
+            (best, least) = (shape, seconds);
         }
     }
 }
@@ -157,15 +204,36 @@ mod tests {
             let noise = if shape.tickets { 1.0 } else { 0.99 };
             Ok(noise / f64::from(shape.items * shape.sub_group))
         };
-        let found = descend(START, |shape| shape.items <= 8 && shape.group == 256, time).unwrap();
+        let found =
+            descend(START, START, |shape| shape.items <= 8 && shape.group == 256, time).unwrap();
         assert_eq!(found.shape, Shape { sub_group: 32, items: 8, ..START });
         assert_eq!(found.gain, 4.0);
+    }
+
+    #[test]
+    fn a_saved_shape_gives_way_only_to_one_that_is_faster_twice() {
+        let saved = Shape { group: 1024, items: 16, ..START };
+        // The default has each of these times in turn, and the saved shape always takes 1.
+        let winner = |has_time: bool, times: &[f64]| {
+            let times = std::cell::RefCell::new(times.iter().copied());
+            let time = |shape: Shape| {
+                Ok(if shape == saved { 1.0 } else { times.borrow_mut().next().unwrap() })
+            };
+            challenge(saved, START, |shape| has_time && shape == START, time).unwrap().shape
+        };
+        assert_eq!(winner(false, &[]), saved);
+        assert_eq!(winner(true, &[0.99]), saved);
+        assert_eq!(winner(true, &[0.5, 1.0]), saved);
+        assert_eq!(winner(true, &[0.5, 0.5]), START);
+
+        let unbuildable = |shape: Shape| Ok(if shape == saved { f64::INFINITY } else { 1.0 });
+        assert_eq!(challenge(saved, START, |_| false, unbuildable).unwrap().shape, START);
     }
 
     #[test]
     fn a_wrong_result_ends_the_search() {
         let time =
             |shape: Shape| if shape.tickets { Ok(1.0) } else { Err(Problem::Wrong("bad".into())) };
-        assert!(matches!(descend(START, |_| true, time), Err(Problem::Wrong(_))));
+        assert!(matches!(descend(START, START, |_| true, time), Err(Problem::Wrong(_))));
     }
 }

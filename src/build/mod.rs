@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use crate::runtime::embedded::SOURCES;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 use toolchain::{Toolchain, VARIABLES};
 
 /// The [`KernelCode`](crate::KernelCode) that [`Kernels::build`](crate::build::Kernels::build)
@@ -90,23 +90,45 @@ impl Kernels {
     /// Compiles it to `NAME.spv` in `folder`. `NAME.expanded.cl` beside that is the source with
     /// its headers pasted in, for devices that take no SPIR-V.
     ///
+    /// It writes nothing else there, and neither file if it fails or if one of them is an input.
+    ///
     /// Returns the files that it read: the source, and the headers of your own.
     pub fn build_into(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let folder = folder.as_ref();
-        let (text, files) = self.expand()?;
-        let expanded = folder.join(format!("{}.expanded.cl", self.name));
-        let headers = write_headers(folder)
-            .and_then(|headers| fs::write(&expanded, text).map(|()| headers))
-            .map_err(|error| self.failure(format!("{}: {error}", folder.display())))?;
-        let toolchain = Toolchain::find(folder).map_err(|message| self.failure(message))?;
+        let (text, inputs) = self.expand()?;
+        let spirv = self.compile(&text)?;
+        let outputs = [("expanded.cl", text.into_bytes()), ("spv", spirv)]
+            .map(|(ending, contents)| (folder.join(format!("{}.{ending}", self.name)), contents));
+        for (output, _) in &outputs {
+            if inputs.iter().any(|input| files::is_same(output, input)) {
+                let output = output.display();
+                return Err(self.failure(format!("{output} is an input; build under another name")));
+            }
+        }
+        for (output, contents) in &outputs {
+            let written =
+                fs::create_dir_all(folder).and_then(|()| files::replace(output, contents));
+            written.map_err(|error| self.failure(format!("{}: {error}", output.display())))?;
+        }
+        Ok(inputs)
+    }
+
+    /// The SPIR-V of the expanded `text`. The compilers work in a folder of their own, where they
+    /// cannot overwrite a file of the user's.
+    fn compile(&self, text: &str) -> Result<Vec<u8>> {
+        let in_scratch = |error: io::Error| self.failure(format!("a temporary file: {error}"));
+        let scratch = tempfile::tempdir().map_err(in_scratch)?;
+        let [source, output] = ["module.cl", "module.spv"].map(|name| scratch.path().join(name));
+        fs::write(&source, text).map_err(in_scratch)?;
+        let headers = write_headers(&scratch).map_err(in_scratch)?;
+        let toolchain = Toolchain::find(scratch.path()).map_err(|message| self.failure(message))?;
         let toolchain = toolchain.ok_or_else(|| {
             let variables = VARIABLES.join(" and ");
             self.failure(format!("install clang and llvm-spirv, or name them in {variables}"))
         })?;
-        let output = folder.join(format!("{}.spv", self.name));
         let flags = ["-I".into(), headers.into(), "-I".into(), self.folder().into()];
-        toolchain.compile(&expanded, &flags, &output).map_err(|message| self.failure(message))?;
-        Ok(files)
+        toolchain.compile(&source, &flags, &output).map_err(|message| self.failure(message))?;
+        fs::read(output).map_err(in_scratch)
     }
 
     /// The source with its macros, and with the headers in its folder pasted in.

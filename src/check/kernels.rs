@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::Check;
-use crate::{Error, Kernel, KernelFormat, Queue, Result};
+use crate::{Error, Kernel, KernelFormat, Queue, Result, files};
 
 /// Leaves room for a digest, a number and an ending in the 255 bytes of a file's name.
 const LONGEST_STEM: usize = 200;
@@ -78,7 +78,7 @@ impl Saving {
 
     fn write(&self, ending: &str, bytes: &[u8]) -> Result<()> {
         let path = self.folder.join(format!("{}.{}.{ending}", self.stem, self.kernels.len()));
-        let written = fs::create_dir_all(&self.folder).and_then(|()| fs::write(&path, bytes));
+        let written = fs::create_dir_all(&self.folder).and_then(|()| files::replace(&path, bytes));
         written.map_err(|error| cannot_write(&path, &error))
     }
 }

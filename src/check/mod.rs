@@ -20,6 +20,7 @@ mod life;
 mod litmus;
 mod litmus_tuning;
 pub(crate) mod progress;
+pub(crate) mod saving;
 pub(crate) mod scan;
 pub(crate) mod seeds;
 pub(crate) mod sort;
@@ -40,6 +41,8 @@ pub use kernels::save_kernels;
 pub use litmus::litmus_suite;
 #[doc(hidden)]
 pub use litmus_tuning::litmus_tuning;
+#[doc(hidden)]
+pub use saving::mark_unsaved;
 use trial::{Problem, Trial};
 
 /// How to run the checks.
@@ -67,10 +70,13 @@ pub struct Check {
     command: &'static str,
     /// What that subcommand knows it by, if not by its name.
     file: Option<String>,
-    /// A filter selects it only if it is at least this long; the empty one stands for none.
+    /// How much of its name a filter must spell out to select it. At 0, it also runs when there is
+    /// no filter.
     shortest_filter: usize,
     /// Where it saves its modules.
     kernel_folder: Option<PathBuf>,
+    /// Whether it is a step of tuning, which passes only if what it found is saved.
+    tunes: bool,
     body: Box<Body>,
 }
 
@@ -95,6 +101,7 @@ impl Check {
             file: None,
             shortest_filter: 0,
             kernel_folder: None,
+            tunes: false,
             body: Box::new(body),
         }
     }
@@ -141,7 +148,7 @@ impl Check {
         let body = move |queue: &Queue, options: &Options| {
             conclude(body(queue, options.seed).map(TestResult::pass))
         };
-        Check { command: "tune", ..Check::new(name, body) }
+        Check { command: "tune", tunes: true, ..Check::new(name, body) }
     }
 
     /// Leaves a slow check to the filters that spell out at least `prefix` of its name.
@@ -176,6 +183,9 @@ impl Check {
         let seconds = start.elapsed().as_secs_f64();
         if matches!(result.status, Status::Pass | Status::Unproven) && !life::runs_kernels(queue)? {
             result = TestResult::new(Status::Fail, Some(life::LIFELESS.to_owned()));
+        }
+        if self.tunes && queue.is_interrupted() {
+            saving::withdraw(&mut result);
         }
         result.name.clone_from(&self.name);
         result.seconds = seconds;
@@ -262,6 +272,7 @@ pub fn run(
     mut observer: impl FnMut(Progress<'_>),
 ) -> Report {
     let mut report = Report::new(options.seed, queue.info());
+    report.cpu_stood_in = queue.context().cpu_stood_in();
     for check in checks.iter().take_while(|_| !queue.is_interrupted()) {
         observer(Progress::Started(&check.name));
         match check.run(queue, options) {
@@ -277,6 +288,7 @@ pub fn run(
     }
     report.interrupted = interrupt::take(queue);
     report.origin.find_compiler(queue.info());
+    saving::conclude(queue, checks, &mut report);
     report.notes.extend(crate::litmus::tuning::note(queue.context()));
     report
 }

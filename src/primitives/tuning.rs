@@ -33,10 +33,17 @@ impl Stored for Shapes {
     const COMMAND: &str = "xesync tune";
 
     fn flaw(&self, device: &DeviceInfo) -> Option<String> {
-        let is_unfit = |(name, work): &&(&str, Work)| {
+        self.first_unfit(device).map(|name| format!("its shape for {name} cannot run"))
+    }
+}
+
+impl Shapes {
+    /// The name of a shape that cannot run on `device`, if there is one.
+    pub(crate) fn first_unfit(&self, device: &DeviceInfo) -> Option<&'static str> {
+        let is_unfit = |(name, work): &(&str, Work)| {
             self.0.get(*name).is_some_and(|&shape| !work.allows(shape, device))
         };
-        TUNED.iter().find(is_unfit).map(|(name, _)| format!("its shape for {name} cannot run"))
+        TUNED.into_iter().find(is_unfit).map(|(name, _)| name)
     }
 }
 

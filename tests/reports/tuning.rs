@@ -27,6 +27,20 @@ fn what_is_found_is_saved_and_used_until_it_is_stale() {
     assert_eq!(saved["value"]["winners"][0]["stress"], stress);
     folder.run(CHECK).expect(0, "").shows(&[USED]);
 
+    // A later search that beats none of them leaves the saved parameters as they are.
+    let mut unbeatable = saved.clone();
+    for winner in unbeatable["value"]["winners"].as_array_mut().unwrap() {
+        winner["per_second"] = 1e15.into();
+    }
+    fs::write(&file, unbeatable.to_string()).unwrap();
+    let sees_any = |_| {
+        let run = folder.run("litmus tune --budget 1 --seed 6").expect(0, "");
+        run.stdout.contains("did not clearly beat the earlier tuning")
+    };
+    assert!((0..100).any(sees_any));
+    let later: serde_json::Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+    assert_eq!(later["value"]["winners"][0]["stress"], stress);
+
     let off = Run::from(folder.command(CHECK).env("XESYNC_CONFIG", "off").output().unwrap());
     assert!(!off.expect(0, "").stdout.contains(USED));
     fs::write(&file, text.replace("\"driver_version\": \"", "\"driver_version\": \"0.")).unwrap();

@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -10,10 +10,10 @@ use xesync::report::document::Shard;
 const EXIT_CODES: &str = "\
 Exit codes:
   0  nothing failed, and something ran
-  1  a test failed (with --strict: or was unproven)
+  1  a test failed (with --strict: or was unproven or skipped, or ran on a CPU that was not named)
   2  bad arguments or input, or a missing shard
   3  no usable device, or the device failed or timed out
-  130, 143  Ctrl-C or SIGTERM; the results so far were written";
+  129, 130, 143  SIGHUP, Ctrl-C or SIGTERM; the results so far were written";
 
 /// Tests fences and synchronising primitives on Intel GPUs.
 #[derive(Debug, Parser)]
@@ -53,12 +53,13 @@ pub enum Command {
 #[command(next_help_heading = "Common options")]
 pub struct Common {
     /// level_zero or opencl, alone or with :gpu, :cpu or :INDEX [default: XESYNC_DEVICE, or else
-    /// a Level Zero GPU, an OpenCL GPU, an OpenCL CPU]
+    /// a Level Zero GPU, an OpenCL GPU, or on a machine with no Intel GPU an OpenCL CPU]
     #[arg(long, global = true)]
     pub device: Option<Selector>,
-    /// The form of the results
-    #[arg(long, global = true, value_enum, default_value_t = ReportFormat::Table)]
-    pub format: ReportFormat,
+    /// The form of the results [default: json, junit or html if --output ends in .json, .xml or
+    /// .html, and otherwise table]
+    #[arg(long, global = true, value_enum)]
+    format: Option<ReportFormat>,
     /// Write the results to FILE, and a table to standard output
     #[arg(long, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -73,11 +74,24 @@ pub struct Common {
     pub timeout: Duration,
 }
 
+impl Common {
+    /// The format that was asked for, or else the one that the output's ending stands for.
+    pub fn format(&self) -> ReportFormat {
+        let ending = self.output.as_deref().and_then(Path::extension).unwrap_or_default();
+        self.format.unwrap_or(match ending.to_ascii_lowercase().to_str() {
+            Some("json") => ReportFormat::Json,
+            Some("xml") => ReportFormat::Junit,
+            Some("html") => ReportFormat::Html,
+            _ => ReportFormat::Table,
+        })
+    }
+}
+
 #[derive(Debug, Args)]
 pub struct Check {
     #[command(flatten)]
     pub tests: Tests,
-    /// Count an unproven test as a failure
+    /// Exit with 1 if a test is unproven or skipped, or if a CPU is used that was not named
     #[arg(long)]
     pub strict: bool,
     #[command(flatten)]

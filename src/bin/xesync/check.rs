@@ -5,43 +5,47 @@ use xesync::check::{self, Options};
 
 use crate::arguments::{Check, Common, Tests, Tune};
 use crate::output::{self, ReportOutput};
-use crate::runs::Job;
+use crate::runs::{self, Job};
 use crate::{Exit, targets};
 
 pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
-    let mut checks = check::select(&arguments.tests.filters)?;
-    let shard = arguments.fleet.shard;
-    if arguments.tests.list {
+    let (tests, shard) = (&arguments.tests, arguments.fleet.shard);
+    if tests.list {
+        let mut checks = check::select(&tests.filters)?;
         shard.inspect(|shard| shard.keep_own(&mut checks));
         return list(&checks);
     }
-    let output = ReportOutput::open(common, arguments.strict)?;
-    arguments.kernels.apply(&mut checks)?;
-    Job { shard, ..Job::new(checks) }.run(common, &targets::find(common, arguments.fleet)?, &output)
+    runs::run(common, &ReportOutput::for_run(common, arguments.strict, &[])?, || {
+        let mut checks = check::select(&tests.filters)?;
+        arguments.kernels.apply(&mut checks)?;
+        Ok(Job { shard, ..Job::new(checks, targets::find(common, arguments.fleet)?) })
+    })
 }
 
+/// Which benchmarks there are depends on the device.
 pub fn bench(common: &Common, tests: &Tests) -> Result<Exit> {
-    let output = ReportOutput::open(common, false)?;
-    let targets = targets::one(common)?;
-    // Which benchmarks there are depends on the device.
-    let checks = match &targets {
-        [Ok(device)] => xesync::bench::select(device.info(), &tests.filters)?,
-        [Err(error)] if tests.list => return Err(error.clone().into()),
-        [Err(_)] => Vec::new(),
-    };
     if tests.list {
-        return list(&checks);
+        let device = targets::one(common)??;
+        return list(&xesync::bench::select(device.info(), &tests.filters)?);
     }
-    Job::new(checks).run(common, &targets, &output)
+    runs::run(common, &ReportOutput::for_run(common, false, &[])?, || {
+        let target = targets::one(common)?;
+        let checks = match &target {
+            Ok(device) => xesync::bench::select(device.info(), &tests.filters)?,
+            Err(_) => Vec::new(),
+        };
+        Ok(Job::new(checks, vec![target]))
+    })
 }
 
 pub fn tune(common: &Common, arguments: &Tune) -> Result<Exit> {
-    let checks = xesync::bench::tune(&arguments.tests.filters, arguments.budget)?;
+    let searches = || xesync::bench::tune(&arguments.tests.filters, arguments.budget);
     if arguments.tests.list {
-        return list(&checks);
+        return list(&searches()?);
     }
-    let output = ReportOutput::open(common, false)?;
-    Job::new(checks).run(common, &targets::one(common)?, &output)
+    runs::run(common, &ReportOutput::for_run(common, false, &[])?, || {
+        Ok(Job::new(searches()?, vec![targets::one(common)?]))
+    })
 }
 
 /// What the command line asks of each test.

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use xesync::build::Kernels;
+use xesync::files;
 
 use crate::Exit;
 use crate::arguments::Common;
+use crate::output::Destination;
 
 #[derive(Debug, Args)]
 pub struct Arguments {
@@ -49,12 +51,17 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
     let prerequisites: Vec<String> = read.iter().map(|file| for_make(file)).collect();
     let rule = format!("{}: {}\n", for_make(&path("spv.h")), prerequisites.join(" "));
     let header = header(name, &spirv, &expanded);
+    let outputs =
+        [("spv", spirv), ("expanded.cl", expanded), ("d", rule.into()), ("spv.h", header.into())];
+    for path in outputs.iter().map(|(extension, _)| path(extension)) {
+        if let Some(input) = read.iter().find(|input| files::is_same(&path, input)) {
+            let (path, input) = (path.display(), input.display());
+            bail!("will not write {path}: it is the input {input}; give another --name or --into");
+        }
+    }
     fs::create_dir_all(into).with_context(|| format!("cannot make {}", into.display()))?;
-    for (extension, contents) in
-        [("spv", spirv), ("expanded.cl", expanded), ("d", rule.into()), ("spv.h", header.into())]
-    {
-        let path = path(extension);
-        fs::write(&path, contents).with_context(|| format!("cannot write {}", path.display()))?;
+    for (extension, contents) in outputs {
+        Destination::open(&path(extension))?.write(&contents)?;
     }
     Ok(Exit::Success)
 }

@@ -10,7 +10,7 @@ use crate::output::{self, Output};
 use crate::{Exit, say};
 
 pub fn run(common: &Common) -> Result<Exit> {
-    let output = Output::open(common)?;
+    let output = Output::open(common, &[])?;
     let selection = Device::select(common.device);
     if let Err(error @ Error::InvalidArgument(_)) = selection {
         return Err(error.into());

@@ -12,6 +12,7 @@ mod runs;
 mod saved;
 mod signals;
 mod targets;
+mod unparsed;
 mod verdict;
 
 use std::io::Write;
@@ -32,7 +33,8 @@ enum Exit {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, common } = Arguments::parse();
+    let Arguments { command, common } =
+        Arguments::try_parse().unwrap_or_else(|error| unparsed::exit(&error));
     let outcome = match command {
         Command::Devices => devices::run(&common),
         Command::Check(arguments) => check::check(&common, &arguments),

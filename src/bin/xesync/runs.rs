@@ -1,14 +1,14 @@
 //! Running tests on one device after another, so that the results are written whatever happens.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use xesync::check::{self, Check, Progress};
 use xesync::report::document::{Document, Shard, blank_run, fill_in, run_without_device};
 use xesync::report::{Refusal, Report};
-use xesync::{Context, Device, Queue};
+use xesync::{Context, Device, Error, Queue};
 
 use crate::arguments::Common;
 use crate::output::ReportOutput;
@@ -16,22 +16,52 @@ use crate::signals::Signals;
 use crate::targets::{self, Target};
 use crate::{Exit, say, verdict};
 
-/// What each device is to run.
+/// The results so far are saved again after this many times as long as saving them last took. So
+/// saving takes a small share of a run, however many results it has.
+const WORK_PER_SAVE: u32 = 50;
+
+/// Runs the job that `prepare` makes, and writes the results. After a signal it writes those so
+/// far, and never returns.
+///
+/// Before anything else, the output's file is made to say that the run has not finished. So
+/// however the process ends, the last run's results cannot be taken for this one's.
+pub fn run(
+    common: &Common,
+    output: &ReportOutput,
+    prepare: impl FnOnce() -> Result<Job>,
+) -> Result<Exit> {
+    let unbegun = |error: Option<String>| {
+        let unchosen = Error::NoDevice("none had been chosen yet".to_owned());
+        let mut run = run_without_device(common.seed, targets::backend(common), &unchosen);
+        (run.interrupted, run.error) = (error.is_none(), error);
+        Document::from_iter([run])
+    };
+    output.write_interim(|| unbegun(None)).inspect_err(|_| output.erase())?;
+    let job = prepare().inspect_err(|error| {
+        // If this fails, the file still says that the run did not finish.
+        let _ = output.write_interim(|| unbegun(Some(format!("its start: {error:#}"))));
+    })?;
+    job.run(common, output)
+}
+
+/// What is to run, and where.
 pub struct Job {
     /// Those of all the shards.
     pub checks: Vec<Check>,
+    /// Each of these runs them.
+    pub targets: Vec<Target>,
     /// What was asked for and is no test.
     pub refusals: Vec<Refusal>,
     pub shard: Option<Shard>,
 }
 
 impl Job {
-    pub fn new(checks: Vec<Check>) -> Job {
-        Job { checks, refusals: Vec::new(), shard: None }
+    pub fn new(checks: Vec<Check>, targets: Vec<Target>) -> Job {
+        Job { checks, targets, refusals: Vec::new(), shard: None }
     }
 
-    /// Runs it and writes the results. After Ctrl-C it writes those so far, and never returns.
-    pub fn run(self, common: &Common, targets: &[Target], output: &ReportOutput) -> Result<Exit> {
+    fn run(self, common: &Common, output: &ReportOutput) -> Result<Exit> {
+        let targets = &self.targets;
         let runs: Vec<Report> = targets.iter().map(|it| self.unstarted(common, it)).collect();
         let mut checks = self.checks;
         self.shard.inspect(|shard| shard.keep_own(&mut checks));
@@ -41,8 +71,8 @@ impl Job {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_secs(1));
         }
-        let state = Mutex::new(State { runs, queues: Vec::new(), stopped: false });
-        let session = Session { common, checks, bar, state };
+        let state = State { runs, queues: Vec::new(), stopped: false, next_save: Instant::now() };
+        let session = Session { common, output, checks, bar, state: Mutex::new(state) };
 
         let rescue = || {
             output.write(&session.finish()).unwrap_or_else(|it| say(&format!("error: {it:#}")));
@@ -67,6 +97,7 @@ impl Job {
                 let mut run = blank_run(common.seed, device.info());
                 self.shard.inspect(|shard| shard.label(&mut run, &self.checks));
                 run.interrupted = true;
+                run.cpu_stood_in = device.is_unnamed_cpu(common.device);
                 run
             }
             Err(error) => run_without_device(common.seed, targets::backend(common), error),
@@ -78,6 +109,7 @@ impl Job {
 
 struct Session<'a> {
     common: &'a Common,
+    output: &'a ReportOutput,
     checks: Vec<Check>,
     bar: ProgressBar,
     state: Mutex<State>,
@@ -90,6 +122,8 @@ struct State {
     /// Closing a device that has failed may never end, so they stay open until all is written.
     queues: Vec<Queue>,
     stopped: bool,
+    /// The results so far are not saved again before this.
+    next_save: Instant,
 }
 
 impl Session<'_> {
@@ -133,7 +167,10 @@ impl Session<'_> {
         let bar = &self.bar;
         bar.set_position(0);
         let observe = |progress: Progress<'_>| match progress {
-            Progress::Started(name) => bar.set_message(name.to_owned()),
+            Progress::Started(name) => {
+                bar.set_message(name.to_owned());
+                self.save_progress();
+            }
             Progress::Finished(result) => {
                 self.state().runs[index].results.push(result.clone());
                 bar.inc(1);
@@ -151,6 +188,25 @@ impl Session<'_> {
         run
     }
 
+    /// Keeps the results so far from a crash or SIGKILL. It comes before a test, so the run that
+    /// it saves is always marked as interrupted.
+    fn save_progress(&self) {
+        let (mut state, start) = (self.state(), Instant::now());
+        // After a signal, the thread that watches for them may be writing the final results.
+        if state.stopped || start < state.next_save {
+            return;
+        }
+        // If the cause lasts, the final write reports it.
+        let _ = self.output.write_interim(|| self.document(&state));
+        state.next_save = Instant::now() + start.elapsed() * WORK_PER_SAVE;
+    }
+
+    fn document(&self, state: &State) -> Document {
+        let mut runs = state.runs.clone();
+        runs.iter_mut().for_each(|run| check::mark_unsaved(&self.checks, run));
+        runs.into_iter().collect()
+    }
+
     fn stop(&self) {
         let mut state = self.state();
         state.stopped = true;
@@ -164,6 +220,6 @@ impl Session<'_> {
         for warning in state.queues.iter().flat_map(|queue| queue.context().warnings()) {
             say(&format!("warning: {warning}"));
         }
-        state.runs.iter().cloned().collect()
+        self.document(&state)
     }
 }

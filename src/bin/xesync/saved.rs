@@ -38,9 +38,10 @@ pub struct Compare {
 
 pub fn report(common: &Common, arguments: &Report) -> Result<Exit> {
     memory::limit();
-    let mut output = ReportOutput::open(common, arguments.strict)?;
-    output.histograms = arguments.histograms;
     let document = Document::read(&arguments.files)?;
+    let mut output =
+        ReportOutput::for_saved(common, arguments.strict, &arguments.files, &document)?;
+    output.histograms = arguments.histograms;
     output.write(&document)?;
     document.warnings().iter().for_each(|warning| say(&format!("warning: {}", printable(warning))));
     Ok(verdict::of_runs(&document, arguments.strict))
@@ -48,7 +49,7 @@ pub fn report(common: &Common, arguments: &Report) -> Result<Exit> {
 
 pub fn compare(common: &Common, arguments: &Compare) -> Result<Exit> {
     memory::limit();
-    let output = Output::open(common)?;
+    let output = Output::for_saved(common, &[arguments.old.clone(), arguments.new.clone()])?;
     let (old, new) = (Document::read(&[&arguments.old])?, Document::read(&[&arguments.new])?);
     let comparison = Comparison::new(old, new, arguments.partial);
     output.write(|format| match format {

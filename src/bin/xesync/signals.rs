@@ -1,13 +1,13 @@
-//! Ctrl-C and SIGTERM during a run: the results so far are written before the process ends.
+//! Ctrl-C, SIGTERM and SIGHUP during a run: the results so far are written before the process ends.
 
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
-use std::{io, thread};
+use std::{io, mem, ptr, thread};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use crate::say;
@@ -17,7 +17,7 @@ const GLANCE: Duration = Duration::from_millis(20);
 /// How long the work has to stop by itself. A compiler or a hung device will not.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// The process's handling of the two signals.
+/// The process's handling of those signals.
 pub struct Signals {
     /// The signal's number, or 0.
     caught: Arc<AtomicUsize>,
@@ -31,7 +31,9 @@ impl Signals {
     pub fn get() -> &'static Signals {
         static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
             let signals = Signals { caught: Arc::default(), released: Arc::new(true.into()) };
-            for signal in [SIGINT, SIGTERM] {
+            // Under nohup, a run is meant to outlive its terminal.
+            let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+            for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up) {
                 let handled = flag::register_conditional_default(signal, signals.released.clone())
                     .and_then(|_| {
                         flag::register_usize(signal, signals.caught.clone(), signal as usize)
@@ -86,5 +88,14 @@ impl Signals {
             // Drivers' exit handlers can crash or hang while their threads are still at work.
             signal_hook::low_level::exit(128 + signal);
         }
+    }
+}
+
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`. With no new action, the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }

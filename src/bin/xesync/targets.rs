@@ -12,7 +12,7 @@ pub type Target = Result<Device>;
 /// The chosen device, or with `--all-devices`, each that matches. Only bad input is an error.
 pub fn find(common: &Common, fleet: Fleet) -> Result<Vec<Target>> {
     if !fleet.all_devices {
-        return Ok(one(common)?.into());
+        return Ok(vec![one(common)?]);
     }
     // Before any driver starts.
     Signals::get();
@@ -20,18 +20,17 @@ pub fn find(common: &Common, fleet: Fleet) -> Result<Vec<Target>> {
 }
 
 /// The chosen device. It says which that is, and why.
-pub fn one(common: &Common) -> Result<[Target; 1]> {
+pub fn one(common: &Common) -> Result<Target> {
     // Before any driver starts.
     Signals::get();
-    let target = match Device::select(common.device) {
+    match Device::select(common.device) {
         Ok(selection) => {
             let (info, reason) = (selection.device.info(), &selection.reason);
             say(&format!("Using {}, {}, because {reason}.", info.selector(), info.name));
-            Ok(selection.device)
+            Ok(Ok(selection.device))
         }
-        Err(error) => absent(error)?,
-    };
-    Ok([target])
+        Err(error) => absent(error),
+    }
 }
 
 /// The back end that is searched first.

@@ -17,17 +17,27 @@ use crate::store::{self, Stored};
 /// What is saved for a device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Tuning {
-    pub seed: u64,
-    pub winners: Vec<Winner>,
+    /// That of the last run that changed it.
+    seed: u64,
+    winners: Vec<Winner>,
 }
 
 /// The parameters under which one control was seen most often, in one mode.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Winner {
+struct Winner {
     goal: String,
     reach: Reach,
     per_second: f64,
     stress: Stress,
+    /// The seed of the run that found it, if an earlier run did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    seed: Option<u64>,
+}
+
+/// The winner of a search that has just ended, and the counts behind its rate.
+pub(crate) struct Finding {
+    winner: Winner,
+    score: race::Score,
 }
 
 /// Where a test's threads and locations are. Stress that suits one of these seldom suits another.
@@ -55,6 +65,28 @@ impl Stored for Tuning {
 }
 
 impl Tuning {
+    /// Tuning with no parameters, for a run with this `seed` to add to.
+    pub(crate) fn new(seed: u64) -> Tuning {
+        Tuning { seed, winners: Vec::new() }
+    }
+
+    /// Takes in the `findings` of a run with this `seed`, and says how many it took. A saved winner
+    /// gives way only to one that is clearly better, so a short or unlucky run loses nothing.
+    pub(crate) fn improve(&mut self, seed: u64, mut findings: Vec<Finding>) -> usize {
+        findings.retain(|Finding { winner, score }| {
+            let mut rivals = self.winners.iter().filter(|saved| saved.goal == winner.goal);
+            rivals.all(|saved| score.clearly_exceeds(saved.per_second))
+        });
+        let taken = findings.len();
+        if taken > 0 {
+            self.winners.retain(|saved| findings.iter().all(|it| it.winner.goal != saved.goal));
+            self.winners.iter_mut().for_each(|saved| saved.seed = saved.seed.or(Some(self.seed)));
+            self.winners.extend(findings.into_iter().map(|finding| finding.winner));
+            self.seed = seed;
+        }
+        taken
+    }
+
     /// The parameters for a test of `shape`, the most fruitful first.
     fn for_shape(&self, shape: &Shape) -> Vec<Stress> {
         let mut winners: Vec<&Winner> =
@@ -90,9 +122,12 @@ pub(super) fn saved(context: &Context, shape: &Shape) -> Vec<Stress> {
 
 /// A sentence for the report, if any campaign in `context` has had saved parameters.
 pub(crate) fn note(context: &Context) -> Option<String> {
-    let seed = context.attachment::<Saved>().0.get()?.as_ref()?.seed;
+    let saved = context.attachment::<Saved>();
+    let Tuning { seed, winners } = saved.0.get()?.as_ref()?;
+    let is_mixed = winners.iter().any(|winner| winner.seed.is_some_and(|own| own != *seed));
+    let others = if is_mixed { ", and by runs with other seeds" } else { "" };
     Some(format!(
-        "Litmus tests began with the parameters saved by `xesync litmus tune --seed {seed}`."
+        "Litmus tests began with the parameters saved by `xesync litmus tune --seed {seed}`{others}."
     ))
 }
 
@@ -102,12 +137,37 @@ mod tests {
     use crate::litmus::plan::Place;
 
     #[test]
+    fn a_saved_winner_stays_unless_a_new_one_is_clearly_better() {
+        let finding = |goal: &str, observed: u64, seconds: f64| {
+            let score = race::Score { observed, seconds };
+            let (goal, reach, per_second) = (goal.into(), Reach::GroupLocal, score.per_second());
+            let winner = Winner { goal, reach, per_second, stress: Stress::CALM, seed: None };
+            Finding { winner, score }
+        };
+        let mut tuning = Tuning::new(1);
+        let first = ["unseen", "worse", "lucky", "better"].map(|goal| finding(goal, 1000, 10.0));
+        assert_eq!(tuning.improve(1, first.into()), 4);
+        let second = [
+            finding("worse", 500, 10.0),
+            finding("lucky", 4, 0.01),
+            finding("better", 2000, 10.0),
+            finding("new", 1, 1.0),
+        ];
+        assert_eq!(tuning.improve(2, second.into()), 2);
+        let kept = tuning.winners.iter().map(|it| (it.goal.as_str(), it.per_second, it.seed));
+        let earlier = ["unseen", "worse", "lucky"].map(|goal| (goal, 100.0, Some(1)));
+        let later = [("better", 200.0, None), ("new", 1.0, None)];
+        assert_eq!(kept.collect::<Vec<_>>(), [&earlier[..], &later].concat());
+    }
+
+    #[test]
     fn a_test_gets_the_winners_of_its_own_reach_cut_to_its_size() {
         let winner = |reach: Reach, per_second: f64, teams: u32| Winner {
             goal: String::new(),
             reach,
             per_second,
             stress: Stress { teams, ..Stress::CALM },
+            seed: None,
         };
         let winners = vec![
             winner(Reach::BetweenGroups, 1.0, 1),

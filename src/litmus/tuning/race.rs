@@ -45,7 +45,11 @@ impl Score {
     }
 
     fn is_clearly_above(self, other: Score) -> bool {
-        self.rate(-DEVIATIONS) > MARGIN * other.rate(DEVIATIONS)
+        self.clearly_exceeds(other.rate(DEVIATIONS))
+    }
+
+    pub(super) fn clearly_exceeds(self, per_second: f64) -> bool {
+        self.rate(-DEVIATIONS) > MARGIN * per_second
     }
 }
 

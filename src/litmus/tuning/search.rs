@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::race::{self, SLICE, Score, Track};
-use super::{Reach, Winner};
+use super::{Finding, Reach, Winner};
 use crate::litmus::campaign::Candidate;
 use crate::litmus::fences::TESTS;
 use crate::litmus::harness::Harness;
@@ -64,7 +64,7 @@ impl Goal {
         (0..race::entrants(self.time)).map(draw).collect()
     }
 
-    pub(crate) fn search(&self, queue: &Queue, seed: u64) -> Result<(TestResult, Option<Winner>)> {
+    pub(crate) fn search(&self, queue: &Queue, seed: u64) -> Result<(TestResult, Option<Finding>)> {
         let missing = || Error::InvalidArgument(format!("there is no control {}", self.name()));
         let test = TESTS.iter().find(|test| test.name.strip_prefix("litmus/") == Some(self.test));
         let test = test.ok_or_else(missing)?;
@@ -109,7 +109,8 @@ impl Goal {
             })),
             ..TestResult::pass(format!("{rate} a second, under candidate {number} of {field}"))
         };
-        Ok((result, Some(Winner { goal: self.name(), reach, per_second, stress })))
+        let winner = Winner { goal: self.name(), reach, per_second, stress, seed: None };
+        Ok((result, Some(Finding { winner, score })))
     }
 }
 

@@ -5,6 +5,13 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use xesync::report::Refusal;
 
+use crate::output::has_litmus_ending;
+
+/// All the files that `paths` stand for, without those that are refused.
+pub fn all(paths: &[PathBuf]) -> Vec<PathBuf> {
+    paths.iter().flat_map(|path| expand(path)).flatten().collect()
+}
+
 /// `path` itself, or if it is a folder, every `.litmus` file below it in sorted order.
 pub fn expand(path: &Path) -> Vec<Result<PathBuf, Refusal>> {
     if !path.is_dir() {
@@ -35,5 +42,5 @@ pub fn expand(path: &Path) -> Vec<Result<PathBuf, Refusal>> {
 }
 
 fn is_test(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("litmus")) && !path.is_dir()
+    has_litmus_ending(path) && !path.is_dir()
 }

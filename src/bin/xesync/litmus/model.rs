@@ -32,7 +32,7 @@ struct Results {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
-    let output = Output::open(common)?;
+    let output = Output::open(common, &files::all(&arguments.paths))?;
     let (mut results, mut errors) = (Vec::new(), Vec::new());
     for file in arguments.paths.iter().flat_map(|path| files::expand(path)) {
         match file.and_then(|path| judge(&path, arguments.all).map_err(|e| Refusal::new(&path, e)))

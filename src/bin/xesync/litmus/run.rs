@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::json;
 use xesync::LitmusTest;
@@ -13,7 +13,7 @@ use xesync::report::{FORMAT_VERSION, Refusal};
 use super::files;
 use crate::arguments::{Common, Fleet, Format, Kernels};
 use crate::output::{self, Output, ReportOutput};
-use crate::runs::Job;
+use crate::runs::{self, Job};
 use crate::{Exit, say, targets};
 
 const PREFIX: &str = "litmus/";
@@ -24,7 +24,7 @@ pub struct Arguments {
     /// mp- or mc/ [default: every built-in test]
     #[arg(value_name = "NAME_FILE_OR_DIR")]
     tests: Vec<PathBuf>,
-    /// Exit with 1 if a test is unproven
+    /// Exit with 1 if a test is unproven or skipped, or if a CPU is used that was not named
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
@@ -35,7 +35,7 @@ pub struct Arguments {
 
 pub fn list(common: &Common) -> Result<Exit> {
     let suite = litmus_suite(&[PREFIX])?;
-    Output::open(common)?.write(|format| match format {
+    Output::open(common, &[])?.write(|format| match format {
         Format::Table => Ok(suite.iter().flat_map(|check| [check.name(), "\n"]).collect()),
         Format::Json => {
             let names: Vec<_> = suite.iter().map(|check| json!({ "name": check.name() })).collect();
@@ -46,17 +46,19 @@ pub fn list(common: &Common) -> Result<Exit> {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
-    let mut output = ReportOutput::open(common, arguments.strict)?;
+    let inputs = files::all(&arguments.tests);
+    let mut output = ReportOutput::for_run(common, arguments.strict, &inputs)?;
     output.histograms = true;
-    let Gathered { mut checks, refusals, .. } = gather(&arguments.tests)?;
-    arguments.kernels.apply(&mut checks)?;
-    let targets = targets::find(common, arguments.fleet)?;
-    // With no test either, the input is the first thing to mend.
-    if let ([Err(error)], []) = (&targets[..], &checks[..]) {
-        say(&format!("error: no results were written: {error}"));
-        return Ok(Exit::BadInput);
-    }
-    Job { checks, refusals, shard: arguments.fleet.shard }.run(common, &targets, &output)
+    runs::run(common, &output, || {
+        let Gathered { mut checks, refusals, .. } = gather(&arguments.tests)?;
+        arguments.kernels.apply(&mut checks)?;
+        let targets = targets::find(common, arguments.fleet)?;
+        // With no test either, the input is the first thing to mend.
+        if let ([Err(error)], []) = (&targets[..], &checks[..]) {
+            bail!("there is no test to run, and {error}");
+        }
+        Ok(Job { checks, targets, refusals, shard: arguments.fleet.shard })
+    })
 }
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::arguments::{Common, seconds};
 use crate::output::ReportOutput;
-use crate::runs::Job;
+use crate::runs::{self, Job};
 use crate::{Exit, targets};
 
 #[derive(Debug, Args)]
@@ -18,8 +18,12 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
-    ensure!(common.duration.is_none(), "--duration is for one test; give the search a --budget");
-    let output = ReportOutput::open(common, false)?;
-    let steps = xesync::check::litmus_tuning(arguments.budget)?;
-    Job::new(steps).run(common, &targets::one(common)?, &output)
+    runs::run(common, &ReportOutput::for_run(common, false, &[])?, || {
+        ensure!(
+            common.duration.is_none(),
+            "--duration is for one test; give the search a --budget"
+        );
+        let steps = xesync::check::litmus_tuning(arguments.budget)?;
+        Ok(Job::new(steps, vec![targets::one(common)?]))
+    })
 }

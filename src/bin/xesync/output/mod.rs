@@ -1,0 +1,170 @@
+//! The form of the results, and where they go.
+
+mod destination;
+mod protected;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use xesync::report::document::Document;
+
+use crate::arguments::{Common, Format, ReportFormat};
+pub use destination::Destination;
+pub use protected::has_litmus_ending;
+
+/// For a command whose results are a table or JSON.
+pub struct Output {
+    format: Format,
+    target: Target,
+}
+
+impl Output {
+    /// Fails now if the format or the file will not do, and not after a long run. `inputs` are the
+    /// files that the command reads.
+    pub fn open(common: &Common, inputs: &[PathBuf]) -> Result<Output> {
+        let format = match common.format() {
+            ReportFormat::Table => Format::Table,
+            ReportFormat::Json => Format::Json,
+            ReportFormat::Junit | ReportFormat::Html => bail!(
+                "this command takes --format table or json; junit (.xml) and html are for check, \
+                 bench, litmus run and report"
+            ),
+        };
+        let target = Target::open(common, inputs)?;
+        target.check_writable()?;
+        Ok(Output { format, target })
+    }
+
+    /// The same, for a command whose `inputs` are saved results.
+    pub fn for_saved(common: &Common, inputs: &[PathBuf]) -> Result<Output> {
+        let output = Output::open(common, inputs)?;
+        output.target.check_results(common, inputs, None)?;
+        Ok(output)
+    }
+
+    /// Writes what `render` makes of the results.
+    pub fn write(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
+        self.target.write(&render(self.format)?, || render(Format::Table))
+    }
+}
+
+/// For a command whose results are those of tests.
+pub struct ReportOutput {
+    format: ReportFormat,
+    target: Target,
+    /// Whether `--strict` was given.
+    pub strict: bool,
+    /// Whether a table begins with each litmus test's final states.
+    pub histograms: bool,
+}
+
+impl ReportOutput {
+    /// For a command that runs tests, and reads the files `inputs`.
+    pub fn for_run(common: &Common, strict: bool, inputs: &[PathBuf]) -> Result<ReportOutput> {
+        let target = Target::open(common, inputs)?;
+        Ok(ReportOutput { format: common.format(), target, strict, histograms: false })
+    }
+
+    /// For a command that has `merged` the saved results in `inputs`.
+    pub fn for_saved(
+        common: &Common,
+        strict: bool,
+        inputs: &[PathBuf],
+        merged: &Document,
+    ) -> Result<ReportOutput> {
+        let output = ReportOutput::for_run(common, strict, inputs)?;
+        let merged = (output.format == ReportFormat::Json).then_some(merged);
+        output.target.check_results(common, inputs, merged)?;
+        Ok(output)
+    }
+
+    /// Writes the final results.
+    pub fn write(&self, document: &Document) -> Result<()> {
+        self.target.write(&self.render(document)?, || Ok(document.to_table(self.histograms)))
+    }
+
+    /// Writes results that later ones will replace. Only a file takes them: a log or a pipe would
+    /// keep them for good.
+    pub fn write_interim(&self, document: impl FnOnce() -> Document) -> Result<()> {
+        match &self.target.0 {
+            Some(destination) if destination.file().is_some() => {
+                destination.write(self.render(&document())?.as_bytes())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Removes the file, or else empties it. A full disk allows the first, and a folder that cannot
+    /// be written may allow the second.
+    pub fn erase(&self) {
+        if let Some(file) = self.target.file() {
+            let _ = fs::remove_file(file).or_else(|_| File::create(file).map(drop));
+        }
+    }
+
+    fn render(&self, document: &Document) -> Result<String> {
+        Ok(match self.format {
+            ReportFormat::Table => document.to_table(self.histograms),
+            ReportFormat::Json => json(document)?,
+            ReportFormat::Junit => document.to_junit(self.strict)?,
+            ReportFormat::Html => document.to_html()?,
+        })
+    }
+}
+
+/// What `--output` names, or else standard output.
+struct Target(Option<Destination>);
+
+impl Target {
+    fn open(common: &Common, inputs: &[PathBuf]) -> Result<Target> {
+        let Some(path) = &common.output else { return Ok(Target(None)) };
+        protected::check_inputs(path, inputs)?;
+        let destination = Destination::open(path)?;
+        destination.file().map_or(Ok(()), |file| protected::check_kind(path, file))?;
+        Ok(Target((!destination.is_standard_output()).then_some(destination)))
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.0.as_ref()?.file()
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        let Some(file) = self.file() else { return Ok(()) };
+        // The temporary name would only confuse the message.
+        let trial = tempfile::tempfile_in(file.parent().unwrap_or(file)).map_err(|it| it.kind());
+        trial.map(drop).map_err(io::Error::from).context(format!("cannot write {}", file.display()))
+    }
+
+    fn check_results(
+        &self,
+        common: &Common,
+        inputs: &[PathBuf],
+        merged: Option<&Document>,
+    ) -> Result<()> {
+        match (&common.output, self.file()) {
+            (Some(path), Some(_)) => protected::check_results(path, inputs, merged),
+            _ => Ok(()),
+        }
+    }
+
+    fn write(&self, text: &str, table: impl FnOnce() -> Result<String>) -> Result<()> {
+        let Some(destination) = &self.0 else { return print(text) };
+        let saved = destination.write(text.as_bytes());
+        // Shown even if saving failed, so that the results are not lost.
+        print(&table()?).and(saved)
+    }
+}
+
+/// Writes to standard output. A reader that has had enough, such as `head`, is no error.
+pub fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}

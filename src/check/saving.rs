@@ -1,0 +1,109 @@
+//! Saving what tuning found, once its run has finished well.
+//!
+//! A run that is interrupted, fails a test or loses its device saves nothing, so the earlier tuning
+//! stays. None of its searches is then a pass.
+
+use std::sync::Mutex;
+
+use super::Check;
+use crate::report::{Report, Status, TestResult};
+use crate::runtime::lock;
+use crate::{Queue, Result};
+
+type Save = Box<dyn FnOnce() -> Result<()> + Send>;
+
+/// The saves that wait for the end of the present run on a queue.
+#[derive(Default)]
+struct Waiting(Mutex<Vec<Save>>);
+
+/// Calls `save` at the end of the present run on `queue`, if that finishes well.
+pub(crate) fn save_at_end(queue: &Queue, save: impl FnOnce() -> Result<()> + Send + 'static) {
+    lock(&queue.attachment::<Waiting>().0).push(Box::new(save));
+}
+
+/// Makes or drops the saves that wait on `queue`, whose run of `checks` has ended with `report`.
+pub(super) fn conclude(queue: &Queue, checks: &[Check], report: &mut Report) {
+    let saves = std::mem::take(&mut *lock(&queue.attachment::<Waiting>().0));
+    if has_finished_well(report) {
+        let saved = saves.into_iter().try_for_each(|save| save());
+        report.error = saved.err().map(|error| format!("saving the tuning: {error}"));
+    }
+    mark_unsaved(checks, report);
+}
+
+/// Takes the passes from the searches in `report`, unless that run of `checks` has finished well.
+pub fn mark_unsaved(checks: &[Check], report: &mut Report) {
+    if !has_finished_well(report) {
+        let searches = checks.iter().zip(&mut report.results).filter(|(check, _)| check.tunes);
+        searches.for_each(|(_, result)| withdraw(result));
+    }
+}
+
+pub(super) fn withdraw(result: &mut TestResult) {
+    if result.status == Status::Pass {
+        result.status = Status::Unproven;
+        result.summary = None;
+        result.reason = Some("not saved, since the run failed or did not finish".to_owned());
+    }
+}
+
+fn has_finished_well(report: &Report) -> bool {
+    !report.interrupted && report.error.is_none() && report.count(Status::Fail) == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+    use crate::check::trial::{Problem, Trial};
+    use crate::check::{Options, Progress, interrupt, run};
+    use crate::{Error, testing};
+
+    /// Runs two searches, of which the second ends with `end`. Returns how many were saved, their
+    /// statuses in the report, and the last status that the observer saw.
+    fn tune(queue: &Queue, end: fn(&Queue) -> Trial<String>) -> (usize, Vec<Status>, Status) {
+        let saved = Arc::new(AtomicUsize::new(0));
+        let search = |end: fn(&Queue) -> Trial<String>| {
+            let saved = saved.clone();
+            Check::tuning("search", move |queue, _| {
+                let saved = saved.clone();
+                save_at_end(queue, move || {
+                    saved.fetch_add(1, Ordering::Relaxed);
+                    Ok(())
+                });
+                end(queue)
+            })
+        };
+        let (searches, mut last) = ([search(finds), search(end)], Status::Skipped);
+        let report = run(queue, &searches, &Options::default(), |progress| {
+            if let Progress::Finished(result) = progress {
+                last = result.status;
+            }
+        });
+        let statuses = report.results.iter().map(|result| result.status).collect();
+        (saved.load(Ordering::Relaxed), statuses, last)
+    }
+
+    fn finds(_: &Queue) -> Trial<String> {
+        Ok("found".to_owned())
+    }
+
+    #[test]
+    fn only_a_run_that_finishes_well_saves_and_passes() {
+        use Status::{Fail, Pass, Unproven};
+
+        let queue = Queue::new(&testing::contexts()[0]).unwrap();
+        let interrupted = |queue: &Queue| {
+            interrupt(queue);
+            finds(queue)
+        };
+        assert_eq!(tune(&queue, interrupted), (0, vec![Unproven, Unproven], Unproven));
+        let wrong = |_: &Queue| Err(Problem::Wrong("wrong".to_owned()));
+        assert_eq!(tune(&queue, wrong), (0, vec![Unproven, Fail], Fail));
+        let lost = |_: &Queue| Err(Error::DeviceLost.into());
+        assert_eq!(tune(&queue, lost), (0, vec![Unproven], Pass));
+        assert_eq!(tune(&queue, finds), (2, vec![Pass, Pass], Pass));
+    }
+}
