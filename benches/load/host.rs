@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const USUAL: usize = 1000;
 const MOST_TIME: f64 = 13.0;
@@ -19,7 +19,7 @@ const TESTS: [&str; 2] = [
 const RESULTS: &str = include_str!("../../tests/fixtures/results-v1.json");
 
 /// `MANY` stands for the small files of results.
-const COMMANDS: [&str; 8] = [
+const COMMANDS: [&str; 10] = [
     "litmus model tests",
     "litmus model tests --format json",
     "report one.json",
@@ -28,6 +28,8 @@ const COMMANDS: [&str; 8] = [
     "report one.json --format html",
     "report MANY",
     "compare one.json one.json",
+    "report fleet.json --format junit",
+    "compare fleet.json fleet.json",
 ];
 
 /// Writes `count` litmus files, and as many results: all in one file, and ten to a file.
@@ -37,6 +39,7 @@ fn prepare(folder: &Path, count: usize) -> Result<()> {
         fs::write(folder.join(format!("tests/{index}.litmus")), TESTS[index % TESTS.len()])?;
     }
     let mut run: Value = serde_json::from_str(RESULTS)?;
+    write_fleet(&folder.join("fleet.json"), &run["device"], count)?;
     let mut samples: Vec<Value> = serde_json::from_value(run["results"].take())?;
     samples.retain(|result| result["status"] != "fail");
     let run = run.to_string();
@@ -56,6 +59,22 @@ fn prepare(folder: &Path, count: usize) -> Result<()> {
     };
     write("one.json".into(), 0..count)?;
     (0..count / 10).try_for_each(|file| write(format!("{file}.json"), 10 * file..10 * file + 10))
+}
+
+/// Writes `count` runs on `device`, each from a machine of its own.
+fn write_fleet(path: &Path, device: &Value, count: usize) -> Result<()> {
+    let mut file = BufWriter::new(File::create(path)?);
+    write!(file, r#"{{"format_version":1,"runs":["#)?;
+    for index in 0..count {
+        let run = json!({
+            "format_version": 1, "seed": 1, "device": device,
+            "origin": { "machine": format!("{index:016x}") },
+            "results": [{ "name": "scan/fallback", "status": "pass" }],
+        });
+        write!(file, "{}{run}", if index == 0 { "" } else { "," })?;
+    }
+    write!(file, "]}}")?;
+    Ok(file.flush()?)
 }
 
 /// The seconds of processor time, and the peak resident set in MiB.

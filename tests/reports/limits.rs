@@ -30,7 +30,7 @@ impl Folder {
 #[test]
 fn a_file_past_a_limit_is_refused_before_it_fills_the_memory() {
     let folder = Folder::new();
-    for (item, count, limit) in [("0", 5_000_000, "values"), ("{}", 1_000_000, "objects")] {
+    for (item, count, limit) in [("0", 6_000_000, "values"), ("{}", 1_200_000, "objects")] {
         folder.write_details(item, count);
         let message = format!("big.json: it has more than {count} JSON {limit}");
         folder.run_capped("report big.json").expect(2, &message);
@@ -41,7 +41,7 @@ fn a_file_past_a_limit_is_refused_before_it_fills_the_memory() {
 #[test]
 fn punctuation_in_a_text_counts_towards_no_limit() {
     let folder = Folder::new();
-    folder.write_details(&format!("\"\\\"{}\\\\\"", "{".repeat(1_000_001)), 1);
+    folder.write_details(&format!("\"\\\"{}\\\\\"", "{".repeat(1_200_001)), 1);
     folder.run_capped("report big.json").expect(1, "failed");
 }
 

@@ -16,8 +16,8 @@ use crate::{Error, Result};
 const MAX_BYTES: u64 = 128 << 20;
 /// A value can be two bytes in a file and dozens in memory, and an object hundreds. Results as
 /// xesync writes them reach [`MAX_BYTES`] before either of these.
-const MAX_VALUES: usize = 5_000_000;
-const MAX_OBJECTS: usize = 1_000_000;
+const MAX_VALUES: usize = 6_000_000;
+const MAX_OBJECTS: usize = 1_200_000;
 
 const REMEDY: &str = "give a file that check, bench, litmus run or report wrote with --format json";
 
