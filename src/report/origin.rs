@@ -32,15 +32,11 @@ pub(crate) struct Origin {
     pub compiler: Option<String>,
 }
 
-/// A card, its machine, and the software there that the driver's version does not cover.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Site([Option<String>; 4]);
-
 /// A moment, which is written to the second and in UTC, as RFC 3339 has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct Date {
-    seconds_since_1970: u64,
+    pub seconds_since_1970: u64,
 }
 
 impl Origin {
@@ -63,10 +59,6 @@ impl Origin {
     pub(crate) fn find_compiler(&mut self, device: &DeviceInfo) {
         let maps = fs::read("/proc/self/maps").unwrap_or_default();
         self.compiler = compiler(&String::from_utf8_lossy(&maps), device.architecture);
-    }
-
-    pub(crate) fn site(&self) -> Site {
-        Site([&self.machine, &self.slot, &self.kernel_driver, &self.compiler].map(Option::clone))
     }
 
     pub(crate) fn is_unknown(&self) -> bool {
@@ -103,10 +95,6 @@ impl Date {
         const YEAR_10000: u64 = 253_402_300_800;
         let seconds_since_1970 = time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs();
         (seconds_since_1970 < YEAR_10000).then_some(Date { seconds_since_1970 })
-    }
-
-    pub(crate) fn distance(self, other: Date) -> Duration {
-        Duration::from_secs(self.seconds_since_1970.abs_diff(other.seconds_since_1970))
     }
 }
 

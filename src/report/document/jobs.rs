@@ -55,6 +55,12 @@ impl Whole {
     }
 }
 
+impl Date {
+    fn distance(self, other: Date) -> Duration {
+        Duration::from_secs(self.seconds_since_1970.abs_diff(other.seconds_since_1970))
+    }
+}
+
 /// Sets each shard's [`Part::job`] and [`Part::later_jobs`].
 pub(super) fn assign(runs: &mut [Report]) {
     let mut alike: HashMap<Whole, Vec<(usize, usize)>> = HashMap::new();

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
-use crate::report::origin::Site;
+use crate::report::origin::Origin;
 use crate::report::{Part, Report, Status, TestResult};
 use crate::{Backend, KernelFormat};
 
@@ -40,6 +40,10 @@ struct Whereabouts {
     /// A run that shows nothing, and gives no reason, would vanish within another.
     is_empty: bool,
 }
+
+/// A card, its machine, and the software there that the driver's version does not cover.
+#[derive(PartialEq, Eq, Hash)]
+struct Site([Option<String>; 4]);
 
 type ShardName = (String, usize, usize);
 
@@ -101,6 +105,12 @@ fn join_shards(reports: Vec<Report>, purpose: Purpose) -> Vec<Report> {
         }
     }
     runs
+}
+
+impl Origin {
+    fn site(&self) -> Site {
+        Site([&self.machine, &self.slot, &self.kernel_driver, &self.compiler].map(Option::clone))
+    }
 }
 
 impl Part {
