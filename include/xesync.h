@@ -5,7 +5,8 @@
 // - A call that makes a handle sets it to null on failure. Each handle is destroyed once, in any
 //   order, even while work that uses it is pending. Destroying null does nothing.
 // - Calls on a queue enqueue their work and return, unless they say that they wait.
-// - Threads may share any handle but a barrier, or arguments that are being added to.
+// - Threads may share any handle but a barrier, or arguments that are being added to. Each
+//   call is one unit among other threads' calls on the same memory.
 
 #ifndef XESYNC_H
 #define XESYNC_H
@@ -82,7 +83,8 @@ typedef struct xesync_scan_options {
     xesync_op op;
     // 0 if output i combines inputs 0 to i, and 1 if it leaves out input i.
     uint32_t exclusive;
-    // One element on the host to start from, or null for the operator's identity.
+    // One element on the host to start from, or null for none. An exclusive scan then begins
+    // with the operator's identity.
     const void *initial;
     // Null, or a flag of 8 bits for each element. The scan starts again where that is not 0.
     const struct xesync_buffer *heads;
@@ -248,10 +250,10 @@ typedef uint32_t xesync_verdict;
 // Multiplication. Integers wrap.
 #define XESYNC_MUL 1
 
-// The lesser. NaNs are passed over.
+// The lesser. NaNs are passed over, unless there is nothing else.
 #define XESYNC_MIN 2
 
-// The greater. NaNs are passed over.
+// The greater. NaNs are passed over, unless there is nothing else.
 #define XESYNC_MAX 3
 
 // Bitwise and, of integers.

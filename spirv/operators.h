@@ -20,25 +20,25 @@ XESYNC_INLINE ELEMENT identity(void) {
         return -0.0f;
     case MULTIPLY:
         return 1.0f;
-    case MINIMUM:
-        return INFINITY;
     default:
-        return -INFINITY;
+        // Minimum and maximum pass over this NaN in favour of any other value.
+        return AS_ELEMENT(~(FLOAT_BITS)0);
     }
 }
 
 // Minimum and maximum pass over NaNs, and take -0 to be less than +0. fmin and fmax leave the
-// zeros' order open.
+// zeros' order open. Of two NaNs they take that with the lower bits, so that they still commute.
 XESYNC_INLINE ELEMENT apply(ELEMENT a, ELEMENT b) {
+    const bool passes_over_a = a != a && (b == b || AS_BITS(b) < AS_BITS(a));
     switch (OPERATOR) {
     case ADD:
         return a + b;
     case MULTIPLY:
         return a * b;
     case MINIMUM:
-        return a == b ? AS_ELEMENT(AS_BITS(a) | AS_BITS(b)) : b < a || a != a ? b : a;
+        return a == b ? AS_ELEMENT(AS_BITS(a) | AS_BITS(b)) : b < a || passes_over_a ? b : a;
     default:
-        return a == b ? AS_ELEMENT(AS_BITS(a) & AS_BITS(b)) : b > a || a != a ? b : a;
+        return a == b ? AS_ELEMENT(AS_BITS(a) & AS_BITS(b)) : b > a || passes_over_a ? b : a;
     }
 }
 

@@ -53,17 +53,17 @@ XESYNC_INLINE ELEMENT reduce_tile(global const ELEMENT *tile, uint length) {
     return sum;
 }
 
-// `start` is an identity too, but the one that users expect: +0, not -0, for a sum.
+// `empty` is the result for no elements: the identity that users know, such as +0 for a sum.
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void reduce(global const ELEMENT *input,
                                                              ulong input_first, ulong count,
-                                                             ELEMENT start, global ELEMENT *output,
+                                                             ELEMENT empty, global ELEMENT *output,
                                                              ulong output_first) {
     local part_storage storage;
-    ELEMENT sum = start;
+    ELEMENT sum = identity();
     for (ulong first = get_group_id(0) * TILE; first < count; first += get_num_groups(0) * TILE)
         sum = apply(sum, reduce_tile(input + input_first + first, min(count - first, (ulong)TILE)));
     ELEMENT total;
     part_exclusive(sum, &storage, &total);
     if (get_local_id(0) == 0)
-        output[output_first + get_group_id(0)] = total;
+        output[output_first + get_group_id(0)] = count == 0 ? empty : total;
 }

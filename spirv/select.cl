@@ -23,7 +23,7 @@
 #include "xesync/detail/tiles.h"
 
 // Only whole tiles have successors.
-XESYNC_INLINE kept_status kept_recount(global const uchar *flags, uint tile) {
+XESYNC_INLINE kept_status kept_recount(xesync_board board, global const uchar *flags, uint tile) {
     flags += (ulong)tile * TILE + xesync_lane();
     uint count = 0;
 #pragma unroll 1
@@ -75,7 +75,7 @@ compact(global const ELEMENT *input, ulong input_first, global const uchar *flag
         in_tile += slices[other];
     }
     if (xesync_sub_group() == 0) {
-        const xesync_board board = {board_words, epoch, patience, false};
+        const xesync_board board = {board_words, epoch, patience};
         const kept_status own = {in_tile, XESYNC_TILE_AGGREGATE};
         const ulong prefix = kept_look_back(board, flags, tile, 0, own);
         if (xesync_lane() == 0) {

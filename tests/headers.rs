@@ -126,6 +126,33 @@ fn users_headers_are_found_beside_their_includer_and_included_once() {
 }
 
 #[test]
+fn a_work_groups_running_sum_of_floats_never_falls() {
+    let source = r#"
+        #define XESYNC_SCAN_NAME sum
+        #define XESYNC_SCAN_TYPE float
+        #define XESYNC_SCAN_OP(a, b) ((a) + (b))
+        #define XESYNC_SCAN_IDENTITY 0.0f
+        #include "xesync/work_group_scan.h"
+        kernel XESYNC_REQUIRE_SUB_GROUP(XESYNC_SUB_GROUP_SIZE) void sums(global float *data) {
+            local sum_storage storage;
+            float total;
+            data[get_global_id(0)] = sum_inclusive(data[get_global_id(0)], &storage, &total);
+        }"#;
+    let mut rng = fastrand::Rng::with_seed(1);
+    let weights: Vec<f32> = (0..100 * 100).map(|_| rng.f32().powi(20)).collect();
+    each_queue(|queue| {
+        let kernel = kernels::load(queue, source).kernel("sums").unwrap();
+        let data = queue.upload(&weights).unwrap();
+        // SAFETY: each work-item has its element.
+        unsafe { queue.launch(&kernel, Grid::new(100, 100), &[Arg::buffer(&data)]) }.unwrap();
+        for (sums, weights) in queue.read(&data).unwrap().chunks(100).zip(weights.chunks(100)) {
+            assert!(sums.is_sorted(), "{sums:?}");
+            assert!((sums[99] - weights.iter().sum::<f32>()).abs() < 1e-4);
+        }
+    });
+}
+
+#[test]
 fn a_work_group_scan_takes_any_group_size() {
     let source = format!(
         r#"{MAPS}#include "xesync/work_group_scan.h"

@@ -20,9 +20,9 @@ pub type xesync_op = u32;
 pub const XESYNC_ADD: xesync_op = 0;
 /// Multiplication. Integers wrap.
 pub const XESYNC_MUL: xesync_op = 1;
-/// The lesser. NaNs are passed over.
+/// The lesser. NaNs are passed over, unless there is nothing else.
 pub const XESYNC_MIN: xesync_op = 2;
-/// The greater. NaNs are passed over.
+/// The greater. NaNs are passed over, unless there is nothing else.
 pub const XESYNC_MAX: xesync_op = 3;
 /// Bitwise and, of integers.
 pub const XESYNC_AND: xesync_op = 4;
@@ -46,7 +46,8 @@ pub struct xesync_scan_options {
     pub op: xesync_op,
     /// 0 if output i combines inputs 0 to i, and 1 if it leaves out input i.
     pub exclusive: u32,
-    /// One element on the host to start from, or null for the operator's identity.
+    /// One element on the host to start from, or null for none. An exclusive scan then begins
+    /// with the operator's identity.
     pub initial: *const c_void,
     /// Null, or a flag of 8 bits for each element. The scan starts again where that is not 0.
     pub heads: *const xesync_buffer,

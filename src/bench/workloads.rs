@@ -6,7 +6,7 @@ use crate::check::Check;
 use crate::check::barrier::Rig;
 use crate::check::trial::{Problem, Trial, expect_close, expect_same, poison};
 use crate::primitives::element::{Class, Convert};
-use crate::primitives::scan::reference;
+use crate::primitives::scan::{Start, reference};
 use crate::primitives::{flags, select};
 use crate::report::Timing;
 use crate::{Buffer, Compare, Error, Op, Order, Queue, Scalar, Scan, Search};
@@ -29,10 +29,18 @@ pub(crate) fn scan<T: Scalar>(queue: &Queue, seed: u64, len: usize) -> Trial<Tim
     let (data, got) = (queue.read(&input)?, queue.read(&output)?);
     if T::NUMBER.class == Class::Float {
         let wide: Vec<f64> = data.into_iter().map(T::to_f64).collect();
-        expect_close("the output", &got, &reference::scan(&wide, &[], 0.0, false, |a, b| a + b).0)?;
+        expect_close(
+            "the output",
+            &got,
+            &reference::scan(&wide, &[], Start::Initial(0.0), false, |a, b| a + b).0,
+        )?;
     } else {
         let add = |a: T, b: T| Op::ADD.apply(a, b);
-        expect_same("the output", &got, &reference::scan(&data, &[], T::zeroed(), false, add).0)?;
+        expect_same(
+            "the output",
+            &got,
+            &reference::scan(&data, &[], Start::Initial(T::zeroed()), false, add).0,
+        )?;
     }
     drop((input, output));
     Ok(batch.beside_copy(queue, timing, 2 * size_of::<T>())?)
@@ -57,7 +65,7 @@ fn scan_in_place(queue: &Queue, seed: u64, len: usize, segment: Option<usize>) -
             queue.scan_in_place(work.slice_mut(call * len..(call + 1) * len)?, scan).map(drop)
         },
     )?;
-    let expected = reference::scan(&data, &marks, 0, false, u32::wrapping_add).0;
+    let expected = reference::scan(&data, &marks, Start::Initial(0), false, u32::wrapping_add).0;
     expect_same("the output", &queue.read(&work)?, &expected.repeat(batch.calls))?;
     drop((input, work));
     Ok(batch.beside_copy(queue, timing, 8 + usize::from(segment.is_some()))?)

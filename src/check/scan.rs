@@ -2,9 +2,12 @@
 
 use fastrand::Rng;
 
-use super::trial::{Guarded, Trial, expect_close, expect_same, in_case, large_len, lengths};
+use super::trial::{
+    Guarded, Problem, Trial, expect_close, expect_same, in_case, large_len, lengths,
+};
 use super::{Check, data};
-use crate::primitives::scan::{plan, reference};
+use crate::primitives::element::Convert;
+use crate::primitives::scan::{Start, plan, reference};
 use crate::primitives::workspace::Schedule;
 use crate::{Op, Queue, Scalar, Scan};
 
@@ -48,12 +51,10 @@ impl<T: Scalar> Case<T> {
 
         let mut scan =
             if exclusive { Scan::exclusive(operator) } else { Scan::inclusive(operator) };
-        let mut initial = operator.start();
+        let mut start = Start::Nothing { identity: operator.identity() };
         if self.with_initial {
-            initial = data::operands(rng, 3, operator)[0];
-            // A NaN would come out again, and hosts and devices differ in its bits.
-            initial = operator.apply(operator.start(), initial);
-            scan = scan.initial(initial);
+            let initial = data::operands(rng, 3, operator)[0];
+            (scan, start) = (scan.initial(initial), Start::Initial(initial));
         }
         if self.segment.is_some() {
             scan = scan.segments(device_heads.view()?);
@@ -71,7 +72,7 @@ impl<T: Scalar> Case<T> {
             queue.scan_in_place(output.view_mut()?, scan)?;
         }
         let (expected, sum) =
-            reference::scan(&data, &heads, initial, exclusive, |a, b| operator.apply(a, b));
+            reference::scan(&data, &heads, start, exclusive, |a, b| operator.apply(a, b));
         output.expect(queue, "the output", &expected)?;
         total.expect(queue, "the total", &[sum])?;
         device_heads.expect(queue, "the head flags", &heads)
@@ -140,7 +141,11 @@ fn repeatable(queue: &Queue, rng: &mut Rng) -> Trial<String> {
     let first = run(usual, len)?;
 
     let wide: Vec<f64> = data.iter().copied().map(f64::from).collect();
-    expect_close("the output", &first, &reference::scan(&wide, &[], 0.0, false, |a, b| a + b).0)?;
+    expect_close(
+        "the output",
+        &first,
+        &reference::scan(&wide, &[], Start::Initial(0.0), false, |a, b| a + b).0,
+    )?;
 
     let backwards = Schedule { backwards: true, max_groups: 2, ..usual };
     for (schedule, len) in [
@@ -158,6 +163,49 @@ fn repeatable(queue: &Queue, rng: &mut Rng) -> Trial<String> {
     Ok(format!("{len} elements, the same bits under 6 schedules"))
 }
 
+/// Samplers search a running sum of weights, so it must never fall, and a weight of 0 must not
+/// raise it. Weights of very different sizes bring out any difference in rounding.
+pub(crate) fn never_falls<T: Scalar>(
+    queue: &Queue,
+    rng: &mut Rng,
+    len: usize,
+    segment: Option<usize>,
+) -> Trial {
+    let weight = |_| T::from_f64(if rng.u8(..8) == 0 { 0.0 } else { rng.f64().powi(20) });
+    let weights: Vec<T> = (0..len).map(weight).collect();
+    let heads = segment.map_or(vec![0; len], |period| data::flags(rng, len, period));
+    let device_heads = queue.upload(&heads)?;
+    let run = |scan: Scan<'_, T>| -> crate::Result<(Vec<T>, T)> {
+        let (mut sums, mut total) = (queue.upload(&weights)?, queue.zeros(1)?);
+        let scan = if segment.is_some() { scan.segments(&device_heads) } else { scan };
+        queue.scan_in_place(&mut sums, scan.total(&mut total))?;
+        Ok((queue.read(&sums)?, queue.read(&total)?[0]))
+    };
+    let (sums, total) = run(Scan::inclusive(Op::ADD))?;
+    let before =
+        |index: usize| if index == 0 || heads[index] != 0 { T::zeroed() } else { sums[index - 1] };
+    let is_wrong = |&index: &usize| match weights[index] == T::zeroed() {
+        true => sums[index] != before(index),
+        false => sums[index] < before(index),
+    };
+    if let Some(index) = (0..len).find(is_wrong) {
+        let (before, weight, sum) = (before(index), weights[index], sums[index]);
+        return Err(Problem::Wrong(format!(
+            "at {index}, adding {weight:?} to {before:?} gave {sum:?}"
+        )));
+    }
+    expect_same("the total", &[total], &sums[len - 1..])?;
+    let shifted: Vec<T> = (0..len).map(before).collect();
+    expect_same("the exclusive sums", &run(Scan::exclusive(Op::ADD))?.0, &shifted)
+}
+
+fn monotonic(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let len = large_len(queue);
+    never_falls::<f32>(queue, rng, 100_000, None)?;
+    never_falls::<f32>(queue, rng, len, None)?;
+    Ok(format!("running sums of up to {len} weights never fell"))
+}
+
 pub(super) fn checks() -> Vec<Check> {
     fn exclusive<T: Scalar>(operator: Op<T>) -> Case<T> {
         Case { exclusive: true, ..Case::new(operator, 0) }
@@ -173,5 +221,6 @@ pub(super) fn checks() -> Vec<Check> {
         sweep("segmented", Case { segment: Some(3000), ..Case::new(Op::<i32>::ADD, 0) }),
         Check::trial("scan/fallback", fallback),
         Check::trial("scan/repeatable-f32", repeatable),
+        Check::trial("scan/monotonic-f32", monotonic),
     ]
 }

@@ -42,7 +42,8 @@ pub(crate) fn reduce<T: Scalar>(
     operator: Op<T>,
 ) -> Trial {
     let data = data::operands(rng, extent.len, operator);
-    let expected = [data.iter().fold(operator.start(), |sum, &next| operator.apply(sum, next))];
+    let expected =
+        [data.iter().copied().reduce(|a, b| operator.apply(a, b)).unwrap_or(operator.identity())];
     let input = Guarded::new(queue, &data, extent.offset)?;
     let mut result = Guarded::poisoned(queue, 1, 3)?;
     queue.reduce_into(input.view()?, operator, result.view_mut()?)?;

@@ -29,13 +29,13 @@ impl<T: Scalar> Op<T> {
     pub const ADD: Op<T> = Op(Operation::Add, PhantomData);
     /// Multiplication. Integers wrap.
     pub const MUL: Op<T> = Op(Operation::Multiply, PhantomData);
-    /// The lesser. NaNs are passed over, and -0.0 is less than +0.0.
+    /// The lesser. NaNs are passed over unless there is nothing else, and -0.0 is less than +0.0.
     pub const MIN: Op<T> = Op(Operation::Minimum, PhantomData);
-    /// The greater. NaNs are passed over, and +0.0 is greater than -0.0.
+    /// The greater. NaNs are passed over unless there is nothing else, and +0.0 is greater than -0.0.
     pub const MAX: Op<T> = Op(Operation::Maximum, PhantomData);
 
-    /// What a scan or reduction starts from unless it is given a value.
-    pub(crate) fn start(self) -> T {
+    /// The result of combining no elements. It takes no part in any other result.
+    pub(crate) fn identity(self) -> T {
         let sign = 1 << (T::NUMBER.bits() - 1);
         match (self.0, T::NUMBER.class) {
             (Operation::Add | Operation::Or | Operation::Xor, _) => T::zeroed(),
@@ -66,6 +66,9 @@ impl<T: Scalar> Op<T> {
             // An f64 holds the sum or product of two f32s closely enough to round rightly.
             Operation::Add if is_float => T::from_f64(x + y),
             Operation::Multiply if is_float => T::from_f64(x * y),
+            Operation::Minimum | Operation::Maximum if x.is_nan() && y.is_nan() => {
+                T::with_bits(a.bits().min(b.bits()))
+            }
             Operation::Minimum | Operation::Maximum if x.is_nan() => b,
             Operation::Minimum | Operation::Maximum if y.is_nan() => a,
             Operation::Minimum if b < a || x.total_cmp(&y).is_gt() => b,

@@ -77,7 +77,7 @@ fn enqueue<T: Scalar>(
         let args = [
             Arg::span(from, size_of::<T>()),
             Arg::value(from.len::<T>() as u64),
-            Arg::value(operator.start()),
+            Arg::value(operator.identity()),
             Arg::span(to, size_of::<T>()),
         ];
         // SAFETY: the kernel reads `from`, and each group writes one element of `to`.

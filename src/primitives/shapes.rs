@@ -80,6 +80,8 @@ impl Target {
             Architecture::Cpu if bytes == 4 && !segmented && self.has_sub_groups_of_8 => {
                 shape(8, 128, 4)
             }
+            // These have few rows, so a larger group keeps the board under a hundredth of a tile.
+            Architecture::Cpu if segmented || bytes == 1 => shape(self.default_sub_group, 256, 8),
             Architecture::Cpu => shape(self.default_sub_group, 64, 8),
             _ => shape(self.default_sub_group, 256, 4),
         };

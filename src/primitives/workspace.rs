@@ -11,7 +11,7 @@ use crate::{Arg, Buffer, Grid, Kernel, Queue, Result};
 /// The look-back board's words before the first status: `XESYNC_BOARD_HEADER`.
 const BOARD_HEADER: usize = 16;
 /// Enough for any scan with small tiles, so that a shorter scan never needs more than a longer one.
-const SMALLEST_BOARD: usize = 1024;
+const SMALLEST_BOARD: usize = 2048;
 /// An epoch shares 32 bits with a state of two.
 const LAST_EPOCH: u32 = (1 << 30) - 1;
 
@@ -137,9 +137,9 @@ impl<T: Pod> Slot<T> {
 }
 
 impl Board {
-    /// Its length for `tiles` statuses of `value_bytes` each.
-    pub(crate) fn words(tiles: usize, value_bytes: usize) -> usize {
-        BOARD_HEADER + SMALLEST_BOARD.max(tiles * value_bytes.div_ceil(4))
+    /// Its length, if all tiles together need `tile_words`.
+    pub(crate) fn words(tile_words: usize) -> usize {
+        BOARD_HEADER + SMALLEST_BOARD.max(tile_words)
     }
 
     /// A board of `words` words, and an epoch that none of them carries yet.

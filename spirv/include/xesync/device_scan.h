@@ -3,11 +3,12 @@
 // Define the four macros of work_group_scan.h, then include this. It defines the kernel
 // XESYNC_SCAN_NAME, which the host runs through xesync's `CustomOp`, and all that
 // work_group_scan.h does. The order in which values are combined depends only on their positions,
-// so floating-point results are the same on every run. These may be defined too:
+// so floating-point results are the same on every run, and a running sum of floats that are not
+// negative never falls. These may be defined too:
 //
 //     XESYNC_SCAN_SEGMENTED     true for a kernel that takes head flags; false by default
-//     XESYNC_SCAN_EXACT         true if the operator is exactly associative, which allows a
-//                               slightly quicker look-back; false by default
+//     XESYNC_SCAN_EXACT         true if the operator is exactly associative, which saves
+//                               about six uses of it for each element; false by default
 //     XESYNC_SCAN_GROUP_SIZE    work-items in a group, a multiple of 32; 256 by default
 //     XESYNC_SCAN_ROWS          16-byte vectors, or larger elements, per work-item; at most 32
 //
@@ -50,6 +51,7 @@
 #define XESYNC_SCAN_MODE_EXCLUSIVE 1u
 #define XESYNC_SCAN_MODE_IN_PLACE 2u
 #define XESYNC_SCAN_MODE_TOTAL 4u
+#define XESYNC_SCAN_MODE_NO_INITIAL 8u
 #endif
 
 // The whole input, or what is left of it from some tile on.
@@ -58,6 +60,7 @@ typedef struct {
     global const uchar *heads;
     ulong count;
     XESYNC_SCAN_TYPE initial;
+    uint mode;
 } XESYNC_SCAN(source);
 
 #undef XESYNC_LOOK_BACK_SOURCE
@@ -65,6 +68,8 @@ typedef struct {
 #define XESYNC_LOOK_BACK_SOURCE XESYNC_SCAN(source)
 #define XESYNC_LOOK_BACK_REPEATABLE !(XESYNC_SCAN_EXACT)
 #include "xesync/detail/look_back.h"
+#include "xesync/detail/in_place.h"
+#include "xesync/detail/scan_rows.h"
 
 // The part of `source` that is `tile`.
 XESYNC_INLINE XESYNC_SCAN(source) XESYNC_SCAN(cut)(XESYNC_SCAN(source) source, uint tile) {
@@ -92,60 +97,25 @@ XESYNC_INLINE uint XESYNC_SCAN(load_heads)(XESYNC_SCAN(source) tile, uint first)
     return heads;
 }
 
-XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(nothing)(void) {
-    const XESYNC_SCAN(status) status = {XESYNC_SCAN_IDENTITY, XESYNC_TILE_AGGREGATE};
-    return status;
+// What the very first output of an exclusive scan is, whatever NAME_start has put there.
+XESYNC_INLINE void XESYNC_SCAN(show_initial)(XESYNC_SCAN(source) source, uint index, uint position,
+                                             XESYNC_SCAN(vector) * vector) {
+    if (source.mode & XESYNC_SCAN_MODE_EXCLUSIVE && index == 0 && position == 0)
+        vector->item[0] = source.initial;
 }
 
-// Two neighbouring stretches as one. A stretch in which a segment begins is a prefix: what comes
-// before it has no effect on what comes after.
-XESYNC_INLINE XESYNC_SCAN(status)
-    XESYNC_SCAN(join)(XESYNC_SCAN(status) earlier, XESYNC_SCAN(status) later) {
-    if (XESYNC_SCAN_SEGMENTED && later.state == XESYNC_TILE_PREFIX)
-        return later;
-    earlier.value = XESYNC_SCAN(combine)(earlier.value, later.value);
-    return earlier;
+// The tile's record, for a scan in place. The last tile needs none, since no tile recounts it.
+XESYNC_INLINE XESYNC_SCAN(record)
+    XESYNC_SCAN(record_in)(xesync_board board, XESYNC_SCAN(source) source, uint index) {
+    const uint tiles = (source.count + XESYNC_SCAN_TILE - 1) / XESYNC_SCAN_TILE;
+    return XESYNC_SCAN(record_of)(board, index, tiles);
 }
 
-// Scans one row from the start of its slice, and adds it to `slice`, the rows so far. Returns how
-// many of the caller's elements have no head at or before them in the slice.
-XESYNC_INLINE uint XESYNC_SCAN(scan_row)(XESYNC_SCAN(vector) * vector, uint heads,
-                                         XESYNC_SCAN_TYPE initial, bool exclusive,
-                                         XESYNC_SCAN(status) * slice) {
-    XESYNC_SCAN_TYPE sum = XESYNC_SCAN_IDENTITY;
-#pragma unroll
-    for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
-        if (heads >> i & 1)
-            sum = initial;
-        const XESYNC_SCAN_TYPE before = sum;
-        sum = XESYNC_SCAN(combine)(sum, vector->item[i]);
-        vector->item[i] = exclusive ? before : sum;
-    }
-
-    const uint head_lanes = XESYNC_SCAN_SEGMENTED ? xesync_ballot(heads != 0) : 0;
-    const uint heads_below = head_lanes & xesync_lower_lanes();
-    const uint reach = heads != 0 ? 0 : xesync_lane() - xesync_highest_lane(heads_below | 1);
-    const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(sub_group_inclusive)(sum, reach);
-    const XESYNC_SCAN(status)
-        lanes_below = {XESYNC_SCAN(sub_group_shift)(inclusive),
-                       heads_below ? XESYNC_TILE_PREFIX : XESYNC_TILE_AGGREGATE};
-    const XESYNC_SCAN(status) before = XESYNC_SCAN(join)(*slice, lanes_below);
-
-    const uint headless = popcount(~heads & (heads - 1) & ((1u << XESYNC_VECTOR_LENGTH) - 1));
-#pragma unroll
-    for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
-        if (i < headless)
-            vector->item[i] = XESYNC_SCAN(combine)(before.value, vector->item[i]);
-    }
-
-    const XESYNC_SCAN(status) row = {XESYNC_SCAN(broadcast)(inclusive, XESYNC_SUB_GROUP_SIZE - 1),
-                                     head_lanes ? XESYNC_TILE_PREFIX : XESYNC_TILE_AGGREGATE};
-    *slice = XESYNC_SCAN(join)(*slice, row);
-    return before.state == XESYNC_TILE_PREFIX ? 0 : headless;
-}
-
-// It takes the same steps as the tile's own group, so that it rounds alike.
-XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(recount)(XESYNC_SCAN(source) source, uint index) {
+// One sub-group scans a whole tile, and returns its aggregate. It takes the same steps as the
+// tile's own group, so that it rounds alike. If it `writes`, it also replaces the input with the
+// output.
+XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(scan_alone)(XESYNC_SCAN(source) source, uint index,
+                                                          bool writes, XESYNC_SCAN_TYPE prefix) {
     const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
     XESYNC_SCAN(status) whole = XESYNC_SCAN(nothing)();
 #pragma unroll 1
@@ -156,11 +126,38 @@ XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(recount)(XESYNC_SCAN(source) sourc
             const uint first = XESYNC_SCAN(position)(slice, row);
             XESYNC_SCAN(vector) vector = XESYNC_SCAN(load_part)(tile.input, first, tile.count);
             const uint heads = XESYNC_SCAN(load_heads)(tile, first);
-            XESYNC_SCAN(scan_row)(&vector, heads, tile.initial, false, &part);
+            const uint headless = XESYNC_SCAN(scan_row)(tile, &vector, heads, &part);
+            if (writes) {
+                XESYNC_SCAN(finish_row)(prefix, whole, &vector, headless);
+                XESYNC_SCAN(show_initial)(source, index, first, &vector);
+                XESYNC_SCAN(store_part)
+                ((global XESYNC_SCAN_TYPE *)tile.input, first, tile.count, vector);
+            }
         }
         whole = XESYNC_SCAN(join)(whole, part);
     }
     return whole;
+}
+
+XESYNC_INLINE XESYNC_SCAN(status)
+    XESYNC_SCAN(recount)(xesync_board board, XESYNC_SCAN(source) source, uint index) {
+    const bool in_place = source.mode & XESYNC_SCAN_MODE_IN_PLACE;
+    if (in_place) {
+        const XESYNC_SCAN(status) own =
+            XESYNC_SCAN(sign)(XESYNC_SCAN(record_in)(board, source, index));
+        if (own.state != XESYNC_TILE_EMPTY)
+            return own;
+    }
+    // A second round writes the output, if the owner has left that to us. As a loop, both rounds
+    // share their code.
+    XESYNC_SCAN_TYPE prefix = XESYNC_SCAN_IDENTITY;
+#pragma unroll 1
+    for (bool writes = false;; writes = true) {
+        const XESYNC_SCAN(status) whole = XESYNC_SCAN(scan_alone)(source, index, writes, prefix);
+        if (writes || !in_place ||
+            !XESYNC_SCAN(leave)(XESYNC_SCAN(record_in)(board, source, index), &prefix))
+            return whole;
+    }
 }
 
 XESYNC_INLINE void XESYNC_SCAN(load_slice)(XESYNC_SCAN(source) tile, XESYNC_SCAN(vector) * rows) {
@@ -205,11 +202,14 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     local XESYNC_SCAN(status) slices[XESYNC_MAX_SUB_GROUPS];
     local XESYNC_SCAN_TYPE tile_prefix;
     local uint ticket;
+    local uint signatures;
+    local uint is_last_reader;
 
     const uint index =
         first_tile + (XESYNC_SCAN_TICKETS ? xesync_take_ticket((global uint *)board_words, &ticket)
                                           : (uint)get_group_id(0));
-    const XESYNC_SCAN(source) source = {input + input_first, heads + heads_first, count, initial};
+    const XESYNC_SCAN(source)
+        source = {input + input_first, heads + heads_first, count, initial, mode};
     const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
 
     // Each sub-group scans its slice as if nothing came before it.
@@ -223,8 +223,8 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
 #pragma unroll
     for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
         const uint first = XESYNC_SCAN(position)(xesync_sub_group(), row);
-        headless += XESYNC_SCAN(scan_row)(&rows[row], XESYNC_SCAN(load_heads)(tile, first), initial,
-                                          mode & XESYNC_SCAN_MODE_EXCLUSIVE, &slice);
+        headless +=
+            XESYNC_SCAN(scan_row)(tile, &rows[row], XESYNC_SCAN(load_heads)(tile, first), &slice);
     }
     if (xesync_lane() == 0)
         slices[xesync_sub_group()] = slice;
@@ -239,46 +239,55 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
         whole = XESYNC_SCAN(join)(whole, slices[other]);
     }
 
-    // The first sub-group finds out what comes before the tile.
-    const xesync_board board = {board_words, epoch, patience,
-                                (mode & XESYNC_SCAN_MODE_IN_PLACE) != 0};
-    if (xesync_sub_group() == XESYNC_SCAN_SLICES - 1)
-        XESYNC_SCAN(announce)(board, index, whole);
+    // The first sub-group finds out what comes before the tile. Meanwhile the last one finds out
+    // whether another tile has begun to read input that this one is about to replace.
+    const xesync_board board = {board_words, epoch, patience};
+    if (get_local_id(0) == XESYNC_SCAN_GROUP_SIZE - 1) {
+        const bool has_claim = mode & XESYNC_SCAN_MODE_IN_PLACE && left > XESYNC_SCAN_TILE;
+        signatures =
+            has_claim ? XESYNC_SCAN(close)(XESYNC_SCAN(record_in)(board, source, index), whole) : 0;
+    }
     if (xesync_sub_group() == 0) {
         const XESYNC_SCAN(status) prefix = {
-            XESYNC_SCAN(look_back)(board, source, index, initial, whole), XESYNC_TILE_PREFIX};
+            XESYNC_SCAN(look_back)(board, source, index, XESYNC_SCAN(start)(source), whole),
+            XESYNC_TILE_PREFIX};
         if (xesync_lane() == 0) {
             tile_prefix = prefix.value;
             if (mode & XESYNC_SCAN_MODE_TOTAL && left <= XESYNC_SCAN_TILE)
-                total[total_first] = XESYNC_SCAN(join)(prefix, whole).value;
+                total[total_first] = count == 0 ? initial : XESYNC_SCAN(join)(prefix, whole).value;
         }
     }
-    // In place, this also keeps every work-item's output behind the post and its fence.
-    if (board.in_place)
-        barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-    else
-        barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-    const XESYNC_SCAN(status) prefix = {tile_prefix, XESYNC_TILE_PREFIX};
-    const XESYNC_SCAN_TYPE before = XESYNC_SCAN(join)(prefix, slices_before).value;
+    if (signatures != 0) {
+        // These two put every work-item's input before the hand-over, and its output after.
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 0) {
+            is_last_reader = XESYNC_SCAN(hand_over)(XESYNC_SCAN(record_in)(board, source, index),
+                                                    signatures, tile_prefix);
+        }
+        barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+        if (!is_last_reader)
+            return;
+    }
+
+    const XESYNC_SCAN_TYPE prefix = tile_prefix;
 #pragma unroll
     for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
-#pragma unroll
-        for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
-            if (!(XESYNC_SCAN_SEGMENTED) || row * XESYNC_VECTOR_LENGTH + i < headless)
-                rows[row].item[i] = XESYNC_SCAN(combine)(before, rows[row].item[i]);
-        }
+        XESYNC_SCAN(finish_row)
+        (prefix, slices_before, &rows[row], sub_sat(headless, row * XESYNC_VECTOR_LENGTH));
     }
+    XESYNC_SCAN(show_initial)(source, index, get_local_id(0), &rows[0]);
     output += output_first + (ulong)index * XESYNC_SCAN_TILE;
     XESYNC_SCAN(store_slice)(output, tile.count, rows);
 }
 
 #ifndef XESYNC_SCAN_BUILT_IN
 // Tells the host what it cannot see in the module. The first word is the version of the kernel's
-// parameters and of this answer.
+// parameters, of its board and of this answer.
 kernel void XESYNC_SCAN(describe)(global uint *facts, global XESYNC_SCAN_TYPE *identity,
                                   uint room) {
-    facts[0] = 1;
+    facts[0] = 2;
     facts[1] = sizeof(*identity);
     facts[2] = XESYNC_SCAN_TILE;
     facts[3] = XESYNC_SCAN_SEGMENTED;

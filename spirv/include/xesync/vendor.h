@@ -61,7 +61,8 @@ XESYNC_INLINE uint xesync_match_bit(uint lanes, uint value, uint bit) {
     return lanes & (set ? voters : ~voters);
 }
 
-// Orders the local-memory accesses of one sub-group's lanes.
+// Orders the local-memory accesses of one sub-group's lanes. Let all sub-groups of a work-group
+// reach it together: unless it is given -cl-std, Intel's CPU runtime makes it a work-group barrier.
 XESYNC_INLINE void xesync_sub_group_barrier(void) {
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -128,6 +129,24 @@ XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
 XESYNC_INLINE void xesync_device_wide_raise(global ulong *word, ulong least) {
     atomic_fetch_max_explicit((volatile global atomic_ulong *)word, least, memory_order_relaxed,
                               memory_scope_device);
+}
+
+// More relaxed updates of 64 bits. These two return the old value.
+XESYNC_INLINE ulong xesync_device_wide_add(global ulong *word, ulong value) {
+    return atomic_fetch_add_explicit((volatile global atomic_ulong *)word, value,
+                                     memory_order_relaxed, memory_scope_device);
+}
+
+XESYNC_INLINE ulong xesync_device_wide_exchange(global ulong *word, ulong value) {
+    return atomic_exchange_explicit((volatile global atomic_ulong *)word, value,
+                                    memory_order_relaxed, memory_scope_device);
+}
+
+// Stores `value` if the word holds `expected`, and returns whether it did.
+XESYNC_INLINE bool xesync_device_wide_replace(global ulong *word, ulong expected, ulong value) {
+    return atomic_compare_exchange_strong_explicit((volatile global atomic_ulong *)word, &expected,
+                                                   value, memory_order_relaxed,
+                                                   memory_order_relaxed, memory_scope_device);
 }
 
 // An addition that publishes the writes before it to whoever acquires `word`.
@@ -289,6 +308,30 @@ XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
 
 XESYNC_INLINE void xesync_device_wide_raise(global ulong *word, ulong least) {
     asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(word), "l"(least));
+}
+
+XESYNC_INLINE ulong xesync_device_wide_add(global ulong *word, ulong value) {
+    ulong old;
+    asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], %2;"
+                 : "=l"(old)
+                 : "l"(word), "l"(value));
+    return old;
+}
+
+XESYNC_INLINE ulong xesync_device_wide_exchange(global ulong *word, ulong value) {
+    ulong old;
+    asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], %2;"
+                 : "=l"(old)
+                 : "l"(word), "l"(value));
+    return old;
+}
+
+XESYNC_INLINE bool xesync_device_wide_replace(global ulong *word, ulong expected, ulong value) {
+    ulong old;
+    asm volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %2, %3;"
+                 : "=l"(old)
+                 : "l"(word), "l"(expected), "l"(value));
+    return old == expected;
 }
 
 XESYNC_INLINE uint xesync_device_add_release(global uint *word, uint value) {

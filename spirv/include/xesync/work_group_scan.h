@@ -8,6 +8,8 @@
 //     XESYNC_SCAN_IDENTITY      the value that leaves any other unchanged
 //
 // For another type or operator, #undef them, define them anew and include it again.
+//
+// A running sum of floats that are not negative never falls from one work-item to the next.
 #include "xesync/vendor.h"
 
 #ifndef XESYNC_SCAN
@@ -16,6 +18,12 @@
 #define XESYNC_SCAN_WORDS ((uint)(sizeof(XESYNC_SCAN_TYPE) + 3) / 4)
 // Enough for 1,024 work-items in sub-groups of 8.
 #define XESYNC_MAX_SUB_GROUPS 128
+
+// Lanes are taken in blocks of two halves, each `width` wide. This says whether the caller is in an
+// upper half, and the `reach` lanes just below it include the last of the lower half.
+XESYNC_INLINE bool xesync_reaches_lower_half(uint width, uint reach) {
+    return (xesync_lane() & width) != 0 && (xesync_lane() & (width - 1)) < reach;
+}
 #endif
 
 typedef XESYNC_SCAN_TYPE XESYNC_SCAN(value);
@@ -60,10 +68,37 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(shuffle_up)(XESYNC_SCAN_TYPE value, u
     return bits.value;
 }
 
+// The value of the last lane in the lower half of the caller's block.
+XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(end_of_lower_half)(XESYNC_SCAN_TYPE value, uint width) {
+    XESYNC_SCAN(words) bits = XESYNC_SCAN(split)(value);
+#pragma unroll
+    for (uint i = 0; i < XESYNC_SCAN_WORDS; ++i)
+        bits.word[i] = xesync_shuffle(bits.word[i], (xesync_lane() | (width - 1)) & ~width);
+    return bits.value;
+}
+
 // The caller's value, combined with those of the `reach` lanes just below it. With a reach of
 // xesync_lane(), this is the sub-group's inclusive scan; a shorter one ends at a segment's head.
+//
+// Each step adds a lower half's total to the upper half's finished values, as Sklansky's adder
+// does. Rounding then keeps their order, which it would not if each lane had a tree of its own.
 XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(sub_group_inclusive)(XESYNC_SCAN_TYPE value,
                                                                 uint reach) {
+#pragma unroll
+    for (uint step = 0; step < 5; ++step) {
+        const uint width = 1u << step;
+        if (width < XESYNC_SUB_GROUP_SIZE) {
+            const XESYNC_SCAN_TYPE lower = XESYNC_SCAN(end_of_lower_half)(value, width);
+            if (xesync_reaches_lower_half(width, reach))
+                value = XESYNC_SCAN(combine)(lower, value);
+        }
+    }
+    return value;
+}
+
+// The same for an operator that never rounds. Its shuffles are cheaper on Intel's GPUs.
+XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(sub_group_inclusive_exact)(XESYNC_SCAN_TYPE value,
+                                                                      uint reach) {
 #pragma unroll
     for (uint step = 0; step < 5; ++step) {
         const uint distance = 1u << step;
@@ -84,14 +119,11 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(sub_group_shift)(XESYNC_SCAN_TYPE inc
     return below;
 }
 
-// The values of all work-items before the caller, combined. `total` gets those of the whole
-// work-group, which may have any size. Every work-item must call this.
-XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(exclusive)(XESYNC_SCAN_TYPE value,
-                                                      local XESYNC_SCAN(storage) * storage,
-                                                      XESYNC_SCAN_TYPE *total) {
+// The values of all earlier sub-groups, combined, given the caller's sub-group's inclusive scan.
+XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(earlier_sub_groups)(XESYNC_SCAN_TYPE inclusive,
+                                                               local XESYNC_SCAN(storage) * storage,
+                                                               XESYNC_SCAN_TYPE *total) {
     const uint size = (uint)get_local_size(0);
-    const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(sub_group_inclusive)(value, xesync_lane());
-    const XESYNC_SCAN_TYPE within = XESYNC_SCAN(sub_group_shift)(inclusive);
     if (xesync_lane() == XESYNC_SUB_GROUP_SIZE - 1 || (uint)get_local_id(0) == size - 1)
         storage->totals[xesync_sub_group()] = inclusive;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -104,12 +136,23 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(exclusive)(XESYNC_SCAN_TYPE value,
         running = XESYNC_SCAN(combine)(running, storage->totals[other]);
     }
     *total = running;
-    return XESYNC_SCAN(combine)(before, within);
+    return before;
+}
+
+// The values of all work-items before the caller, combined. `total` gets those of the whole
+// work-group, which may have any size. Every work-item must call this.
+XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(exclusive)(XESYNC_SCAN_TYPE value,
+                                                      local XESYNC_SCAN(storage) * storage,
+                                                      XESYNC_SCAN_TYPE *total) {
+    const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(sub_group_inclusive)(value, xesync_lane());
+    const XESYNC_SCAN_TYPE within = XESYNC_SCAN(sub_group_shift)(inclusive);
+    return XESYNC_SCAN(combine)(XESYNC_SCAN(earlier_sub_groups)(inclusive, storage, total), within);
 }
 
 // The same, with the caller's own value included.
 XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(inclusive)(XESYNC_SCAN_TYPE value,
                                                       local XESYNC_SCAN(storage) * storage,
                                                       XESYNC_SCAN_TYPE *total) {
-    return XESYNC_SCAN(combine)(XESYNC_SCAN(exclusive)(value, storage, total), value);
+    const XESYNC_SCAN_TYPE within = XESYNC_SCAN(sub_group_inclusive)(value, xesync_lane());
+    return XESYNC_SCAN(combine)(XESYNC_SCAN(earlier_sub_groups)(within, storage, total), within);
 }

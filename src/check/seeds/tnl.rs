@@ -3,7 +3,7 @@
 use crate::check::Check;
 use crate::check::trial::{Guarded, Problem, Trial, in_case};
 use crate::primitives::element::Convert;
-use crate::primitives::scan::reference;
+use crate::primitives::scan::{Start, reference};
 use crate::{Op, Queue, Scalar, Scan};
 
 const LEN: usize = 10_000;
@@ -32,7 +32,9 @@ fn sum<T: Scalar>(queue: &Queue, form: Form, exclusive: bool, data: &[T]) -> Tri
     };
     let add = |a: T, b: T| Op::ADD.apply(a, b);
     let mut expected = data.to_vec();
-    let sums = reference::scan(&data[range.clone()], &heads, T::zeroed(), exclusive, add).0;
+    let sums =
+        reference::scan(&data[range.clone()], &heads, Start::Initial(T::zeroed()), exclusive, add)
+            .0;
     expected[range.clone()].copy_from_slice(&sums);
 
     let mut vector = Guarded::new(queue, data, 0)?;

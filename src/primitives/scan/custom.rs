@@ -7,8 +7,8 @@ use super::{Operator, Scan};
 use crate::runtime::untyped::Region;
 use crate::{Arg, Error, Grid, Module, Queue, Result};
 
-/// The version of `device_scan.h`'s kernel parameters that [`Program`] passes.
-const VERSION: u32 = 1;
+/// The version of `device_scan.h`'s kernel parameters and board that [`Program`] passes.
+const VERSION: u32 = 2;
 
 /// An associative operator on `T`, from a kernel that `xesync/device_scan.h` has defined.
 ///
@@ -138,6 +138,7 @@ impl UntypedOp {
             heads: scan.heads.map(Region::span),
             total: scan.total.map(Region::span),
             initial: scan.initial.unwrap_or(&self.identity),
+            has_initial: scan.initial.is_some(),
             exclusive: scan.exclusive,
             max_groups: usize::MAX,
         };

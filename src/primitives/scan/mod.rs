@@ -32,10 +32,19 @@ use plan::{Builtin, Job, Program};
 pub struct Scan<'a, T> {
     operator: Operator<'a>,
     exclusive: bool,
-    initial: T,
+    start: Start<T>,
     heads: Option<View<'a, u8>>,
     total: Total<'a, T>,
     max_groups: usize,
+}
+
+/// What a scan, and each of its segments, begins with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Start<T> {
+    /// A value that is combined with the first element.
+    Initial(T),
+    /// The first element itself. `identity` is only the result where there is no element yet.
+    Nothing { identity: T },
 }
 
 #[derive(Debug)]
@@ -62,30 +71,30 @@ pub struct Scanned {
 impl<'a, T: Scalar> Scan<'a, T> {
     /// Output `i` combines inputs `0..=i`.
     pub fn inclusive(operator: Op<T>) -> Scan<'a, T> {
-        Scan::new(Operator::Builtin(T::NUMBER, operator.0), operator.start(), false)
+        Scan::new(Operator::Builtin(T::NUMBER, operator.0), operator.identity(), false)
     }
 
-    /// Output `i` combines inputs `0..i`.
+    /// Output `i` combines inputs `0..i`. The first has none, and is the operator's identity.
     pub fn exclusive(operator: Op<T>) -> Scan<'a, T> {
         Scan { exclusive: true, ..Scan::inclusive(operator) }
     }
 }
 
 impl<'a, T: Pod> Scan<'a, T> {
-    fn new(operator: Operator<'a>, initial: T, exclusive: bool) -> Scan<'a, T> {
+    fn new(operator: Operator<'a>, identity: T, exclusive: bool) -> Scan<'a, T> {
         Scan {
             operator,
             exclusive,
-            initial,
+            start: Start::Nothing { identity },
             heads: None,
             total: Total::Unwanted,
             max_groups: usize::MAX,
         }
     }
 
-    /// Starts from `value`, and not from the operator's identity.
+    /// Combines `value` with the first element.
     pub fn initial(self, value: T) -> Scan<'a, T> {
-        Scan { initial: value, ..self }
+        Scan { start: Start::Initial(value), ..self }
     }
 
     /// Starts again from the initial value wherever `heads`, one for each element, is not 0.
@@ -118,12 +127,14 @@ impl<'a, T: Pod> Scan<'a, T> {
             Total::OnDevice(target) => Some(target.span()),
             _ => None,
         };
+        let (Start::Initial(initial) | Start::Nothing { identity: initial }) = &self.start;
         let job = Job {
             input,
             output,
             heads,
             total,
-            initial: bytemuck::bytes_of(&self.initial),
+            initial: bytemuck::bytes_of(initial),
+            has_initial: matches!(self.start, Start::Initial(_)),
             exclusive: self.exclusive,
             max_groups: self.max_groups,
         };

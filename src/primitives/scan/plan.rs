@@ -13,6 +13,7 @@ use crate::{Arg, Error, Kernel, Queue, Result};
 const EXCLUSIVE: u32 = 1;
 const IN_PLACE: u32 = 2;
 const TOTAL: u32 = 4;
+const NO_INITIAL: u32 = 8;
 
 /// A kernel made from `device_scan.h`.
 #[derive(Clone, Debug)]
@@ -31,7 +32,9 @@ pub(crate) struct Job<'a> {
     pub output: Span<'a>,
     pub heads: Option<Span<'a>>,
     pub total: Option<Span<'a>>,
+    /// The initial value, or else the operator's identity.
     pub initial: &'a [u8],
+    pub has_initial: bool,
     pub exclusive: bool,
     pub max_groups: usize,
 }
@@ -75,6 +78,11 @@ pub(crate) fn module(
     }
 }
 
+/// A tile's words on the board: its status, and the claim, prefix and tally of `in_place.h`.
+pub(crate) fn words_per_tile(element_bytes: usize) -> usize {
+    3 * element_bytes.div_ceil(4) + 1
+}
+
 /// Which of the built-in scans.
 #[derive(Clone, Copy)]
 pub(crate) struct Builtin {
@@ -103,8 +111,9 @@ impl Builtin {
     }
 
     pub(super) fn scratch_bytes(self, queue: &Queue, schedule: Schedule) -> usize {
-        let tiles = self.len.div_ceil(self.tile(queue, schedule)).max(1);
-        size_of::<u64>() * Board::words(tiles, self.number.bytes) + self.number.bytes
+        let tiles = self.len.div_ceil(self.tile(queue, schedule));
+        size_of::<u64>() * Board::words(tiles * words_per_tile(self.number.bytes))
+            + self.number.bytes
     }
 
     pub(super) fn program(
@@ -144,11 +153,13 @@ impl Program {
         let max_groups = job.max_groups.min(space.schedule.max_groups);
         let schedule = Schedule { max_groups, ..space.schedule };
 
-        let (board, epoch) = space.board.begin(queue, Board::words(tiles.max(1), bytes))?;
+        let (board, epoch) =
+            space.board.begin(queue, Board::words(tiles * words_per_tile(bytes)))?;
         let bit = |is_set: bool, bit: u32| if is_set { bit } else { 0 };
         let mode = bit(job.exclusive, EXCLUSIVE)
             | bit(job.input.is_none(), IN_PLACE)
-            | bit(job.total.is_some(), TOTAL);
+            | bit(job.total.is_some(), TOTAL)
+            | bit(!job.has_initial, NO_INITIAL);
         // The output stands in for the ranges that are absent, which the kernel leaves alone.
         let args = [
             Arg::span(job.input.unwrap_or(job.output), bytes),
@@ -162,8 +173,8 @@ impl Program {
             Arg::value(mode),
             Arg::bytes(job.initial),
         ];
-        // SAFETY: the kernel stays within `len` elements, which each range has, and the board has a
-        // status for every tile.
+        // SAFETY: the kernel stays within `len` elements, which each range has, and the board has
+        // the words of every tile.
         job.guard(|| unsafe { schedule.launch(queue, &self.kernel, tiles, &args) })
     }
 }

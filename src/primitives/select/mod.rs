@@ -11,6 +11,9 @@ use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
 use crate::{Arg, Error, Queue, Result, View, ViewMut};
 
+/// A tile's status on the board is a count of 64 bits, 32 in each word.
+const STATUS_WORDS: usize = 2;
+
 #[derive(Clone, Copy)]
 struct Job<'a> {
     element_bytes: usize,
@@ -83,7 +86,7 @@ impl<'a> Job<'a> {
         let kernel = queue.context().builtin(&module(shape, self.element_bytes), "compact")?;
         // With no elements, one tile still has the count to write.
         let tiles = len.div_ceil((shape.group * shape.items) as usize).max(1);
-        let (board, epoch) = space.board.begin(queue, Board::words(tiles, size_of::<u64>()))?;
+        let (board, epoch) = space.board.begin(queue, Board::words(tiles * STATUS_WORDS))?;
         let args = [
             Arg::span(self.input, self.element_bytes),
             Arg::span(self.flags, 1),

@@ -1,5 +1,7 @@
 //! Tests that need the crate's insides: tile shapes, schedules and the host references.
 
+mod floats;
+mod in_place;
 mod interference;
 mod properties;
 mod schedules;

@@ -59,13 +59,20 @@ fn a_segmented_scan_of_bytes_works_in_its_own_shape() {
 fn every_tile_of_a_scan_in_place_ends_as_a_prefix() {
     const PREFIX: u64 = 2;
     each_queue(|queue| {
-        let case = scan::Case { input_offset: None, ..scan::Case::new(Op::<u32>::ADD, 50_000) };
-        case.run(queue, &mut Rng::with_seed(1)).unwrap();
+        let len = 12 * scan::tile::<u32>(queue);
+        let case = scan::Case { input_offset: None, ..scan::Case::new(Op::<u32>::ADD, len) };
+        queue
+            .with_schedule(Schedule::large_tiles(), || case.run(queue, &mut Rng::with_seed(1)))
+            .unwrap();
         let words =
             queue.with_workspace(|space| queue.read(space.board.begin(queue, 1)?.0)).unwrap();
-        let states: Vec<u64> =
-            words.iter().filter(|&&word| word != 0).map(|word| word >> 32 & 3).collect();
-        assert!(states.len() > 10 && states.iter().all(|&state| state == PREFIX), "{states:?}");
+        let states: Vec<u64> = words
+            .iter()
+            .skip_while(|&&word| word == 0)
+            .take(12)
+            .map(|word| word >> 32 & 3)
+            .collect();
+        assert_eq!(states, [PREFIX; 12]);
     });
 }
 

@@ -1,6 +1,7 @@
 //! Every architecture's shapes keep the promised bounds on scratch and local memory.
 
 use crate::Architecture::{Alchemist, Battlemage, Cpu, Nvidia, Other, OtherIntel, Pvc};
+use crate::primitives::scan::plan::words_per_tile;
 use crate::primitives::shapes::Target;
 
 fn targets() -> impl Iterator<Item = Target> {
@@ -29,7 +30,7 @@ fn a_scans_board_is_under_a_hundredth_of_its_tile() {
             [1, 2, 4, 8].into_iter().flat_map(|bytes| [(bytes, false), (bytes, true)])
         {
             let shape = target.scan(bytes, segmented);
-            let status_bytes = 8 * bytes.div_ceil(4);
+            let status_bytes = 8 * words_per_tile(bytes);
             assert!(
                 100 * status_bytes <= (shape.group * shape.items * 16) as usize,
                 "{target:?} {bytes}"

@@ -32,9 +32,18 @@ typedef struct {
     uint epoch;
     // How many polls a tile spends on waiting before it falls back.
     uint patience;
-    // Whether tiles overwrite the input that the fallback reads.
-    bool in_place;
 } xesync_board;
+
+// A word of the board: 32 bits of a value, under their tag.
+XESYNC_INLINE ulong xesync_tagged(uint bits, uint epoch, uint state) {
+    return as_ulong((uint2)(bits, epoch * XESYNC_TILE_STATES + state));
+}
+
+// The state in a word's tag. What an earlier call has left is empty.
+XESYNC_INLINE uint xesync_state_of(ulong word, uint epoch) {
+    const uint tag = as_uint2(word).y;
+    return tag / XESYNC_TILE_STATES == epoch ? tag % XESYNC_TILE_STATES : XESYNC_TILE_EMPTY;
+}
 #endif
 
 typedef struct {
@@ -43,7 +52,8 @@ typedef struct {
 } XESYNC_SCAN(status);
 
 // What `tile` would post first, worked out by one sub-group. The includer defines it.
-XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(recount)(XESYNC_LOOK_BACK_SOURCE source, uint tile);
+XESYNC_INLINE XESYNC_SCAN(status)
+    XESYNC_SCAN(recount)(xesync_board board, XESYNC_LOOK_BACK_SOURCE source, uint tile);
 
 XESYNC_INLINE global ulong *XESYNC_SCAN(slot)(xesync_board board, uint tile) {
     return board.words + XESYNC_BOARD_HEADER + (size_t)tile * XESYNC_SCAN_WORDS;
@@ -52,13 +62,12 @@ XESYNC_INLINE global ulong *XESYNC_SCAN(slot)(xesync_board board, uint tile) {
 XESYNC_INLINE void XESYNC_SCAN(post)(xesync_board board, uint tile, XESYNC_SCAN_TYPE value,
                                      uint state) {
     const XESYNC_SCAN(words) bits = XESYNC_SCAN(split)(value);
-    const uint tag = board.epoch * XESYNC_TILE_STATES + state;
     if (xesync_lane() == 0) {
 #pragma unroll
         for (uint i = 0; i < XESYNC_SCAN_WORDS; ++i) {
             // Pairs with the load in NAME_peek.
             xesync_device_wide_store(XESYNC_SCAN(slot)(board, tile) + i,
-                                     as_ulong((uint2)(bits.word[i], tag)));
+                                     xesync_tagged(bits.word[i], board.epoch, state));
         }
     }
 }
@@ -87,22 +96,6 @@ XESYNC_INLINE XESYNC_SCAN(status)
     return status;
 }
 
-// The status of a tile that has posted nothing, without waiting for it.
-XESYNC_INLINE XESYNC_SCAN(status)
-    XESYNC_SCAN(fall_back)(xesync_board board, XESYNC_LOOK_BACK_SOURCE source, uint tile) {
-    XESYNC_SCAN(status) status = XESYNC_SCAN(recount)(source, tile);
-    if (board.in_place) {
-        // The tile may have woken and overwritten what we were reading. Then its post is there to
-        // be seen, and replaces our sum. Pairs with the release fences below.
-        XESYNC_FENCE(GLOBAL, acquire, device);
-        xesync_sub_group_barrier();
-        const XESYNC_SCAN(status) posted = XESYNC_SCAN(peek)(board, tile, status.value);
-        if (posted.state != XESYNC_TILE_EMPTY)
-            status = posted;
-    }
-    return status;
-}
-
 // The lanes whose tiles count: that of the last prefix and those after it, or else all.
 XESYNC_INLINE uint XESYNC_SCAN(first_lane_needed)(XESYNC_SCAN(status) status) {
     return xesync_highest_lane(xesync_ballot(status.state == XESYNC_TILE_PREFIX) | 1);
@@ -122,7 +115,7 @@ XESYNC_INLINE XESYNC_SCAN(status)
         }
         if (polls > *patience) {
             const uint lane = xesync_highest_lane(empty);
-            const XESYNC_SCAN(status) found = XESYNC_SCAN(fall_back)(board, source, start + lane);
+            const XESYNC_SCAN(status) found = XESYNC_SCAN(recount)(board, source, start + lane);
             if (xesync_lane() == lane)
                 status = found;
         }
@@ -140,7 +133,7 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(add_row)(XESYNC_SCAN_TYPE prefix,
     if (xesync_lane() == 0 && status.state != XESYNC_TILE_PREFIX)
         value = XESYNC_SCAN(combine)(prefix, value);
     if (!(XESYNC_LOOK_BACK_REPEATABLE)) {
-        value = XESYNC_SCAN(sub_group_inclusive)(value, max(xesync_lane(), first) - first);
+        value = XESYNC_SCAN(sub_group_inclusive_exact)(value, max(xesync_lane(), first) - first);
         return XESYNC_SCAN(broadcast)(value, XESYNC_SUB_GROUP_SIZE - 1);
     }
     XESYNC_SCAN_TYPE sum = XESYNC_SCAN(broadcast)(value, first);
@@ -176,24 +169,8 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(prefix_of)(xesync_board board,
     return prefix;
 }
 
-// In place, a tile must have posted something before its output can be seen. Another sub-group than
-// the one that looks back calls this, so that the fence's wait overlaps the look-back. It may come
-// after the prefix, which it must not replace: the tag is the word's high half, and only rises.
-// Several words could be seen torn, so their fence follows the last post instead.
-XESYNC_INLINE void XESYNC_SCAN(announce)(xesync_board board, uint tile, XESYNC_SCAN(status) own) {
-    if (board.in_place && XESYNC_SCAN_WORDS == 1) {
-        const uint2 word = {XESYNC_SCAN(split)(own.value).word[0],
-                            board.epoch * XESYNC_TILE_STATES + own.state};
-        if (xesync_lane() == 0)
-            xesync_device_wide_raise(XESYNC_SCAN(slot)(board, tile), as_ulong(word));
-        // Pairs with the acquire fence in NAME_fall_back.
-        XESYNC_FENCE(GLOBAL, release, device);
-    }
-}
-
 // Posts `own`, and returns the prefix before `tile`. One whole sub-group calls this. `own` is a
-// prefix already if a segment begins in the tile. In place, the tile's input must stay as it is
-// until this and NAME_announce have returned.
+// prefix already if a segment begins in the tile.
 XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(look_back)(xesync_board board,
                                                       XESYNC_LOOK_BACK_SOURCE source, uint tile,
                                                       XESYNC_SCAN_TYPE initial,
@@ -203,10 +180,6 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(look_back)(xesync_board board,
     if (own.state != XESYNC_TILE_PREFIX) {
         const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(combine)(prefix, own.value);
         XESYNC_SCAN(post)(board, tile, inclusive, XESYNC_TILE_PREFIX);
-    }
-    if (board.in_place && XESYNC_SCAN_WORDS > 1) {
-        // The last post comes before the output. Pairs with the acquire fence in NAME_fall_back.
-        XESYNC_FENCE(GLOBAL, release, device);
     }
     return prefix;
 }
