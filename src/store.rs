@@ -212,6 +212,11 @@ mod tests {
         }
     }
 
+    impl Stored for f64 {
+        const KIND: &str = "rate";
+        const COMMAND: &str = "xesync measure";
+    }
+
     fn setting() -> (tempfile::TempDir, Store, DeviceInfo) {
         let folder = tempfile::tempdir().unwrap();
         let store = Store { folder: folder.path().join("not/yet/there") };
@@ -229,6 +234,13 @@ mod tests {
         assert_eq!(fs::read_dir(&store.folder).unwrap().count(), 1);
         let other = DeviceInfo { compute_units: device.compute_units + 1, ..device };
         assert_eq!(store.load::<Size>(&other), Loaded::Nothing);
+    }
+
+    #[test]
+    fn a_figure_comes_back_to_its_last_digit() {
+        let (_folder, store, device) = setting();
+        store.save(&device, &901944377.1607249).unwrap();
+        assert_eq!(store.load(&device), Loaded::Value(901944377.1607249));
     }
 
     #[test]

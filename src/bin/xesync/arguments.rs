@@ -41,7 +41,7 @@ pub enum Command {
     Tune(Tune),
     /// Merge saved results and render them; the exit code is that of the runs
     Report(crate::saved::Report),
-    /// Show what changed between two saved results; exit with 1 on a new failure
+    /// Show what changed between two saved results; exit with 1 on a new failure or a lost pass
     Compare(crate::saved::Compare),
     /// Compile your own kernels to SPIR-V, for a C or C++ program; this needs clang and llvm-spirv
     Compile(crate::compile::Arguments),
