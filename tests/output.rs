@@ -54,11 +54,11 @@ fn one_result(index: usize) -> String {
 #[test]
 fn no_litmus_test_is_replaced() {
     let files = [
-        ("g/a.litmus", "OPENCL unfinished"),
+        ("g/a.litmus", "unfinished"),
         ("g/b.litmus", TEST),
-        ("a.txt", TEST),
-        ("b.txt", TEST),
-        ("broken", "OPENCL broken"),
+        ("a.txt", &format!("(* A comment *)\n{TEST}")),
+        ("b.txt", "\u{feff}OPENCL mistaken {"),
+        ("broken", "no header"),
     ];
     let folder = Folder::with(&files);
     folder.shell("ln -s g/a.litmus link && ln g/a.litmus twin", 0);
@@ -66,11 +66,12 @@ fn no_litmus_test_is_replaced() {
         "litmus model --output g/*.litmus",
         "litmus run --output g/*.litmus",
         "litmus model --output *.txt",
+        "litmus model a.txt --output b.txt",
         "litmus model broken --output ./broken",
         "litmus run broken --output broken",
         "litmus model g --output twin",
         "litmus list --output link",
-        "check --output g/b.litmus",
+        "check fill/u8 --output g/b.litmus",
         "litmus model broken --output /dev/stdout >> broken",
         "litmus list --output /dev/stdin < broken",
     ] {
@@ -124,7 +125,7 @@ fn a_merge_can_be_made_again() {
 fn no_tuning_is_replaced() {
     let tuning = r#"{"format_version": 1, "device": "A", "driver_version": "1", "value": {}}"#;
     let files = [("shapes.json", tuning)];
-    Folder::with(&files).assert_refuses("xesync check --output shapes.json", &files);
+    Folder::with(&files).assert_refuses("xesync check fill/u8 --output shapes.json", &files);
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn a_run_that_is_refused_leaves_its_cause_in_the_file() {
 fn old_results_go_even_if_nothing_can_be_written() {
     let folder = Folder::new();
     write_green(&folder, "out.json");
-    let script = "trap '' XFSZ; ulimit -f 0; exec \"$0\" check --output out.json";
+    let script = "trap '' XFSZ; ulimit -f 0; exec \"$0\" check fill/u8 --output out.json";
     let mut command = Command::new("sh");
     command.args(["-c", script, env!("CARGO_BIN_EXE_xesync")]).current_dir(&folder.0);
     Run::from(command.output().unwrap()).expect(2, "cannot write out.json");

@@ -34,7 +34,7 @@ pub fn check_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
 pub fn check_kind(output: &Path, file: &Path) -> Result<()> {
     if has_litmus_ending(output) || has_litmus_ending(file) {
         refuse(output, "a file that ends in .litmus is a litmus test")
-    } else if LitmusTest::read(file).is_ok() {
+    } else if is_litmus_test(file) {
         refuse(output, "it is a litmus test")
     } else if is_tuning(file) {
         refuse(output, "it holds a device's tuning")
@@ -45,6 +45,15 @@ pub fn check_kind(output: &Path, file: &Path) -> Result<()> {
 
 pub fn has_litmus_ending(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("litmus"))
+}
+
+/// One with a mistake in it still has its header.
+fn is_litmus_test(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    start.trim_start_matches('\u{feff}').split_whitespace().next() == Some("OPENCL")
+        || LitmusTest::read(path).is_ok()
 }
 
 fn is_tuning(path: &Path) -> bool {
