@@ -476,3 +476,25 @@ fn happens_before_has_no_cycle_even_if_no_access_is_on_it() {
         assert_eq!(outcome(&[(0, 0, &before), (0, 0, &after)], "0:r=1"), expected, "{spaces}");
     }
 }
+
+#[test]
+fn thin_air_is_sampled_at_each_constant_and_at_what_the_cycle_makes_of_it() {
+    for (stored, expected) in [
+        ("r + 40 - 40", json!([[0], [1], [40], [41]])),
+        // No guess has both bits. The cycle makes 6 of most of them, and 7 of 1 and 5.
+        ("r | 2 | 4", json!([[0], [6], [7]])),
+    ] {
+        let first = format!("int r = LOAD(x, RLX); STORE(y, {stored}, RLX);");
+        let found = apart(&[&first, "STORE(x, LOAD(y, RLX), RLX);"], "locations [0:r]");
+        assert_eq!(states(&found), expected, "{stored}");
+    }
+}
+
+/// Plain locations have no modification order, so nothing makes two reads agree on one.
+#[test]
+fn plain_reads_may_see_two_racing_writes_in_any_order() {
+    let reader = "int f = LOAD(x, ACQ); int g = LOAD(y, ACQ); int a = *d; int b = *d; int c = *d;";
+    let threads = ["*d = 1; STORE(x, 1, REL);", "*d = 2; STORE(y, 1, REL);", reader];
+    let found = apart(&threads, r"exists (2:a=1 /\ 2:b=2 /\ 2:c=1)");
+    assert!(found["reachable"] == true && found["race_free"] == false);
+}

@@ -105,25 +105,29 @@ impl ThinAir<'_> {
     fn guess(
         &self,
         values: &Values,
-        circular: &[usize],
+        mut circular: &[usize],
         visit: &mut impl FnMut(&Values) -> Result<(), Limit>,
     ) -> Result<(), Limit> {
         if values.are_all_known() {
             return visit(values);
         }
-        for (position, &term) in circular.iter().enumerate() {
+        while let Some(&term) = circular.split_off_first() {
             if values.0[term].is_some() {
                 continue;
             }
-            for &first in self.guesses {
-                // A false dependency such as `r - r + 5` gives its one answer to any guess.
-                let (tried, answer) = self.attempt(values, term, first)?;
-                let second = answer.filter(|&answer| first == 0 && !self.guesses.contains(&answer));
-                let retried =
-                    second.map(|second| self.attempt(values, term, second)).transpose()?;
-                for values in tried.into_iter().chain(retried.and_then(|(values, _)| values)) {
-                    self.guess(&values, &circular[position + 1..], visit)?;
-                }
+            let mut answers = BTreeSet::new();
+            let mut found = Vec::new();
+            for &guess in self.guesses {
+                let (agreeing, answer) = self.attempt(values, term, guess)?;
+                found.extend(agreeing);
+                answers.extend(answer);
+            }
+            // A false dependency such as `r - r + 5` gives its one answer to any guess.
+            for answer in answers.into_iter().filter(|answer| !self.guesses.contains(answer)) {
+                found.extend(self.attempt(values, term, answer)?.0);
+            }
+            for values in found {
+                self.guess(&values, circular, visit)?;
             }
         }
         Ok(())
