@@ -119,7 +119,7 @@ fn the_histogram_has_the_states_that_were_seen() {
     let counts = result.litmus.unwrap();
     let bars: Vec<_> = counts.histogram.iter().map(|bar| (bar.count, bar.kind)).collect();
     assert_eq!(bars, [(186, StateKind::Sequential), (14, StateKind::Forbidden)]);
-    assert_eq!(counts.observed, 14);
+    assert_eq!((counts.observed, counts.against_claim), (14, 0));
 }
 
 #[test]
