@@ -93,9 +93,11 @@ fn a_claim_that_is_false_in_every_instance_fails_and_the_file_is_blamed() {
 #[test]
 fn a_bad_file_is_reported_and_the_others_say_what_became_of_them() {
     let folder = tempfile::tempdir().unwrap();
+    // Its race lets the device contradict a `~exists`, so it only asks.
+    let racy = STORE_BUFFERING.replace("memory_scope_device", "memory_scope_work_group");
     for (name, contents) in [
         ("a.litmus", "OPENCL broken {} P0 (".to_owned()),
-        ("b.litmus", STORE_BUFFERING.replace("memory_scope_device", "memory_scope_work_group")),
+        ("b.litmus", racy.replace("~exists", "exists")),
         ("c.litmus", STORE_BUFFERING.replace("wg 1, dev 0", "wg 1, dev 1")),
     ] {
         fs::write(folder.path().join(name), contents).unwrap();

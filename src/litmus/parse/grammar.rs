@@ -247,10 +247,8 @@ peg::parser! {
               { Expression { at, form: Form::AddressOf(a.into()) } }
             / pointee:cast() a:unary()
             {
-                match pointee {
-                    Some(words) => Expression { at: a.at, form: Form::PointerCast(words, a.into()) },
-                    None => a,
-                }
+                let Some(words) = pointee else { return a };
+                Expression { at: a.at, form: Form::PointerCast(words, a.into()) }
             }
             / quiet!{ &"(" } !cast() inner:bracketed() { inner }
             / at:position!() at_digit() value:count() { number(at, value.cast_signed()) }

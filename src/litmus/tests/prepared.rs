@@ -232,7 +232,8 @@ fn volatile_accesses_are_volatile_in_both_kinds_of_kernel() {
 fn a_claim_rules_out_only_the_states_that_surely_contradict_it() {
     let breaches = |clauses: &str| {
         let subject = experiment(&format!(
-            "OPENCL t {{}} P0 (global int* x) {{ *x = 1; }} P1 (global int* x) {{ *x = 2; }} {clauses}"
+            "OPENCL t {{}} P0 (global int* x) {{ *x = 1; }} P1 (global int* x) {{ *x = 2; }}
+             {clauses}"
         ))
         .subject;
         let states = subject.claim?.breaches.into_iter().map(|it| subject.states[it].text.clone());

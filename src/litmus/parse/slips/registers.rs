@@ -71,7 +71,7 @@ impl<'a> Registers<'a> {
         unobserved.try_for_each(|&name| self.check_assigned(name))
     }
 
-    /// Finds `0:ro = 1` in the initial state where the thread has `r0`, which would then start at 0.
+    /// Finds `0:ro = 1` where the thread has `r0`, which would then start at 0.
     fn check_initial(&self, entry: &Initial) -> Parsed<()> {
         let Name { at, text } = entry.variable.name;
         let is_read = self.used.contains(text) && !self.locations.contains(&text);
