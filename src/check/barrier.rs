@@ -1,6 +1,6 @@
 //! The grid barrier: that it holds groups back, publishes their writes, and cannot hang.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
@@ -155,15 +155,23 @@ fn latecomers(queue: &Queue, rng: &mut Rng) -> Trial<TestResult> {
 
 /// A group that leaves early must give an error, after which the barrier works again.
 fn missing_group(queue: &Queue, rng: &mut Rng) -> Trial<TestResult> {
+    const TIMEOUT: Duration = Duration::from_millis(20);
+
     let mut rig = Rig::new(queue, 64)?;
-    rig.barrier.set_timeout(Duration::from_millis(20));
+    rig.barrier.set_timeout(TIMEOUT);
     for _ in 0..10 {
-        rig.desert(3, 1)?;
+        let launched = rig.desert(3, 1)?.groups;
+        let start = Instant::now();
         match rig.barrier.wait() {
             Err(Error::BarrierTimeout(_)) => {
+                let summary = format!(
+                    "reported after {:.0?}, with a time-out of {TIMEOUT:?} and {launched} groups \
+                     launched; the barrier recovered",
+                    start.elapsed()
+                );
                 rig.barrier.set_timeout(CHECK_TIMEOUT);
                 rig.exchange(3, rng.u32(..))?;
-                return Ok(TestResult::pass("it was reported, and the barrier recovered".into()));
+                return Ok(TestResult::pass(summary));
             }
             Ok(1) => {}
             Ok(groups) => {
