@@ -66,7 +66,8 @@ fn assert_timed_out<T: std::fmt::Debug>(outcome: Result<T>) {
 
 #[test]
 fn the_next_wait_of_any_kind_reports_it_once_and_the_barrier_recovers() {
-    let waits: [fn(&Queue, &Buffer<u32>) -> Result<()>; 6] = [
+    type Wait = fn(&Queue, &Buffer<u32>) -> Result<()>;
+    let waits: [Wait; 6] = [
         |queue, _| queue.wait(),
         |queue, result| queue.read(result).map(drop),
         |queue, result| queue.read(result.slice(..0)?).map(drop),
