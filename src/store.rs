@@ -187,7 +187,9 @@ fn parse<T: Stored>(text: &str, device: &DeviceInfo) -> Result<T, Unusable> {
         return Err(Unusable::Unknown(problem));
     }
     let file: File<T> = serde_json::from_str(text).map_err(damaged)?;
-    if (&file.device, &file.driver_version) != (&device.name, &device.driver_version) {
+    let has_same_driver =
+        [&*file.driver_version, DeviceInfo::UNKNOWN_DRIVER].contains(&&*device.driver_version);
+    if file.device != device.name || !has_same_driver {
         return Err(Unusable::Worthless(format!(
             "is stale (made for {} with driver {}, and this driver is {})",
             file.device, file.driver_version, device.driver_version
@@ -232,6 +234,9 @@ mod tests {
         store.save(&device, &Size(2)).unwrap();
         assert_eq!(store.load(&device), Loaded::Value(Size(2)));
         assert_eq!(fs::read_dir(&store.folder).unwrap().count(), 1);
+        let driver_version = DeviceInfo::UNKNOWN_DRIVER.to_owned();
+        let borrowed = DeviceInfo { driver_version, ..device.clone() };
+        assert_eq!(store.load(&borrowed), Loaded::Value(Size(2)));
         let other = DeviceInfo { compute_units: device.compute_units + 1, ..device };
         assert_eq!(store.load::<Size>(&other), Loaded::Nothing);
     }

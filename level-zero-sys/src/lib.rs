@@ -28,10 +28,13 @@ mod generated {
     pub mod names;
 }
 
+mod imports;
+
 pub use generated::api::*;
 /// The dispatch tables that a driver fills in for the loader (`ze_ddi.h`).
 #[cfg(feature = "ddi")]
 pub use generated::ddi;
+pub use imports::is_imported;
 
 /// The file that [`load`] asks the dynamic linker for.
 pub const LOADER_NAME: &str = "libze_loader.so.1";

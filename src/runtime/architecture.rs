@@ -44,6 +44,11 @@ impl Architecture {
         }
     }
 
+    pub(super) fn is_intel_gpu(self) -> bool {
+        use Architecture::{Alchemist, Battlemage, OtherIntel, Pvc};
+        matches!(self, Alchemist | Pvc | Battlemage | OtherIntel)
+    }
+
     /// The sub-group size that `xesync/vendor.h` supplies where the driver has no sub-groups.
     pub(super) fn supplied_sub_group_size(self) -> Option<usize> {
         (self == Architecture::Nvidia).then_some(32)

@@ -56,8 +56,19 @@ impl<'a> Span<'a> {
         self.bytes / size_of::<T>()
     }
 
-    pub(super) fn place(self, skip: usize) -> hal::Place<'a> {
-        hal::Place { memory: &*self.allocation.hal, offset: self.offset + skip }
+    pub(super) fn place(self) -> hal::Place<'a> {
+        hal::Place { memory: &*self.allocation.hal, offset: self.offset }
+    }
+
+    /// The `bytes` that follow its first `skip`, which must lie within it.
+    pub(super) fn part(self, skip: usize, bytes: usize) -> Span<'a> {
+        debug_assert!(skip + bytes <= self.bytes);
+        Span { offset: self.offset + skip, bytes, ..self }
+    }
+
+    /// Whether the driver's allocation around it is too large for offsets of 32 bits.
+    pub(super) fn is_in_large_buffer(self) -> bool {
+        self.allocation.extent.whole_bytes >= hal::LARGE_BUFFER_BYTES
     }
 
     /// Whether it is in the host's memory, which a GPU reaches across the bus.

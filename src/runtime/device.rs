@@ -65,7 +65,8 @@ pub struct DeviceInfo {
     pub architecture: Architecture,
     /// The form in which it is given kernels.
     pub kernel_format: KernelFormat,
-    /// The driver's version, as the driver spells it.
+    /// The driver's version, as the driver spells it. It can be `unknown` for a
+    /// [borrowed](super::Context::from_native) Level Zero device.
     pub driver_version: String,
     /// Its PCI vendor and device numbers, such as `8086:56a0`, if the driver tells them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -99,6 +100,9 @@ pub struct DeviceInfo {
 }
 
 impl DeviceInfo {
+    /// The `driver_version` of a device whose driver could not be asked.
+    pub(crate) const UNKNOWN_DRIVER: &str = "unknown";
+
     /// The selector that picks this device, such as `opencl:1`.
     pub fn selector(&self) -> String {
         format!("{}:{}", self.backend, self.index)
@@ -196,12 +200,20 @@ impl Backend {
 
     /// Starts this back end's drivers on the first call, and leaves the other's alone.
     pub(super) fn found(self) -> &'static Found {
-        static LEVEL_ZERO: OnceLock<Found> = OnceLock::new();
-        static OPENCL: OnceLock<Found> = OnceLock::new();
-        match self {
-            Backend::LevelZero => LEVEL_ZERO.get_or_init(|| admit(level_zero::survey())),
-            Backend::OpenCl => OPENCL.get_or_init(|| admit(opencl::survey())),
-        }
+        self.findings().get_or_init(|| match self {
+            Backend::LevelZero => admit(level_zero::survey()),
+            Backend::OpenCl => admit(opencl::survey()),
+        })
+    }
+
+    /// Whether [`found`](Self::found) has been called.
+    pub(super) fn is_surveyed(self) -> bool {
+        self.findings().get().is_some()
+    }
+
+    fn findings(self) -> &'static OnceLock<Found> {
+        static FINDINGS: [OnceLock<Found>; Backend::ALL.len()] = [OnceLock::new(), OnceLock::new()];
+        &FINDINGS[self as usize]
     }
 }
 

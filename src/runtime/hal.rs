@@ -37,6 +37,7 @@ pub(super) enum Code {
 pub(super) const LARGE_BUFFER_BYTES: usize = (4 << 30) - (64 << 10);
 
 pub(super) trait Context: Send + Sync {
+    /// If it does not fit, this or else its first command fails, and the queue stays fit for use.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
     fn build(&self, name: &str, code: &Code, large_buffers: bool) -> Result<Box<dyn Module>>;
@@ -130,7 +131,7 @@ pub(super) trait Kernel: Any + Send {
     fn properties(&self) -> Result<KernelProperties>;
     /// Sets the group size and every argument, for the calls that follow.
     fn bind(&mut self, group_size: usize, args: &[Arg<'_>]) -> Result<()>;
-    /// How many groups a cooperative launch may have; 0 if there is no such launch.
+    /// How many groups of a cooperative launch really run at once; 0 if there is no such launch.
     fn cooperative_groups(&self) -> Result<usize>;
 }
 
@@ -152,7 +153,8 @@ pub(super) trait Queue: Send {
     unsafe fn copy(&mut self, from: Place<'_>, to: Place<'_>, bytes: usize) -> Result<()>;
     unsafe fn upload(&mut self, from: *const u8, to: Place<'_>, bytes: usize) -> Result<()>;
     unsafe fn download(&mut self, from: Place<'_>, to: *mut u8, bytes: usize) -> Result<()>;
-    /// An event that follows all earlier commands, which are sure to start from here on.
+    /// An event that follows all earlier commands, which are sure to start from here on. Once it
+    /// has happened, the host sees all that they wrote to its memory.
     fn mark(&mut self, timed: bool) -> Result<Box<dyn Event>>;
     /// Holds later commands back until another queue's `event`.
     fn follow(&mut self, event: &dyn Event) -> Result<()>;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::buffer::{Allocation, allocate};
-use super::{Backend, Buffer, Context, Device, Queue, opencl};
+use super::{Backend, Buffer, Context, Device, Queue, level_zero, opencl};
 use crate::{Error, Result};
 
 /// A driver's context, and the device in it to work on.
@@ -69,8 +69,31 @@ pub(super) fn other_backend(what: &str, backend: Backend) -> Error {
     Error::InvalidArgument(format!("this context is on {backend}, and cannot borrow {what}"))
 }
 
+/// # Safety
+///
+/// `handle` must be a live device of that back end.
+unsafe fn callers_device(backend: Backend, handle: *mut c_void) -> Result<Device> {
+    if backend == Backend::LevelZero
+        && !backend.is_surveyed()
+        // SAFETY: as the caller promises.
+        && let Some(found) = unsafe { level_zero::unlisted_device(handle) }?
+    {
+        return Ok(Device::admit(0, found));
+    }
+    // This also starts our own loader, which need not be the one that the caller uses.
+    let listed = backend.found().devices.iter().find(|device| device.hal().handle() == handle);
+    match (listed, backend) {
+        (Some(device), _) => Ok(device.clone()),
+        // SAFETY: as the caller promises.
+        (None, Backend::OpenCl) => Ok(Device::admit(0, unsafe { opencl::sub_device(handle) }?)),
+        (None, Backend::LevelZero) => Err(level_zero::not_a_listed_device()),
+    }
+}
+
 impl Context {
     /// Works in the caller's context, which xesync never destroys.
+    ///
+    /// The program may have started Level Zero with either `zeInitDrivers` or `zeDriverGet`.
     ///
     /// # Safety
     ///
@@ -83,20 +106,8 @@ impl Context {
         };
         present(context, "context")?;
         present(handle, "device")?;
-        // This also starts our own loader, which need not be the one that the caller uses.
-        let listed = backend.found().devices.iter().find(|device| device.hal().handle() == handle);
-        let device = match (listed, backend) {
-            (Some(device), _) => device.clone(),
-            // SAFETY: as the caller promises.
-            (None, Backend::OpenCl) => Device::admit(0, unsafe { opencl::sub_device(handle) }?),
-            (None, Backend::LevelZero) => {
-                return Err(Error::NoDevice(
-                    "that is none of the GPUs that Level Zero lists; of a card with several \
-                     tiles, pass one tile, or set ZE_FLAT_DEVICE_HIERARCHY=FLAT"
-                        .into(),
-                ));
-            }
-        };
+        // SAFETY: as the caller promises.
+        let device = unsafe { callers_device(backend, handle) }?;
         // SAFETY: as the caller promises.
         Context::open(&device, || unsafe { device.hal().borrow(context) })
     }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use bytemuck::Pod;
 
-use super::hal::{self, LARGE_BUFFER_BYTES};
+use super::hal;
 use super::spirv::Parameter;
 use super::{Alarm, Buffer, Kernel, Queue, Span, View, lock};
 use crate::{Error, Result};
@@ -88,7 +88,7 @@ struct Checked<'a> {
 
 impl Checked<'_> {
     fn has_large_buffer(&self) -> bool {
-        self.spans.iter().any(|span| span.allocation.extent.whole_bytes >= LARGE_BUFFER_BYTES)
+        self.spans.iter().any(|span| span.is_in_large_buffer())
     }
 }
 
@@ -159,7 +159,7 @@ impl Queue {
         }
     }
 
-    /// How many groups of this launch the driver promises to run at once; 0 if it does not.
+    /// How many groups of a cooperative launch run at once; 0 if there is no such launch.
     pub(crate) fn cooperative_groups(
         &self,
         kernel: &Kernel,
@@ -169,10 +169,6 @@ impl Queue {
         let checked = self.check_launch(kernel, group_size, args)?;
         // A caller's list may be of a queue group that has no such launch.
         if self.with_hal(|hal| Ok(hal.is_shared()))? {
-            return Ok(0);
-        }
-        // On Battlemage the driver then promises more than fit, and the launch hangs.
-        if checked.local_bytes > self.info().local_memory_bytes / 2 {
             return Ok(0);
         }
         kernel.with_native(checked.has_large_buffer(), |native| {

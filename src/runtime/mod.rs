@@ -13,6 +13,7 @@ mod event;
 mod hal;
 mod in_flight;
 mod interop;
+mod kernel_transfer;
 mod launch;
 mod level_zero;
 mod module;

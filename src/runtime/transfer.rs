@@ -9,8 +9,7 @@ use std::sync::{Arc, Mutex};
 use bytemuck::Pod;
 
 use super::buffer::allocate;
-use super::embedded::Specialised;
-use super::{Arg, Buffer, Grid, Queue, Span, View, ViewMut, hal, lock};
+use super::{Buffer, Queue, Span, View, ViewMut, hal, lock};
 use crate::{Error, Result};
 
 const SMALLEST_BLOCK: usize = 4 << 10;
@@ -100,7 +99,7 @@ impl Queue {
         Ok(Buffer::new(allocation, len))
     }
 
-    /// Enqueues the driver's own fill, which needs no kernel of ours.
+    /// Enqueues the driver's own fill, which needs no kernel of ours except in a large buffer.
     pub(crate) fn fill_words<'a>(
         &self,
         target: impl Into<ViewMut<'a, u32>>,
@@ -114,8 +113,11 @@ impl Queue {
         if target.bytes == 0 {
             return Ok(());
         }
+        if self.needs_kernel(target) {
+            return self.fill_by_kernel(target, word);
+        }
         // SAFETY: the span lies within its allocation, which `submit` holds.
-        self.submit(&[target], None, |hal| unsafe { hal.fill(target.place(0), word, target.bytes) })
+        self.submit(&[target], None, |hal| unsafe { hal.fill(target.place(), word, target.bytes) })
     }
 
     pub(crate) fn copy_span(&self, source: Span<'_>, target: Span<'_>) -> Result<()> {
@@ -125,35 +127,32 @@ impl Queue {
             return Ok(());
         }
         let kind = |span: Span<'_>| discriminant(&span.allocation.hal.native());
-        if kind(source) != kind(target) {
-            return self.copy_by_kernel(source, target, bytes);
+        if kind(source) != kind(target) || self.needs_kernel(source) || self.needs_kernel(target) {
+            return self.copy_by_kernel(source, target);
         }
         // SAFETY: both spans have that many bytes, and `submit` holds their allocations.
         self.submit(&[source, target], None, |hal| unsafe {
-            hal.copy(source.place(0), target.place(0), bytes)
+            hal.copy(source.place(), target.place(), bytes)
         })
-    }
-
-    fn copy_by_kernel(&self, source: Span<'_>, target: Span<'_>, bytes: usize) -> Result<()> {
-        let kernel = self.context().builtin(&Specialised::new("copy", &[]), "copy")?;
-        let group_size = kernel.max_group_size().min(256);
-        let grid = Grid::new(bytes.div_ceil(16 * group_size).min(1 << 20), group_size);
-        let args = [Arg::span(source, 1), Arg::span(target, 1), Arg::value(bytes as u64)];
-        // SAFETY: both spans have that many bytes.
-        unsafe { self.launch(&kernel, grid, &args) }
     }
 
     fn write_span(&self, data: &[u8], target: Span<'_>) -> Result<()> {
         let _turn = self.take_turn(&[], &[target])?;
+        let relay = self.relay(target, LARGEST_BLOCK)?;
         for (index, chunk) in data.chunks(LARGEST_BLOCK).enumerate() {
+            let part = target.part(index * LARGEST_BLOCK, chunk.len());
+            let first_stop = relay.as_ref().map_or(part, |relay| relay.span_for(part));
             let block = self.staging_block(chunk.len())?;
             let address = block.address();
             // SAFETY: the block is large enough, and nobody else is using it.
             unsafe { address.copy_from_nonoverlapping(chunk.as_ptr(), chunk.len()) };
-            // SAFETY: the span is as long as `data`, and `submit` holds it and the block.
-            self.submit(&[target], Some(block), |hal| unsafe {
-                hal.upload(address, target.place(index * LARGEST_BLOCK), chunk.len())
+            // SAFETY: the span is as long as the chunk, and `submit` holds it and the block.
+            self.submit(&[first_stop], Some(block), |hal| unsafe {
+                hal.upload(address, first_stop.place(), chunk.len())
             })?;
+            if relay.is_some() {
+                self.copy_by_kernel(first_stop, part)?;
+            }
         }
         Ok(())
     }
@@ -164,12 +163,18 @@ impl Queue {
             drop(turn);
             return self.wait();
         };
+        let relay = self.relay(source, LARGEST_BLOCK)?;
         for (index, chunk) in data.chunks_mut(LARGEST_BLOCK).enumerate() {
+            let part = source.part(index * LARGEST_BLOCK, chunk.len());
+            let last_stop = relay.as_ref().map_or(part, |relay| relay.span_for(part));
+            if relay.is_some() {
+                self.copy_by_kernel(part, last_stop)?;
+            }
             let block = self.staging_block(chunk.len())?;
             let address = block.address();
-            // SAFETY: the span is as long as `data`, and `submit` holds it and the block.
-            self.submit(&[source], Some(block.clone()), |hal| unsafe {
-                hal.download(source.place(index * LARGEST_BLOCK), address, chunk.len())
+            // SAFETY: the span is as long as the chunk, and `submit` holds it and the block.
+            self.submit(&[last_stop], Some(block.clone()), |hal| unsafe {
+                hal.download(last_stop.place(), address, chunk.len())
             })?;
             // Other threads need not wait for the last copy, which is now ahead of their commands.
             if index == last {

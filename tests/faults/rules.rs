@@ -1,4 +1,4 @@
-//! What the sweep does not show: failed builds, and Intel's driver's ways.
+//! What the sweep does not show: failed builds, time-outs and resets.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -36,17 +36,6 @@ fn a_build_that_fails_leaves_the_input_alone_and_is_tried_again() {
             failed.insert(module);
         }
         assert_eq!(Vec::from_iter(failed), ["fill", "sort-histogram-u32", "sort-pass-u32-u32"]);
-    });
-}
-
-#[test]
-fn a_buffer_that_does_not_fit_is_refused_when_it_is_made() {
-    alone("a770", |context| {
-        let queue = Queue::new(context).unwrap();
-        let keys = queue.upload(&[2u32, 1]).unwrap();
-        let refused = queue.zeros::<u8>(16 << 30).unwrap_err();
-        assert!(matches!(refused, Error::OutOfMemory { call: "zeContextMakeMemoryResident", .. }));
-        assert_eq!(queue.read(&keys).unwrap(), [2, 1]);
     });
 }
 

@@ -14,6 +14,11 @@ pub const TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Runs `test` on this card in a process of its own, since the driver has one fault at a time.
 pub fn alone(card: &str, test: impl FnOnce(&Context)) {
+    alone_with(&[("ZE_TEST_DRIVER_CARD", card)], test);
+}
+
+/// The same, with these settings of the driver's.
+pub fn alone_with(settings: &[(&str, &str)], test: impl FnOnce(&Context)) {
     const CHILD: &str = "XESYNC_FAULTS_CHILD";
     const FINISHED: &str = "the test finished";
     if std::env::var_os(CHILD).is_some() {
@@ -25,7 +30,7 @@ pub fn alone(card: &str, test: impl FnOnce(&Context)) {
     let mut child = Command::new(std::env::current_exe().unwrap());
     child.args(["--exact", &name, "--nocapture"]).envs(environment()).env(CHILD, "1");
     // A hung device leaves objects behind, so each run counts its own.
-    child.env("ZE_TEST_DRIVER_LEAKS", "ignore").env("ZE_TEST_DRIVER_CARD", card);
+    child.env("ZE_TEST_DRIVER_LEAKS", "ignore").envs(settings.iter().copied());
     let output =
         child.env_remove("ZE_TEST_DRIVER_FAULT").env("XESYNC_CONFIG", "off").output().unwrap();
     let [progress, log] =
@@ -67,7 +72,7 @@ fn persist<T>(failures: &Cell<u32>, mut call: impl FnMut() -> Result<T>) -> Resu
 }
 
 /// The caller's handle, which lives until the process ends.
-fn lend(context: &Context, owner: Owner) -> Option<NativeQueue> {
+pub fn lend(context: &Context, owner: Owner) -> Option<NativeQueue> {
     let NativeContext::LevelZero { context, device } =
         Box::leak(Box::new(context.clone())).native()
     else {

@@ -5,6 +5,7 @@
 #[path = "../support/devices.rs"]
 mod devices;
 mod opencl;
+mod start;
 
 use std::ptr::null_mut;
 

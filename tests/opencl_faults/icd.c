@@ -1,13 +1,13 @@
 // An OpenCL driver with one platform for each way of being broken. It runs nothing, and answers
-// only the calls that make a queue, fill a buffer and wait.
+// only the calls that make a queue, fill a buffer, launch a kernel on USM and wait.
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { NO_LIST, NO_FACTS, NO_SUB_GROUPS, NO_CONTEXT, FULL, RESETS, HANGS, KINDS };
+enum { NO_LIST, NO_FACTS, NO_SUB_GROUPS, NO_CONTEXT, FULL, RESETS, HANGS, POSTS_WRITES, KINDS };
 static const char *const names[KINDS] = {"no list", "no facts", "no sub-groups", "no context",
-                                         "full",    "resets",   "hangs"};
+                                         "full",    "resets",   "hangs",         "posts writes"};
 
 enum { OUT_OF_RESOURCES = -5, ERROR_IN_WAIT_LIST = -14, INVALID_VALUE = -30, INVALID_DEVICE = -33 };
 enum { SUBMITTED = 2, ABORTED_BY_INTEL = -777 };
@@ -74,6 +74,8 @@ static int device_info(Object *device, uint32_t name, size_t room, void *out, si
     case 0x101f: // CL_DEVICE_GLOBAL_MEM_SIZE
     case 0x1023: // CL_DEVICE_LOCAL_MEM_SIZE
         return NUMBER(uint64_t, 1 << 20);
+    case 0x1031: // CL_DEVICE_PLATFORM
+        return NUMBER(Object *, device);
     case 0x102b: // CL_DEVICE_NAME
     case 0x102d: // CL_DRIVER_VERSION
         return TEXT(names[device->kind]);
@@ -81,7 +83,8 @@ static int device_info(Object *device, uint32_t name, size_t room, void *out, si
         if (device->kind == NO_SUB_GROUPS)
             return TEXT("");
         return TEXT("cl_intel_required_subgroup_size cl_khr_subgroup_ballot "
-                    "cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative");
+                    "cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative "
+                    "cl_intel_unified_shared_memory");
     default:
         return INVALID_VALUE;
     }
@@ -111,7 +114,7 @@ static int fill(Object *queue, Object *buffer, void *pattern, size_t pattern_siz
 }
 
 static int mark(Object *queue, uint32_t count, void *waits, Object **event) {
-    queue->status = queue->kind == FULL ? 0 : SUBMITTED;
+    queue->status = queue->kind == FULL || queue->kind == POSTS_WRITES ? 0 : SUBMITTED;
     *event = queue;
     return 0;
 }
@@ -132,12 +135,82 @@ static int succeed(Object *object) {
     return 0;
 }
 
-// The places are those of cl_icd_dispatch. The calls that succeed are clFlush and the releases.
+static Object *create_program(Object *context, uint32_t count, void *texts, void *lengths,
+                              int *error) {
+    *error = 0;
+    return context;
+}
+
+static Object *create_kernel(Object *program, const char *name, int *error) {
+    *error = 0;
+    return program;
+}
+
+// Every kernel has one parameter.
+static int kernel_info(Object *kernel, uint32_t name, size_t room, void *out, size_t *size) {
+    return NUMBER(uint32_t, 1);
+}
+
+static int group_info(Object *kernel, Object *device, uint32_t name, size_t room, void *out,
+                      size_t *size) {
+    if (name == 0x11b1) // CL_KERNEL_COMPILE_WORK_GROUP_SIZE
+        return answer((size_t[3]){0}, 3 * sizeof(size_t), room, out, size);
+    return NUMBER(size_t, 64);
+}
+
+// All USM is the host's, and has 64 bytes from the address that is asked about.
+static int usm_info(Object *context, void *address, uint32_t name, size_t room, void *out,
+                    size_t *size) {
+    switch (name) {
+    case 0x419a: // CL_MEM_ALLOC_TYPE_INTEL
+        return NUMBER(uint32_t, 0x4197);
+    case 0x419b: // CL_MEM_ALLOC_BASE_PTR_INTEL
+        return NUMBER(void *, address);
+    default:
+        return NUMBER(size_t, 64);
+    }
+}
+
+// As in Intel's GPU driver, only a command with an event is sure to have its writes reach the host.
+static int copy_usm(Object *queue, uint32_t blocks, void *to, const void *from, size_t size,
+                    uint32_t count, void *waits, Object **event) {
+    if (event) {
+        memcpy(to, from, size);
+        *event = queue;
+    }
+    return 0;
+}
+
+static void *kernel_argument;
+
+static int set_usm_argument(Object *kernel, uint32_t index, void *address) {
+    kernel_argument = address;
+    return 0;
+}
+
+// Every kernel stores 7.
+static int launch(Object *queue, Object *kernel, uint32_t dimensions, void *offset, void *items,
+                  void *group, uint32_t count, void *waits, Object **event) {
+    return copy_usm(queue, 0, kernel_argument, &(uint32_t){7}, sizeof(uint32_t), 0, NULL, event);
+}
+
+static void *extension_function(Object *platform, const char *name) {
+    if (strcmp(name, "clGetMemAllocInfoINTEL") == 0)
+        return usm_info;
+    if (strcmp(name, "clSetKernelArgMemPointerINTEL") == 0)
+        return set_usm_argument;
+    return strcmp(name, "clEnqueueMemcpyINTEL") == 0 ? (void *)copy_usm : succeed;
+}
+
+// The places are those of cl_icd_dispatch. The calls that succeed are clFlush, clBuildProgram and
+// the releases.
 static void *const dispatch[149] = {
-    [1] = platform_info, [2] = device_ids,       [3] = device_info, [4] = create_context,
-    [7] = succeed,       [9] = create_queue,     [11] = succeed,    [14] = create_buffer,
-    [18] = succeed,      [41] = wait_for_events, [42] = event_info, [44] = succeed,
-    [46] = succeed,      [102] = fill,           [105] = mark,
+    [1] = platform_info, [2] = device_ids,       [3] = device_info,    [4] = create_context,
+    [7] = succeed,       [9] = create_queue,     [11] = succeed,       [14] = create_buffer,
+    [18] = succeed,      [41] = wait_for_events, [42] = event_info,    [44] = succeed,
+    [46] = succeed,      [102] = fill,           [105] = mark,         [26] = create_program,
+    [29] = succeed,      [30] = succeed,         [34] = create_kernel, [37] = succeed,
+    [39] = kernel_info,  [40] = group_info,      [59] = launch,        [107] = extension_function,
 };
 
 static int platform_ids(uint32_t room, Object **out, uint32_t *count) {

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::Once;
 use std::time::Duration;
 
-use xesync::{Context, Device, Error, Queue};
+use xesync::{Arg, Buffer, Context, Device, Error, Grid, Module, NativeMemory, Queue};
 
 /// Leaves the loader with the platforms that it had, those of `icd.c`, and three bad entries.
 fn add_broken_platforms() {
@@ -95,6 +95,23 @@ fn a_lack_of_resources_at_first_use_is_a_lack_of_memory() {
     assert!(matches!(queue.zeros::<u8>(4096), Err(Error::OutOfMemory { .. })));
     queue.zeros::<u8>(16).unwrap();
     queue.wait().unwrap();
+}
+
+#[test]
+fn what_commands_write_to_host_usm_reaches_the_host() {
+    let (queue, mut memory) = (queue("posts writes"), [0u32; 16]);
+    let native = NativeMemory::Usm(memory.as_mut_ptr().cast());
+    // SAFETY: the memory outlives the work on it.
+    let mut word = unsafe { Buffer::<u32>::from_native(queue.context(), native, 1) }.unwrap();
+    queue.write(&[5], &mut word).unwrap();
+    assert_eq!(queue.read(&word).unwrap(), [5]);
+
+    let source = "kernel void store(global uint *word) { *word = 7; }";
+    let kernel = Module::from_source(queue.context(), "store", source).unwrap().kernel("store");
+    // SAFETY: the kernel writes the one word.
+    unsafe { queue.launch(&kernel.unwrap(), Grid::new(1, 1), &[Arg::buffer(&word)]) }.unwrap();
+    queue.wait().unwrap();
+    assert_eq!(memory[0], 7);
 }
 
 #[test]

@@ -1,26 +1,20 @@
-//! The Level Zero context and its memory.
+//! The Level Zero context.
 
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 use level_zero_sys as ze;
 
 use super::Handle;
 use super::device::Device;
+use super::memory::Memory;
 use super::module::Module;
 use super::queue::Queue;
 use crate::runtime::hal::{self, UsmAllocation};
 use crate::runtime::interop::other_backend;
 use crate::runtime::{Backend, NativeContext, NativeMemory, NativeQueue};
 use crate::{Error, Result};
-
-/// A cache line, so that tiles start on one.
-const ALIGNMENT: usize = 64;
-
-/// Intel's driver recycles allocations up to this size. It lists one again each time that it is made
-/// resident, takes it off that list only once when it is really freed, and then crashes on the rest.
-const LARGEST_RECYCLED: usize = 256 << 20;
 
 pub(super) struct Context {
     pub api: &'static ze::Loader,
@@ -29,23 +23,15 @@ pub(super) struct Context {
     owned: bool,
 }
 
-/// A device or host allocation.
-pub(super) struct Memory {
-    pub address: Handle<c_void>,
-    pub on_host: bool,
-    owned: bool,
-    context: Arc<Context>,
-}
-
 impl Context {
     pub(super) fn create(device: &Device) -> Result<Arc<Context>> {
         let descriptor = ze::ze_context_desc_t {
             stype: ze::ZE_STRUCTURE_TYPE_CONTEXT_DESC,
             ..Default::default()
         };
-        let mut handle = null_mut();
+        let (driver, mut handle) = (device.driver()?, null_mut());
         // SAFETY: the driver's handle lives as long as the process, and the descriptor is complete.
-        unsafe { call!(device.api, zeContextCreate(device.driver.0, &descriptor, &mut handle)) }?;
+        unsafe { call!(device.api, zeContextCreate(driver, &descriptor, &mut handle)) }?;
         let (api, device) = (device.api, device.clone());
         Ok(Arc::new(Context { api, handle: Handle(handle), device, owned: true }))
     }
@@ -86,61 +72,11 @@ impl Context {
 
 impl hal::Context for Arc<Context> {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn hal::Memory>> {
-        let relaxed = ze::ze_relaxed_allocation_limits_exp_desc_t {
-            stype: ze::ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
-            flags: ze::ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE,
-            ..Default::default()
-        };
-        let is_plain = bytes as u64 <= self.device.max_plain_allocation;
-        let descriptor = ze::ze_device_mem_alloc_desc_t {
-            stype: ze::ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
-            pNext: if is_plain { null() } else { (&raw const relaxed).cast() },
-            ..Default::default()
-        };
-        let (context, device) = (self.handle.0, self.device.handle.0);
-        let mut address = null_mut();
-        // SAFETY: both descriptors outlive the call.
-        unsafe {
-            call!(
-                self.api,
-                zeMemAllocDevice(context, &descriptor, bytes, ALIGNMENT, device, &mut address)
-            )
-        }?;
-        let memory =
-            Memory { address: Handle(address), on_host: false, owned: true, context: self.clone() };
-        if bytes <= LARGEST_RECYCLED {
-            return Ok(Box::new(memory));
-        }
-        // Otherwise the driver finds out at first use that it does not fit, and that command
-        // then blocks its list. Other errors say only that the driver will not do this early.
-        // SAFETY: the range is the allocation's.
-        match unsafe {
-            call!(self.api, zeContextMakeMemoryResident(context, device, address, bytes))
-        } {
-            Err(error @ Error::OutOfMemory { .. }) => Err(error),
-            _ => Ok(Box::new(memory)),
-        }
+        Ok(Box::new(Memory::on_device(self, bytes)?))
     }
 
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn hal::Staging>> {
-        let descriptor = ze::ze_host_mem_alloc_desc_t {
-            stype: ze::ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
-            ..Default::default()
-        };
-        let mut address = null_mut();
-        // SAFETY: the descriptor is complete.
-        unsafe {
-            call!(
-                self.api,
-                zeMemAllocHost(self.handle.0, &descriptor, bytes, ALIGNMENT, &mut address)
-            )
-        }?;
-        Ok(Box::new(Memory {
-            address: Handle(address),
-            on_host: true,
-            owned: true,
-            context: self.clone(),
-        }))
+        Ok(Box::new(Memory::on_host(self, bytes)?))
     }
 
     fn build(
@@ -179,13 +115,7 @@ impl hal::Context for Arc<Context> {
             return Err(other_backend("a cl_mem", Backend::LevelZero));
         };
         let extent = self.extent(address)?;
-        let memory = Memory {
-            address: Handle(address),
-            on_host: extent.on_host,
-            owned: false,
-            context: self.clone(),
-        };
-        Ok((Box::new(memory), extent))
+        Ok((Box::new(Memory::borrow(self, address, extent.on_host)), extent))
     }
 }
 
@@ -196,28 +126,5 @@ impl Drop for Context {
         }
         // SAFETY: everything made in the context holds it, so all of that is gone.
         let _ = unsafe { call!(self.api, zeContextDestroy(self.handle.0)) };
-    }
-}
-
-impl hal::Memory for Memory {
-    fn native(&self) -> NativeMemory {
-        NativeMemory::Usm(self.address.0)
-    }
-}
-
-impl hal::Staging for Memory {
-    fn address(&self) -> *mut u8 {
-        self.address.0.cast()
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        if !self.owned {
-            return;
-        }
-        // SAFETY: the commands that used it held it, so they have finished.
-        let _ =
-            unsafe { call!(self.context.api, zeMemFree(self.context.handle.0, self.address.0)) };
     }
 }

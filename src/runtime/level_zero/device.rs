@@ -1,27 +1,21 @@
-//! Finding Level Zero devices and reading their properties.
+//! Level Zero devices and their properties.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use level_zero_sys::{self as ze, Loader};
 
+use super::driver::{self, Driver};
 use super::event::Clock;
 use super::{Handle, context, enumerate, text};
 use crate::runtime::device::{pci_address, pci_id};
 use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat, hal};
 use crate::{Error, Result};
 
-const RELAXED_LIMITS: &str = "ZE_experimental_relaxed_allocation_limits";
-
-const NO_LOADER: &str = "install it (libze1 on Debian and Ubuntu)";
-const NO_DRIVER: &str = "install Intel's GPU driver (libze-intel-gpu1, or intel-opencl-icd on \
-                         Debian 12), and give this user access to /dev/dri/renderD* through the \
-                         render group";
-
 #[derive(Clone)]
 pub(super) struct Device {
     pub api: &'static Loader,
-    pub driver: Handle<ze::_ze_driver_handle_t>,
+    driver: Option<Handle<ze::_ze_driver_handle_t>>,
     pub handle: Handle<ze::_ze_device_handle_t>,
     /// The card that it is a tile of, or else itself.
     pub card: Handle<ze::_ze_device_handle_t>,
@@ -30,6 +24,8 @@ pub(super) struct Device {
     /// The queue group that our lists run on.
     pub ordinal: u32,
     pub cooperative: bool,
+    /// The Xe-cores that are not fused off.
+    pub cores: usize,
     pub in_order_lists: bool,
     pub max_group_size: usize,
     /// A larger allocation needs the relaxed-limits descriptor.
@@ -37,118 +33,8 @@ pub(super) struct Device {
     pub clock: Clock,
 }
 
-/// What a driver says of itself.
-struct Driver {
-    api: &'static Loader,
-    handle: ze::ze_driver_handle_t,
-    api_version: ze::ze_api_version_t,
-    version: String,
-    relaxed_limits: bool,
-}
-
-pub(in crate::runtime) fn survey() -> hal::Survey {
-    let mut survey = hal::Survey::default();
-    let api = match ze::load() {
-        Ok(api) => api,
-        Err(error) => {
-            survey.problems.push(format!("{error}; {NO_LOADER}"));
-            return survey;
-        }
-    };
-    let mut failures: Vec<Error> = Vec::new();
-    let drivers = drivers(api).unwrap_or_else(|error| {
-        failures.push(error);
-        Vec::new()
-    });
-    for handle in drivers {
-        let described = Driver::query(api, handle).and_then(|driver| driver.devices());
-        for outcome in described.unwrap_or_else(|error| vec![Err(error)]) {
-            match outcome {
-                Ok((info, device)) => survey.devices.push((info, Box::new(device))),
-                Err(error) => failures.push(error),
-            }
-        }
-    }
-    if survey.devices.is_empty() {
-        let cause = failures.first().map(|error| format!(" ({error})")).unwrap_or_default();
-        survey.problems.push(format!("Level Zero has no GPU{cause}; {NO_DRIVER}"));
-    } else {
-        let skipped = |error: &Error| format!("a Level Zero device was left out: {error}");
-        survey.problems.extend(failures.iter().map(skipped));
-    }
-    survey
-}
-
-fn drivers(api: &'static Loader) -> Result<Vec<ze::ze_driver_handle_t>> {
-    let request = ze::ze_init_driver_type_desc_t {
-        stype: ze::ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC,
-        flags: ze::ZE_INIT_DRIVER_TYPE_FLAG_GPU,
-        ..Default::default()
-    };
-    // SAFETY: `enumerate` passes room for `count` handles, and the descriptor is complete.
-    let current = enumerate(null_mut(), |count, handles| unsafe {
-        call!(api, zeInitDrivers(count, handles, &mut { request }))
-    });
-    match current {
-        Ok(drivers) if !drivers.is_empty() => Ok(drivers),
-        // Loaders and drivers before API 1.10 have only the deprecated pair.
-        // SAFETY: as above.
-        _ => unsafe {
-            call!(api, zeInit(ze::ZE_INIT_FLAG_GPU_ONLY))?;
-            enumerate(null_mut(), |count, handles| call!(api, zeDriverGet(count, handles)))
-        },
-    }
-}
-
 impl Driver {
-    fn query(api: &'static Loader, handle: ze::ze_driver_handle_t) -> Result<Driver> {
-        let mut api_version = 0;
-        let mut properties = ze::ze_driver_properties_t {
-            stype: ze::ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES,
-            ..Default::default()
-        };
-        // SAFETY: the handle is the loader's, and each pointer is to room of the right type.
-        let extensions = unsafe {
-            call!(api, zeDriverGetApiVersion(handle, &mut api_version))?;
-            call!(api, zeDriverGetProperties(handle, &mut properties))?;
-            enumerate(Default::default(), |count, extensions| {
-                call!(api, zeDriverGetExtensionProperties(handle, count, extensions))
-            })?
-        };
-        // The specification leaves the number's parts to the vendor; these are Intel's.
-        let number = properties.driverVersion;
-        Ok(Driver {
-            api,
-            handle,
-            api_version,
-            version: format!("{}.{}.{}", number >> 24, (number >> 16) & 0xff, number & 0xffff),
-            relaxed_limits: extensions.iter().any(|found| text(&found.name) == RELAXED_LIMITS),
-        })
-    }
-
-    /// A card of several tiles is listed as its tiles: a device-scope fence is meant for one.
-    fn devices(&self) -> Result<Vec<Result<(DeviceInfo, Device)>>> {
-        // SAFETY: `enumerate` passes room for `count` handles.
-        let cards = enumerate(null_mut(), |count, handles| unsafe {
-            call!(self.api, zeDeviceGet(self.handle, count, handles))
-        })?;
-        let mut devices = Vec::new();
-        for card in cards {
-            // SAFETY: as above.
-            let tiles = enumerate(null_mut(), |count, handles| unsafe {
-                call!(self.api, zeDeviceGetSubDevices(card, count, handles))
-            });
-            match tiles {
-                Ok(tiles) if tiles.len() > 1 => {
-                    devices.extend(tiles.into_iter().map(|tile| self.describe(card, tile)));
-                }
-                tiles => devices.push(tiles.and_then(|_| self.describe(card, card))),
-            }
-        }
-        Ok(devices)
-    }
-
-    fn describe(
+    pub(super) fn describe(
         &self,
         card: ze::ze_device_handle_t,
         handle: ze::ze_device_handle_t,
@@ -156,7 +42,14 @@ impl Driver {
         let api = self.api;
         // With this `stype` the timer's resolution is in ticks a second, not whole nanoseconds.
         let timer_in_hertz = self.api_version >= ze::ZE_API_VERSION_1_2;
+        let mut engines = ze::ze_eu_count_ext_t {
+            stype: ze::ZE_STRUCTURE_TYPE_EU_COUNT_EXT,
+            ..Default::default()
+        };
+        // On older drivers, one such launch makes its list refuse some later copies and fills.
+        let may_cooperate = self.handle.is_some() && self.api_version >= ze::ZE_API_VERSION_1_7;
         let mut core = ze::ze_device_properties_t {
+            pNext: if may_cooperate { (&raw mut engines).cast() } else { null_mut() },
             stype: match timer_in_hertz {
                 true => ze::ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
                 false => ze::ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
@@ -217,13 +110,17 @@ impl Driver {
         let resolution = core.timerResolution.max(1) as f64;
         let device = Device {
             api,
-            driver: Handle(self.handle),
+            driver: self.handle.map(Handle),
             handle: Handle(handle),
             card: Handle(card),
             compute_ordinals: groups.iter().map(|&(ordinal, _)| ordinal).collect(),
             ordinal,
-            // On older drivers, one such launch makes its list refuse some later copies and fills.
-            cooperative: cooperative && self.api_version >= ze::ZE_API_VERSION_1_7,
+            cooperative: cooperative && may_cooperate,
+            // The counts of slices and sub-slices are rounded up where slices differ.
+            cores: match engines.numTotalEUs.checked_div(core.numEUsPerSubslice) {
+                None | Some(0) => info.compute_units,
+                Some(cores) => cores as usize,
+            },
             in_order_lists: self.api_version >= ze::ZE_API_VERSION_1_7,
             max_group_size: info.max_group_size,
             max_plain_allocation: core.maxMemAllocSize,
@@ -268,6 +165,17 @@ impl Driver {
             })
             .map(|(ordinal, group)| (ordinal, group.flags & cooperative != 0))
             .collect())
+    }
+}
+
+impl Device {
+    /// Its driver, for which a device that was borrowed must first be found in the list.
+    pub(super) fn driver(&self) -> Result<ze::ze_driver_handle_t> {
+        let listed = || {
+            let mut devices = driver::devices(self.api).into_iter().flatten();
+            devices.find(|(_, device)| device.handle.0 == self.handle.0)?.1.driver
+        };
+        Ok(self.driver.or_else(listed).ok_or_else(driver::not_a_listed_device)?.0)
     }
 }
 

@@ -13,7 +13,9 @@ macro_rules! call {
 mod batches;
 mod context;
 mod device;
+mod driver;
 mod event;
+mod memory;
 mod module;
 mod queue;
 
@@ -21,7 +23,7 @@ use std::time::Duration;
 
 use level_zero_sys as ze;
 
-pub(super) use device::survey;
+pub(super) use driver::{not_a_listed_device, survey, unlisted_device};
 
 use crate::{Error, Result};
 

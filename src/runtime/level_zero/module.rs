@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use level_zero_sys as ze;
 
-use super::context::{Context, Memory};
+use super::context::Context;
+use super::memory::Memory;
 use super::{Handle, text};
 use crate::runtime::hal;
 use crate::{Error, Result};
@@ -118,6 +119,13 @@ impl Drop for Module {
     }
 }
 
+/// Intel's driver divides the whole device's local memory, and in older versions its threads, by
+/// what one group takes. But a group cannot span cores, so only each core's whole groups fit.
+fn groups_that_fit(promised: usize, cores: usize) -> usize {
+    // A single group always fits.
+    (promised - promised % cores).max(promised.min(1))
+}
+
 impl hal::Kernel for Kernel {
     fn properties(&self) -> Result<hal::KernelProperties> {
         let context = &self.module.context;
@@ -172,7 +180,7 @@ impl hal::Kernel for Kernel {
                 )
             }?;
         }
-        Ok(groups as usize)
+        Ok(groups_that_fit(groups as usize, context.device.cores))
     }
 }
 

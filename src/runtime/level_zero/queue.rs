@@ -8,8 +8,9 @@ use level_zero_sys as ze;
 
 use super::Handle;
 use super::batches::Batches;
-use super::context::{Context, Memory};
+use super::context::Context;
 use super::event::{Event, Events};
+use super::memory::Memory;
 use super::module::Kernel;
 use crate::runtime::hal::{self, Place};
 use crate::runtime::interop::other_backend;
@@ -32,8 +33,6 @@ pub(super) struct Queue {
     shared: bool,
     /// Whether a command on a list that keeps no order has no barrier behind it yet.
     needs_barrier: bool,
-    /// Whether the driver may hold a command that it has refused, and has not yet submitted.
-    refused: bool,
     /// Events that commands since the last mark may use, and that nobody else holds.
     loose_events: Vec<Event>,
     context: Arc<Context>,
@@ -119,7 +118,6 @@ impl Queue {
             timed_events: Events::new(context, true),
             in_order,
             needs_barrier: false,
-            refused: false,
             loose_events: Vec::new(),
             context: context.clone(),
         }
@@ -128,7 +126,7 @@ impl Queue {
     /// Has `append` add commands, which are on their way to the device when this returns.
     fn send(&mut self, append: impl FnOnce(List) -> Result<()>) -> Result<()> {
         match &mut self.sink {
-            Sink::List { handle, .. } => append(handle.0).inspect_err(|_| self.refused = true),
+            Sink::List { handle, .. } => append(handle.0),
             Sink::Queue(batches) => batches.execute(append),
         }
     }
@@ -158,17 +156,12 @@ impl Queue {
         Ok(())
     }
 
-    /// Appends a barrier that signals a new event.
+    /// Appends a barrier that signals a new event. Only the device may wait for one that is not
+    /// `timed`: see `mark`.
     fn signal(&mut self, timed: bool) -> Result<Event> {
-        // On an in-order list the driver may leave out a barrier that keeps no time. Its event would
-        // then wait for a refused command, which only a real append sends to the device.
-        let timed = timed || self.refused;
         let event = if timed { &self.timed_events } else { &self.plain_events }.take()?;
         match self.close(event.handle.0) {
-            Ok(()) => {
-                self.refused = false;
-                Ok(event)
-            }
+            Ok(()) => Ok(event),
             Err(error) => {
                 // The barrier may still run, and must not signal an event that is in other use.
                 self.loose_events.push(event);
@@ -277,8 +270,11 @@ impl hal::Queue for Queue {
         unsafe { self.append_copy(address(from)?, to.cast(), bytes, true) }
     }
 
-    fn mark(&mut self, timed: bool) -> Result<Box<dyn hal::Event>> {
-        let mut event = self.signal(timed)?;
+    fn mark(&mut self, _timed: bool) -> Result<Box<dyn hal::Event>> {
+        // On an in-order list, Intel's driver leaves out a barrier whose event has been used before
+        // and keeps no time. The event then comes with the end of the last command, with no fence
+        // to bring that command's writes to the host, or never if that command was refused.
+        let mut event = self.signal(true)?;
         event.earlier = std::mem::take(&mut self.loose_events);
         Ok(Box::new(event))
     }

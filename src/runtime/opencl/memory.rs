@@ -16,7 +16,7 @@ const CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL: u64 = 1 << 23;
 
 pub(super) enum Memory {
     Buffer(Owned),
-    Usm { address: usize, api: Usm },
+    Usm { address: usize, api: Usm, on_host: bool },
 }
 
 impl Memory {
@@ -41,8 +41,9 @@ impl Memory {
         match native {
             NativeMemory::Usm(address) => {
                 let api = Usm::load(context.device)?;
-                let memory = Memory::Usm { address: address.expose_provenance(), api };
-                Ok((memory, api.extent(context, address)?))
+                let extent = api.extent(context, address)?;
+                let address = address.expose_provenance();
+                Ok((Memory::Usm { address, api, on_host: extent.on_host }, extent))
             }
             NativeMemory::ClMem(raw) => {
                 let extent = buffer_extent(context, raw)?;

@@ -15,7 +15,7 @@ mod usm;
 use std::ffi::c_void;
 
 use cl3::error_codes::{self as codes, ClError};
-use cl3::types::cl_int;
+use cl3::types::{cl_event, cl_int};
 
 pub(super) use device::{sub_device, survey};
 
@@ -49,4 +49,19 @@ fn failed<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
         codes::CL_DEVICE_NOT_AVAILABLE => Error::DeviceLost,
         code => Error::Driver { call, code: format!("{} ({code})", codes::error_text(code)) },
     }
+}
+
+fn check(call: &'static str, status: cl_int) -> Result<()> {
+    if status == codes::CL_SUCCESS { Ok(()) } else { Err(failed(call)(status)) }
+}
+
+/// Has `enqueue` add a command that may write to the host's memory, and gives it room for an event.
+///
+/// Intel's GPU driver ends a command with a system-memory fence only if it has an event. A later
+/// marker cannot make up for that, since it may count as complete as soon as the command has ended.
+fn fenced(enqueue: impl FnOnce(*mut cl_event) -> Result<()>) -> Result<()> {
+    let mut raw = std::ptr::null_mut();
+    enqueue(&mut raw)?;
+    drop(Owned { raw, release: cl3::event::release_event });
+    Ok(())
 }

@@ -28,6 +28,8 @@ pub(super) struct Module {
 
 pub(super) struct Kernel {
     pub handle: Owned,
+    /// Whether one of its present arguments is in the host's memory.
+    pub reaches_host: bool,
     device: Device,
 }
 
@@ -94,7 +96,7 @@ impl Module {
     }
 }
 
-/// The GPU drivers keep what they compile, but Intel's CPU runtime takes a second or so each time.
+/// Current GPU drivers keep what they compile, but Intel's CPU runtime takes a second each time.
 /// Source is left out, since it can include files that may have changed.
 fn cache_entry(device: Device, code: &hal::Code, inputs: &[&[u8]]) -> Option<Entry> {
     if !device.is_cpu || !matches!(code, hal::Code::Spirv(_)) {
@@ -119,7 +121,7 @@ impl hal::Module for Module {
             outcome => outcome.map_err(failed("clCreateKernel"))?,
         };
         let handle = Owned { raw, release: kernel::release_kernel };
-        Ok(Box::new(Kernel { handle, device: self.device }))
+        Ok(Box::new(Kernel { handle, reaches_host: false, device: self.device }))
     }
 
     fn binary(&self) -> Result<Vec<u8>> {
@@ -149,6 +151,7 @@ impl hal::Kernel for Kernel {
     }
 
     fn bind(&mut self, _group_size: usize, args: &[hal::Arg<'_>]) -> Result<()> {
+        self.reaches_host = false;
         for (index, arg) in (0u32..).zip(args) {
             let (size, value): (usize, *const c_void) = match arg {
                 hal::Arg::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
@@ -156,7 +159,8 @@ impl hal::Kernel for Kernel {
                     Memory::Buffer(Owned { raw, .. }) => {
                         (size_of_val(raw), std::ptr::from_ref(raw).cast())
                     }
-                    Memory::Usm { address, api } => {
+                    Memory::Usm { address, api, on_host } => {
+                        self.reaches_host |= on_host;
                         // SAFETY: `&mut self` keeps other threads off the kernel.
                         unsafe { api.set_argument(self.handle.raw, index, *address as _) }?;
                         continue;

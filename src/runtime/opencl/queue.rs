@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use cl3::command_queue::{
     self as commands, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE,
 };
-use cl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
+use cl3::error_codes::DLOPEN_FUNCTION_NOT_AVAILABLE;
 use cl3::types::{CL_NON_BLOCKING, cl_command_queue, cl_event, cl_int, cl_mem};
 
 use super::context::Context;
@@ -14,7 +14,7 @@ use super::event::Event;
 use super::memory::Memory;
 use super::module::Kernel;
 use super::usm::Usm;
-use super::{Owned, failed};
+use super::{Owned, check, failed, fenced};
 use crate::runtime::hal::{self, Place};
 use crate::runtime::{Grid, NativeQueue};
 use crate::{Error, Result};
@@ -34,7 +34,9 @@ enum Operand {
 fn operand(place: Place<'_>) -> Result<Operand> {
     Ok(match hal::native::<Memory>(place.memory)? {
         Memory::Buffer(buffer) => Operand::Buffer(buffer.raw, place.offset),
-        Memory::Usm { address, api } => Operand::Usm((address + place.offset) as *mut c_void, *api),
+        Memory::Usm { address, api, .. } => {
+            Operand::Usm((address + place.offset) as *mut c_void, *api)
+        }
     })
 }
 
@@ -97,27 +99,29 @@ fn barrier(queue: cl_command_queue, events: &[cl_event]) -> Result<()> {
 
 impl hal::Queue for Queue {
     unsafe fn launch(&mut self, kernel: &dyn hal::Kernel, grid: Grid) -> Result<()> {
-        let kernel = hal::native::<Kernel>(kernel)?.handle.raw;
+        let Kernel { handle, reaches_host, .. } = hal::native(kernel)?;
         let (items, group) = (grid.groups * grid.group_size, grid.group_size);
         self.in_order(|queue| {
-            // cl3's own wrapper asks for an event, and the driver would time every launch for it.
-            let status = cl3::load_library().as_ref().ok().and_then(|api| {
-                api.clEnqueueNDRangeKernel(
-                    queue,
-                    kernel,
-                    1,
-                    null(),
-                    &items,
-                    &group,
-                    0,
-                    null(),
-                    null_mut(),
-                )
-            });
-            match status.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE) {
-                CL_SUCCESS => Ok(()),
-                code => Err(failed("clEnqueueNDRangeKernel")(code)),
-            }
+            let launch = |event: *mut cl_event| {
+                let status = cl3::load_library().as_ref().ok().and_then(|api| {
+                    let kernel = handle.raw;
+                    api.clEnqueueNDRangeKernel(
+                        queue,
+                        kernel,
+                        1,
+                        null(),
+                        &items,
+                        &group,
+                        0,
+                        null(),
+                        event,
+                    )
+                });
+                let status = status.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE);
+                check("clEnqueueNDRangeKernel", status)
+            };
+            // The driver times every launch that has an event, as those of cl3's own wrapper do.
+            if *reaches_host { fenced(launch) } else { launch(null_mut()) }
         })
     }
 

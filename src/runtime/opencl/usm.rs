@@ -3,7 +3,6 @@
 use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
 
-use cl3::error_codes::CL_SUCCESS;
 use cl3::ext::{
     CL_MEM_ALLOC_BASE_PTR_INTEL, CL_MEM_ALLOC_DEVICE_INTEL, CL_MEM_ALLOC_SIZE_INTEL,
     CL_MEM_ALLOC_TYPE_INTEL, CL_MEM_TYPE_DEVICE_INTEL, CL_MEM_TYPE_HOST_INTEL,
@@ -13,7 +12,7 @@ use cl3::types::{CL_NON_BLOCKING, cl_int};
 
 use super::context::Context;
 use super::device::Device;
-use super::failed;
+use super::{check, failed, fenced};
 use crate::runtime::hal::{Extent, UsmAllocation};
 use crate::{Error, Result};
 
@@ -34,10 +33,6 @@ pub(super) struct Usm {
     set_argument: SetArgument,
     fill: Fill,
     copy: Transfer,
-}
-
-fn check(call: &'static str, status: cl_int) -> Result<()> {
-    if status == CL_SUCCESS { Ok(()) } else { Err(failed(call)(status)) }
 }
 
 impl Usm {
@@ -111,9 +106,11 @@ impl Usm {
         bytes: usize,
     ) -> Result<()> {
         let pattern = (&raw const word).cast();
-        // SAFETY: the driver copies the pattern; the caller vouches for the rest.
-        let status = unsafe { (self.fill)(queue, to, pattern, 4, bytes, 0, null(), null_mut()) };
-        check("clEnqueueMemFillINTEL", status)
+        fenced(|event| {
+            // SAFETY: the driver copies the pattern; the caller vouches for the rest.
+            let status = unsafe { (self.fill)(queue, to, pattern, 4, bytes, 0, null(), event) };
+            check("clEnqueueMemFillINTEL", status)
+        })
     }
 
     /// # Safety
@@ -126,9 +123,11 @@ impl Usm {
         to: Handle,
         bytes: usize,
     ) -> Result<()> {
-        // SAFETY: as the caller promises.
-        let status =
-            unsafe { (self.copy)(queue, CL_NON_BLOCKING, to, from, bytes, 0, null(), null_mut()) };
-        check("clEnqueueMemcpyINTEL", status)
+        fenced(|event| {
+            // SAFETY: as the caller promises.
+            let status =
+                unsafe { (self.copy)(queue, CL_NON_BLOCKING, to, from, bytes, 0, null(), event) };
+            check("clEnqueueMemcpyINTEL", status)
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 pub const GIB: u64 = 1 << 30;
 pub const MAX_GROUP_SIZE: u32 = 1024;
+pub const THREADS_PER_EU: u32 = 8;
 pub const MAX_FILL_PATTERN: usize = 128;
 
 pub struct Card {
@@ -23,6 +24,8 @@ pub struct Card {
     pub memory: u64,
     pub max_allocation: u64,
     pub max_cooperative_groups: u32,
+    /// Whether its copies and fills reach a buffer through a surface, whose length has 32 bits.
+    pub copies_by_surface: bool,
     pub timer_hz: u64,
     /// Fewer than the card has, but enough for ten seconds.
     pub timestamp_bits: u32,
@@ -45,6 +48,7 @@ pub static CARDS: [Card; 2] = [
         memory: 16 * GIB,
         max_allocation: 4 * GIB - 8192,
         max_cooperative_groups: 1,
+        copies_by_surface: true,
         timer_hz: 19_200_000,
         timestamp_bits: 28,
     },
@@ -64,7 +68,8 @@ pub static CARDS: [Card; 2] = [
         local_int64_atomics: true,
         memory: 64 * GIB,
         max_allocation: 60 * GIB,
-        max_cooperative_groups: 512,
+        max_cooperative_groups: 4096,
+        copies_by_surface: false,
         timer_hz: 12_500_000,
         timestamp_bits: 27,
     },

@@ -15,6 +15,7 @@ mod error;
 mod exit;
 mod fault;
 mod objects;
+mod occupancy;
 mod region;
 mod schedule;
 mod settings;

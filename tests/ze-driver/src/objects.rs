@@ -156,6 +156,8 @@ pub struct List {
     pub patterns: u32,
     /// Whether its last command was refused, and waits for another to be submitted with.
     pub holds_refused: bool,
+    /// Whether a command since its last real barrier may have written to the host's memory.
+    pub holds_host_writes: bool,
 }
 
 /// What a regular list has beside its [`List`].
@@ -195,4 +197,6 @@ impl Pool {
 pub struct Event {
     pub pool: Id,
     pub index: u32,
+    /// Whether an in-order immediate list has had it, which makes it counter-based for good.
+    pub is_counter_based: bool,
 }

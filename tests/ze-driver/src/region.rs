@@ -22,6 +22,7 @@ impl Drop for Mapping {
 pub struct Region {
     mapping: Mapping,
     pub range: Range<usize>,
+    has_garbage: bool,
 }
 
 /// The addresses of a freed region. While this lives they fault, and nothing else can get them.
@@ -45,19 +46,27 @@ impl Region {
         }
         let base = base.expose_provenance();
         let start = (base + GUARD).next_multiple_of(alignment);
-        let region = Self { mapping: Mapping(base..base + length), range: start..start + size };
+        let (mapping, range) = (Mapping(base..base + length), start..start + size);
+        let region = Self { mapping, range, has_garbage: false };
+        for guard in region.guards() {
+            // SAFETY: both guards lie in the mapping, which nobody else has yet.
+            unsafe { pointer(guard).write_bytes(GUARD_BYTE, GUARD) };
+        }
+        Some(region)
+    }
 
-        let garbage = garbage(start as u64);
-        let depth = size.min(GARBAGE_DEPTH);
-        // SAFETY: the range and both guards lie in the mapping, which nobody else has yet.
+    /// Fills it with garbage the first time, which must be before anything uses it.
+    pub fn spoil(&mut self) {
+        if std::mem::replace(&mut self.has_garbage, true) {
+            return;
+        }
+        let (start, size) = (self.range.start, self.range.len());
+        let (garbage, depth) = (garbage(start as u64), size.min(GARBAGE_DEPTH));
+        // SAFETY: the range lies in the mapping, which nothing has used yet.
         unsafe {
             fill(start..start + depth, &garbage);
             fill(start + depth.max(size - depth)..start + size, &garbage);
-            for guard in region.guards() {
-                pointer(guard).write_bytes(GUARD_BYTE, GUARD);
-            }
         }
-        Some(region)
     }
 
     pub fn surrounds(&self, address: usize) -> bool {

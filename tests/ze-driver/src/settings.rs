@@ -1,5 +1,6 @@
 //! The `ZE_TEST_DRIVER_*` variables, read once.
 
+use std::num::NonZeroU32;
 use std::sync::LazyLock;
 
 use level_zero_sys::{ZE_API_VERSION_1_0, ZE_API_VERSION_CURRENT, ze_api_version_t};
@@ -10,6 +11,8 @@ use crate::fault::Fault;
 pub struct Settings {
     pub cards: Vec<&'static Card>,
     pub api: ze_api_version_t,
+    /// The cores that are not fused off, if the cards are to promise as Intel's driver does.
+    pub cores: Option<NonZeroU32>,
     pub fault: Option<Fault>,
     pub ignore_leaks: bool,
     /// One message for each variable that could not be read. Initialisation fails if there is any.
@@ -20,11 +23,13 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let mut problems = Vec::new();
     let cards = read("CARD", parse_cards, &mut problems);
     let api = read("API", parse_api, &mut problems);
+    let cores = read("CORES", |count| count.parse().ok(), &mut problems);
     let fault = read("FAULT", Fault::parse, &mut problems);
     let leaks = read("LEAKS", |v| (v == "ignore").then_some(()), &mut problems);
     Settings {
         cards: cards.unwrap_or(vec![&CARDS[1]]),
         api: api.unwrap_or(ZE_API_VERSION_CURRENT),
+        cores,
         fault,
         ignore_leaks: leaks.is_some(),
         problems,

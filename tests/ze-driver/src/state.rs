@@ -38,6 +38,10 @@ pub struct State {
     pub allocations: BTreeMap<usize, Allocation>,
     /// The allocations that do not count against their card's memory yet.
     pub uncommitted: BTreeSet<Id>,
+    /// An entry for each time that an allocation was made resident, and not evicted since.
+    pub made_resident: Vec<Id>,
+    /// The events that the host must not rely on, since their barriers were left out, and why.
+    pub unreliable_events: BTreeMap<Id, &'static str>,
     pub recently_freed: VecDeque<Tombstone>,
     pub schedule: Schedule,
     pub health: Health,
@@ -65,6 +69,8 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
         events: Table::new("event"),
         allocations: BTreeMap::new(),
         uncommitted: BTreeSet::new(),
+        made_resident: Vec::new(),
+        unreliable_events: BTreeMap::new(),
         recently_freed: VecDeque::new(),
         schedule: Schedule::default(),
         health: Health::Working,
@@ -181,8 +187,15 @@ impl State {
             || self.allocations.values().any(|allocation| allocation.id == id)
     }
 
+    /// Readies the objects that a command uses, as it is submitted.
+    pub fn prepare(&mut self, device: Device, objects: &[Id]) -> Result {
+        let used = self.allocations.values_mut().filter(|found| objects.contains(&found.id));
+        used.for_each(|allocation| allocation.region.spoil());
+        self.commit(device, objects)
+    }
+
     /// Gives these objects their device memory, if they are allocations that have none yet.
-    pub fn make_resident(&mut self, device: Device, objects: &[Id]) -> Result {
+    pub fn commit(&mut self, device: Device, objects: &[Id]) -> Result {
         if objects.iter().all(|object| !self.uncommitted.contains(object)) {
             return Ok(());
         }

@@ -8,10 +8,11 @@ use level_zero_sys::*;
 use super::kernel::prepare_launch;
 use super::list::ensure_closed;
 use crate::call::{array, call, claim, non_null};
-use crate::card::MAX_FILL_PATTERN;
+use crate::card::{GIB, MAX_FILL_PATTERN};
+use crate::cpu::Argument;
 use crate::error::{Error, Result, require};
 use crate::fault::Kind;
-use crate::objects::{Id, List, Pool};
+use crate::objects::{Id, List};
 use crate::schedule::{Order, Submission};
 use crate::state::{self, Goal, PROGRESS, State};
 use crate::worker::Work;
@@ -96,34 +97,79 @@ fn append(
         let earlier = Goal::Commands(state.schedule.tail(handle.addr()));
         state = state::wait_for(state, &earlier, u64::MAX)?;
     }
-    // Intel's driver may leave such a barrier out, and then submits nothing.
-    let is_timed =
-        signal.map(|event| state.pool_of(event).map(Pool::has_timestamps)).transpose()?;
-    let may_be_left_out = list.in_order
-        && order == Order::Barrier
-        && submission.waits.is_empty()
-        && is_timed != Some(true);
-    require!(
-        !(list.holds_refused && may_be_left_out && signal.is_some()),
-        BAD_EVENT,
-        "after a refused command, a barrier's event with no timestamp may never be signalled"
-    );
+    let is_left_out = is_left_out(&state, list, order, &submission)?;
+    let writes_to_host = may_write_to_host(&state, &work);
     let uses = submission.uses.clone();
     let serial = state.schedule.append(submission, work)?;
+    if let Some(event) = signal {
+        state.events.get_mut(event)?.is_counter_based |= list.in_order;
+    }
+    if is_left_out {
+        let flaw = match list {
+            List { holds_refused: true, .. } => Some("which then waits for a refused command"),
+            List { holds_host_writes: true, .. } => Some("so no fence brings writes to the host"),
+            _ => None,
+        };
+        state.unreliable_events.extend(signal.zip(flaw));
+    } else {
+        let is_fenced = order == Order::Barrier || signal.is_some();
+        state.lists.get_mut(handle.addr())?.holds_host_writes =
+            !is_fenced && (list.holds_host_writes || writes_to_host);
+    }
     // Another thread may be waiting already for the event that this signals.
     state.wake_worker();
     PROGRESS.notify_all();
     // As in Intel's driver, a command that cannot be submitted stays, and goes with the next.
     state.lists.get_mut(handle.addr())?.holds_refused = true;
-    state.make_resident(list.device, &uses)?;
+    state.prepare(list.device, &uses)?;
     if state.fault_now() == Some(Kind::FailedSubmission) {
         return Err(Error::Status(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY));
     }
-    state.lists.get_mut(handle.addr())?.holds_refused = list.holds_refused && may_be_left_out;
+    state.lists.get_mut(handle.addr())?.holds_refused = list.holds_refused && is_left_out;
     if list.synchronous {
         drop(state::wait_for(state, &Goal::Commands(vec![serial]), u64::MAX)?);
     }
     Ok(())
+}
+
+/// Whether Intel's driver would submit nothing for this barrier. Its event then comes
+/// with the end of the list's last command.
+fn is_left_out(state: &State, list: List, order: Order, submission: &Submission) -> Result<bool> {
+    let needs_no_command = match submission.signal {
+        Some(event) => {
+            state.events.get(event)?.is_counter_based && !state.pool_of(event)?.has_timestamps()
+        }
+        None => true,
+    };
+    Ok(list.in_order && order == Order::Barrier && submission.waits.is_empty() && needs_no_command)
+}
+
+fn may_write_to_host(state: &State, work: &Work) -> bool {
+    let is_on_host = |address: usize| {
+        state.allocation_at(address).is_none_or(|found| found.kind != ZE_MEMORY_TYPE_DEVICE)
+    };
+    match work {
+        Work::Nothing => false,
+        Work::Copy { to, .. } => is_on_host(*to),
+        Work::Fill { range, .. } => is_on_host(range.start),
+        Work::Launch(_, launch) => (launch.arguments.iter())
+            .any(|argument| matches!(*argument, Argument::Pointer(to @ 1..) if is_on_host(to))),
+    }
+}
+
+/// How many of `size` bytes at `address` a copy or a fill reaches. For less than 4 GiB, Intel's
+/// driver 22.43 uses a surface that spans the rest of the allocation, and whose length wraps.
+fn reach(state: &State, list: List, address: usize, size: usize) -> usize {
+    const WRAP: usize = 4 * GIB as usize;
+    const PAGE: usize = 64 << 10;
+    match state.allocation_at(address) {
+        Some(allocation) if list.device.card().copies_by_surface && size < WRAP => {
+            let range = &allocation.region.range;
+            let rest = range.len().next_multiple_of(PAGE) - (address - range.start);
+            size.min((rest - 1) % WRAP + 1)
+        }
+        _ => size,
+    }
 }
 
 /// Whether Intel's driver would make this copy itself, after waiting for the list with no limit.
@@ -205,6 +251,7 @@ pub unsafe extern "C" fn copy(
                 ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
                 "the source and the destination overlap"
             );
+            let size = reach(state, list, to, size).min(reach(state, list, from, size));
             Ok((Work::Copy { to, from, size }, uses))
         })
     })
@@ -236,6 +283,7 @@ pub unsafe extern "C" fn fill(
             unsafe { (array(pattern.cast(), pattern_size)?, Events::new(signal, count, waits)?) };
         append(list, Order::Free, events, |state, list| {
             let allocation = state.reachable(list.context, list.device, to.addr(), size)?;
+            let size = reach(state, list, to.addr(), size);
             let (range, pattern) = (to.addr()..to.addr() + size, pattern.to_vec());
             Ok((Work::Fill { range, pattern }, vec![allocation.id]))
         })

@@ -3,8 +3,9 @@
 use level_zero_sys::*;
 
 use crate::call::{answer, c_name, call, enumerate, non_null};
-use crate::card::{MAX_FILL_PATTERN, MAX_GROUP_SIZE};
+use crate::card::{MAX_FILL_PATTERN, MAX_GROUP_SIZE, THREADS_PER_EU};
 use crate::objects::{Device, check_driver};
+use crate::occupancy::cores;
 use crate::settings::SETTINGS;
 
 /// The flags and the number of queues of each queue group, by ordinal.
@@ -78,7 +79,7 @@ pub unsafe extern "C" fn properties(
             coreClockRate: card.clock_mhz,
             maxMemAllocSize: card.max_allocation,
             maxHardwareContexts: 1 << 16,
-            numThreadsPerEU: 8,
+            numThreadsPerEU: THREADS_PER_EU,
             physicalEUSimdWidth: card.simd_width,
             numEUsPerSubslice: card.eus_per_subslice,
             numSubslicesPerSlice: card.subslices_per_slice,
@@ -91,7 +92,16 @@ pub unsafe extern "C" fn properties(
             ..Default::default()
         };
         // SAFETY: the entry points' contract.
-        unsafe { answer(out, stype, properties) }
+        unsafe {
+            answer(out, stype, properties)?;
+            let extension = (*out).pNext.cast::<ze_eu_count_ext_t>();
+            if extension.is_null() {
+                return Ok(());
+            }
+            let engines = cores(card) * card.eus_per_subslice;
+            let count = ze_eu_count_ext_t { numTotalEUs: engines, ..Default::default() };
+            answer(extension, ZE_STRUCTURE_TYPE_EU_COUNT_EXT, count)
+        }
     })
 }
 

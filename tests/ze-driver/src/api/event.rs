@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use level_zero_sys::*;
 
 use crate::call::{array, call, descriptor, known_flags, output, teardown, wait_call};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::objects::{Device, Event, Id, Pool};
 use crate::state::{self, Goal, Guard, PROGRESS};
 
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn create(
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
             "another event has index {index}"
         );
-        out.write(state.events.insert(Event { pool, index }));
+        out.write(state.events.insert(Event { pool, index, is_counter_based: false }));
         Ok(())
     })
 }
@@ -88,7 +88,8 @@ pub extern "C" fn destroy(event: ze_event_handle_t) -> ze_result_t {
         let mut state = state::lock();
         state.events.get(event.addr())?;
         state.schedule.release("event", event.addr())?;
-        let Event { pool, index } = state.events.remove(event.addr())?;
+        state.unreliable_events.remove(&event.addr());
+        let Event { pool, index, .. } = state.events.remove(event.addr())?;
         state.pools.get_mut(pool)?.taken.remove(&index);
         Ok(())
     })
@@ -103,7 +104,12 @@ fn lock_for_host(event: Id) -> Result<Guard> {
 }
 
 fn wait(event: Id, timeout_ns: u64) -> Result {
-    state::wait_for(lock_for_host(event)?, &Goal::Event(event), timeout_ns).map(drop)
+    let state = lock_for_host(event)?;
+    if let Some(flaw) = state.unreliable_events.get(&event) {
+        let message = format!("Intel's driver leaves out the barrier of event {event:#x}, {flaw}");
+        return Err(Error::Violation(BAD_EVENT, message));
+    }
+    state::wait_for(state, &Goal::Event(event), timeout_ns).map(drop)
 }
 
 pub extern "C" fn synchronize(event: ze_event_handle_t, timeout_ns: u64) -> ze_result_t {
@@ -126,7 +132,9 @@ pub extern "C" fn signal(event: ze_event_handle_t) -> ze_result_t {
 
 pub extern "C" fn reset(event: ze_event_handle_t) -> ze_result_t {
     call("zeEventHostReset", || {
-        lock_for_host(event.addr())?.schedule.release("event", event.addr())
+        let mut state = lock_for_host(event.addr())?;
+        state.unreliable_events.remove(&event.addr());
+        state.schedule.release("event", event.addr())
     })
 }
 

@@ -12,6 +12,7 @@ use crate::card::{GIB, MAX_GROUP_SIZE};
 use crate::cpu::{self, Argument, Launch};
 use crate::error::{Error, Result, require};
 use crate::objects::{Binding, Device, Id, Kernel, List};
+use crate::occupancy::{Occupancy, occupancy};
 use crate::spirv::{Parameter, Signature};
 use crate::state::{self, State};
 use crate::worker::Work;
@@ -199,8 +200,15 @@ fn unset_argument(kernel: &Kernel, index: usize) -> Error {
     Error::Violation(INVALID, format!("argument {index} of {} is not set", kernel.signature.name))
 }
 
-fn cooperative_groups(device: Device) -> u32 {
-    device.card().max_cooperative_groups.min(cpu::get().threads)
+fn sub_group_size(kernel: &Kernel, device: Device) -> u32 {
+    let sizes = device.card().sub_group_sizes;
+    kernel.signature.sub_group_size.unwrap_or(sizes[sizes.len() - 1])
+}
+
+fn cooperative_groups(kernel: &Kernel, device: Device) -> Result<Occupancy> {
+    let items: u32 = group_size(kernel)?.into_iter().product();
+    let sub_groups = items.div_ceil(sub_group_size(kernel, device));
+    Ok(occupancy(device.card(), sub_groups, local_memory(kernel)))
 }
 
 pub unsafe extern "C" fn properties(
@@ -211,8 +219,7 @@ pub unsafe extern "C" fn properties(
         let state = state::lock();
         let kernel = state.kernels.get(kernel.addr())?;
         let signature = &kernel.signature;
-        let sizes = state.modules.get(kernel.module)?.device.card().sub_group_sizes;
-        let sub_group_size = signature.sub_group_size.unwrap_or(sizes[sizes.len() - 1]);
+        let sub_group_size = sub_group_size(kernel, state.modules.get(kernel.module)?.device);
         let [x, y, z] = signature.group_size.unwrap_or_default();
         let properties = ze_kernel_properties_t {
             numKernelArgs: signature.parameters.len() as u32,
@@ -239,15 +246,14 @@ pub unsafe extern "C" fn suggest_cooperative_groups(
         let state = state::lock();
         let kernel = state.kernels.get(kernel.addr())?;
         // On a card, the answer depends on the group's size and its local memory.
-        group_size(kernel)?;
+        let groups = cooperative_groups(kernel, state.modules.get(kernel.module)?.device)?;
         for (index, parameter) in kernel.signature.parameters.iter().enumerate() {
             if matches!(parameter, Parameter::LocalPointer) && kernel.arguments[index].is_none() {
                 return Err(unset_argument(kernel, index));
             }
         }
-        let count = cooperative_groups(state.modules.get(kernel.module)?.device);
         // SAFETY: the entry points' contract.
-        unsafe { output(out) }?.write(count);
+        unsafe { output(out) }?.write(groups.promised);
         Ok(())
     })
 }
@@ -273,7 +279,8 @@ pub fn prepare_launch(
     let group_size = group_size(kernel)?;
     let count = groups.into_iter().fold(1, u32::saturating_mul);
     require!(count != 0, BAD_COUNT, "a launch of {groups:?} groups is empty");
-    let limit = cooperative_groups(list.device);
+    let Occupancy { promised, held } = cooperative_groups(kernel, list.device)?;
+    let limit = promised.min(held);
     require!(
         !cooperative || count <= limit,
         BAD_COUNT,

@@ -77,6 +77,7 @@ pub unsafe extern "C" fn create(
             synchronous: false,
             patterns: 0,
             holds_refused: false,
+            holds_host_writes: false,
         }));
         let recording = Recording { ordinal, closed: false, commands: Vec::new() };
         state.recordings.insert(list.addr(), recording);
@@ -136,6 +137,7 @@ pub unsafe extern "C" fn create_immediate(
             synchronous: desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS,
             patterns: 0,
             holds_refused: false,
+            holds_host_writes: false,
         }));
         Ok(())
     })

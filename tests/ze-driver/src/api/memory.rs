@@ -13,7 +13,13 @@ use crate::region::{Region, pointer};
 use crate::state::{self, State};
 
 /// How many freed allocations keep their addresses out of use.
-const TOMBSTONES: usize = 256;
+const TOMBSTONES: usize = 512;
+
+/// Intel's driver may cut allocations up to this size out of a pool.
+const LARGEST_POOLED: usize = 2 << 20;
+
+/// It keeps freed allocations up to this size for reuse.
+const LARGEST_RECYCLED: usize = 256 << 20;
 
 /// Checks an allocation's descriptor, and says whether it relaxes the size limit.
 ///
@@ -67,7 +73,11 @@ fn allocate(
     }
     drop(state);
 
-    let region = Region::new(size, alignment).ok_or(full)?;
+    let mut region = Region::new(size, alignment).ok_or(full)?;
+    // The host cannot see device memory, so its garbage can wait for the first command.
+    if kind != ZE_MEMORY_TYPE_DEVICE {
+        region.spoil();
+    }
     let address = region.range.start;
     let allocation = Allocation { id: new_id(), context, kind, device, region };
     let mut state = state::lock();
@@ -86,12 +96,33 @@ pub extern "C" fn make_resident(
         let (mut state, device) = (state::lock(), Device::get(device)?);
         let allocation = state.reachable(context.addr(), device, start.addr(), size)?;
         require!(
-            allocation.region.range.len() > 256 << 20,
+            allocation.region.range.len() > LARGEST_POOLED,
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
-            "Intel's driver recycles an allocation this small, and may crash if it is made resident"
+            "Intel's driver may pool an allocation this small, and make the whole pool resident"
         );
         let id = allocation.id;
-        state.make_resident(device, &[id])
+        state.commit(device, &[id])?;
+        state.made_resident.push(id);
+        Ok(())
+    })
+}
+
+pub extern "C" fn evict(
+    context: ze_context_handle_t,
+    device: ze_device_handle_t,
+    start: *mut c_void,
+    size: usize,
+) -> ze_result_t {
+    teardown("zeContextEvictMemory", || {
+        let (mut state, device) = (state::lock(), Device::get(device)?);
+        let id = state.reachable(context.addr(), device, start.addr(), size)?.id;
+        state.schedule.release("allocation", id)?;
+        let Some(entry) = state.made_resident.iter().position(|&listed| listed == id) else {
+            let message = "the allocation was not made resident".into();
+            return Err(Error::Violation(ZE_RESULT_ERROR_INVALID_ARGUMENT, message));
+        };
+        state.made_resident.swap_remove(entry);
+        Ok(())
     })
 }
 
@@ -190,6 +221,13 @@ pub extern "C" fn free(context: ze_context_handle_t, start: *mut c_void) -> ze_r
         let (intact, size) = (region.guards_are_intact(), region.range.len());
         state.recently_freed.truncate(TOMBSTONES - 1);
         state.recently_freed.push_front(region.free());
+        let was_resident = state.made_resident.contains(&id);
+        state.made_resident.retain(|&listed| listed != id);
+        require!(
+            !was_resident || size > LARGEST_RECYCLED,
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "Intel's driver recycles an allocation this small, and may crash if it is not evicted"
+        );
         require!(
             intact,
             ZE_RESULT_ERROR_UNKNOWN,

@@ -95,7 +95,7 @@ pub unsafe extern "C" fn execute(
             all.extend(commands(&state, queue, list.addr())?);
         }
         for (submission, _) in &all {
-            state.make_resident(queue.device, &submission.uses)?;
+            state.prepare(queue.device, &submission.uses)?;
         }
         // The lists stay in use up to here, even after the event of their last command.
         let end = Submission {

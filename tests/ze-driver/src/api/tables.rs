@@ -70,6 +70,7 @@ table! {
     pfnCreate = context::create,
     pfnGetStatus = context::status,
     pfnMakeMemoryResident = memory::make_resident,
+    pfnEvictMemory = memory::evict,
     pfnDestroy = context::destroy,
 }
 

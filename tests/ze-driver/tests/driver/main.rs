@@ -13,6 +13,7 @@ macro_rules! ze {
 
 mod execution;
 mod faults;
+mod habits;
 mod kernels;
 mod process;
 mod queues;

@@ -167,8 +167,6 @@ fn buffers_over_4_gib_need_the_descriptor_and_the_build_flag() {
         let (full, more) =
             (ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, rig.try_device_memory(12 * GIB, true));
         assert_eq!(rig.try_device_memory(17 * GIB, true), Err(full));
-        let small = rig.try_device_memory(256 << 20, false).unwrap();
-        refused(ze!(zeContextMakeMemoryResident(rig.context, rig.device, small, 1)), "recycles");
         ok(ze!(zeContextMakeMemoryResident(rig.context, rig.device, data, 1)));
         assert_eq!(
             ze!(zeContextMakeMemoryResident(rig.context, rig.device, more.unwrap(), 1)),
