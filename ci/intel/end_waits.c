@@ -5,16 +5,25 @@
 #include <stdint.h>
 #include <string.h>
 
+enum { SUCCESS, NOT_READY };
+
 static int (*host_signal)(void *event);
 static int (*host_synchronize)(void *event, uint64_t nanoseconds);
+static int (*query_timestamp)(void *event, void *times);
 static int (*append_copy)(void *list, void *to, const void *from, size_t bytes, void *signal,
                           uint32_t wait_count, void **waits);
 static int (*destroy_list)(void *list);
 
-static int signal_and_synchronize(void *event, uint64_t nanoseconds) {
+// It does not signal the event, which the driver refuses for one that it has made counter-based.
+static int synchronize_at_once(void *event, uint64_t nanoseconds) {
+    const int result = host_synchronize(event, 0);
     // A mere poll finds it unfinished, as it may on a card.
-    const int error = nanoseconds > 0 ? host_signal(event) : 0;
-    return error ? error : host_synchronize(event, nanoseconds);
+    return result == NOT_READY && nanoseconds > 0 ? SUCCESS : result;
+}
+
+// The driver would wait for seconds for the times of a counter-based event, so those stay 0.
+static int signal_and_query(void *event, void *times) {
+    return host_signal(event) == SUCCESS ? query_timestamp(event, times) : SUCCESS;
 }
 
 // To destroy an in-order list, the driver waits for a counter that the card writes. After a copy
@@ -29,9 +38,13 @@ static int copy_and_destroy(void *list) {
 void *dlsym(void *library, const char *name) {
     void *(*look_up)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
     if (strcmp(name, "zeEventHostSynchronize") == 0) {
-        host_signal = look_up(library, "zeEventHostSignal");
         host_synchronize = look_up(library, name);
-        return signal_and_synchronize;
+        return synchronize_at_once;
+    }
+    if (strcmp(name, "zeEventQueryKernelTimestamp") == 0) {
+        host_signal = look_up(library, "zeEventHostSignal");
+        query_timestamp = look_up(library, name);
+        return signal_and_query;
     }
     if (strcmp(name, "zeCommandListDestroy") == 0) {
         append_copy = look_up(library, "zeCommandListAppendMemoryCopy");

@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # What ci/intel-driver and ci/intel-driver-current ask of a driver that has no card. They set
 # `xesync`, the command, and define `posing COMMAND...`, which runs one on the driver as `card`.
+# Where the driver's submissions can be read back, they set `fenced_card` to a card that needs
+# system-memory fences, and `recycling_card` to one whose freed buffers it recycles.
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -72,17 +74,30 @@ expect_saved_fences() {
         fail "the saved binary shows no fence"
 }
 
+# Each allocation has the driver submit its list of resident memory, which must not grow: it would
+# keep an entry for each time that a buffer was recycled, and crash on those once that is freed.
+expect_no_stale_residency() {
+    local counts
+    PrintExecutionBuffer=1 unit_tests intel_driver::buffers_are_recycled --nocapture
+    mapfile -t counts < <(grep -oP 'buffer_count: \K\d+(?=, batch_start_offset: 0, batch_len: 8,)' "$log")
+    [[ ${#counts[@]} -ge 12 ]] || fail "the driver did not show its list of resident memory"
+    ((counts[11] <= counts[0] + 1)) || fail "the list of resident memory grew: ${counts[*]}"
+}
+
 # usage: try_card CARD OCLOC_DEVICE
 try_card() {
     card=$1 ocloc_device=$2
-    local tests=intel_driver short
+    local tests=intel_driver short skipped=(--skip leak_a_buffer --skip lend_a_device_first)
+    [[ $card == "${fenced_card-}" ]] || skipped+=(--skip writes_to_the_host_are_fenced)
     for back_end in level_zero opencl; do
         printf -- '-- as %s, through %s (%d s)\n' "$card" "$back_end" "$SECONDS"
         files=$work/$card-$back_end
         mkdir -p "$files"/{cache,dumps} "$work/config"
         if [[ $back_end == level_zero ]]; then
-            unit_tests $tests --skip leak_a_buffer
+            unit_tests $tests "${skipped[@]}"
             expect_no_leak
+            unit_tests $tests::lend_a_device_first
+            [[ $card != "${recycling_card-}" ]] || expect_no_stale_residency
             earns_nothing 1 litmus run
             earns_nothing 1 check seed/tnl seed/hipcub/u32-64x1
             mapfile -t short < <(posing "$xesync" bench --list 2>/dev/null | grep '2^12$')
@@ -91,7 +106,7 @@ try_card() {
             unit_tests $tests::leak_a_buffer >/dev/null
             grep -q LEAK "$log" || fail "a leak went unseen"
         else
-            unit_tests $tests --skip leak_a_buffer --skip every_litmus_file
+            unit_tests $tests "${skipped[@]}" --skip every_litmus_file
         fi
         earns_nothing 1 check --save-kernels "$files/kernels"
         expect_saved_fences

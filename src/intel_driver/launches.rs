@@ -79,7 +79,21 @@ pub(super) fn large_buffer(queue: &Queue) -> Result<()> {
     let mut buffer = queue.allocate::<u32>((1 << 30) + 5)?;
     queue.fill(&mut buffer, 1)?;
     queue.inclusive_sum(&mut buffer)?;
-    queue.wait()
+    // Our own kernels make these, since 22.43 would cut its own short.
+    let mut small = queue.upload(&[1; 1 << 16])?;
+    queue.fill_words(&mut buffer, 0)?;
+    queue.write(&[1; 1 << 16], buffer.slice_mut(..1 << 16)?)?;
+    queue.copy(buffer.slice(..1 << 16)?, &mut small)?;
+    queue.read(buffer.slice(..1 << 16)?).map(drop)
+}
+
+/// The driver recycles these, and each is made resident anew.
+pub(super) fn recycled_buffers(queue: &Queue) -> Result<()> {
+    for bytes in [16, 2 << 20, 8 << 20].repeat(4) {
+        queue.zeros::<u8>(bytes)?;
+        queue.wait()?;
+    }
+    Ok(())
 }
 
 fn example(queue: &Queue, name: &str) -> Result<Module> {
@@ -108,6 +122,30 @@ pub(super) fn grid_barrier(queue: &Queue) -> Result<()> {
     // had a cooperative launch.
     let bytes = queue.zeros::<u8>(1 << 20)?;
     queue.copy(bytes.slice(1..)?, queue.zeros::<u8>(1 << 20)?.slice_mut(1..)?)?;
+    queue.wait()
+}
+
+/// The driver promises 5.33 groups of 24 KiB for each core, and 2.67 of 48 KiB.
+pub(super) fn whole_groups_on_each_core(queue: &Queue) -> Result<()> {
+    let source = r#"
+        #include "xesync/grid_barrier.h"
+        kernel void join(global xesync_grid_state *state, local uchar *room) {
+            local xesync_grid_storage storage;
+            room[0] = xesync_grid_join(state, &storage).member;
+        }"#;
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("join.cl"), source).unwrap();
+    Kernels::new(folder.path().join("join.cl")).build_into(folder.path())?;
+    let spirv = fs::read(folder.path().join("join.spv")).unwrap();
+    let kernel = Module::from_spirv(queue.context(), "join", &spirv)?.kernel("join")?;
+    let mut barrier = GridBarrier::new(queue)?;
+    for (kib, per_core) in [(20, 5), (40, 2), (60, 2)] {
+        // SAFETY: the kernel touches only the barrier's state and its local memory.
+        let launch = unsafe { barrier.launch(&kernel, 64, &[Arg::local::<u8>(kib << 10)]) }?;
+        println!("groups with {kib} KiB: {launch:?}");
+        let fit = per_core * queue.info().compute_units;
+        assert!(!launch.cooperative || launch.groups == fit, "{kib} KiB: {launch:?}");
+    }
     queue.wait()
 }
 

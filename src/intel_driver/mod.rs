@@ -1,12 +1,17 @@
 //! The tests that use Intel's driver with no card. `ci/intel-driver` sets that up, runs them, and
 //! reads the loader's count of leaks afterwards.
 
+mod fences;
 mod launches;
+
+use std::ptr::null_mut;
+
+use level_zero_sys as ze;
 
 use crate::litmus::suite::SUITE;
 use crate::machine_code::compiler::Compiler;
 use crate::machine_code::{litmus, modules};
-use crate::{Architecture, Device, DeviceKind, Queue};
+use crate::{Architecture, Context, Device, DeviceInfo, DeviceKind, NativeContext, Queue};
 
 /// On the device in `XESYNC_DEVICE`, which must be the card that the driver was told to pose as.
 fn queue() -> Queue {
@@ -79,10 +84,48 @@ fn a_buffer_over_4_gib_is_taken() {
 
 #[test]
 #[ignore = "ci/intel-driver runs it"]
+fn buffers_are_recycled() {
+    launches::recycled_buffers(&queue()).unwrap();
+}
+
+#[test]
+#[ignore = "ci/intel-driver-current runs it, as a PVC"]
+fn writes_to_the_host_are_fenced() {
+    fences::assert_writes_reach_the_host(&queue());
+}
+
+#[test]
+#[ignore = "ci/intel-driver runs it"]
 fn users_kernels_launch() {
     let queue = queue();
     launches::grid_barrier(&queue).unwrap();
+    launches::whole_groups_on_each_core(&queue).unwrap();
     launches::custom_scan(&queue).unwrap();
+}
+
+/// The script runs this alone, since it must come before xesync has listed the devices.
+#[test]
+#[ignore = "ci/intel-driver runs it"]
+fn lend_a_device_first() {
+    let api = ze::load().unwrap();
+    let (mut driver, mut device, mut context) = (null_mut(), null_mut(), null_mut());
+    let stype = ze::ZE_STRUCTURE_TYPE_CONTEXT_DESC;
+    let descriptor = ze::ze_context_desc_t { stype, ..Default::default() };
+    // SAFETY: each pointer is to room of the right type, and the context outlives the queue.
+    let borrowed = unsafe {
+        assert_eq!(api.zeInit(ze::ZE_INIT_FLAG_GPU_ONLY), 0);
+        assert_eq!(api.zeDriverGet(&mut 1, &mut driver), 0);
+        assert_eq!(api.zeDeviceGet(driver, &mut 1, &mut device), 0);
+        assert_eq!(api.zeContextCreate(driver, &descriptor, &mut context), 0);
+        let native = NativeContext::LevelZero { context: context.cast(), device: device.cast() };
+        let queue = Queue::new(&Context::from_native(native).unwrap()).unwrap();
+        launches::recycled_buffers(&queue).unwrap();
+        queue.info().clone()
+    };
+    // SAFETY: all that was made in it is gone.
+    assert_eq!(unsafe { api.zeContextDestroy(context) }, 0);
+    let driver_version = DeviceInfo::UNKNOWN_DRIVER.to_owned();
+    assert_eq!(borrowed, DeviceInfo { driver_version, ..queue().info().clone() });
 }
 
 /// The script expects to be told of this, which shows that it would be told of others.

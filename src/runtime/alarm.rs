@@ -133,6 +133,9 @@ impl Readings {
 
     /// A watch for what this thread has just launched on this queue, to be copied into `block`.
     pub(super) fn watch(&self, alarm: &Alarm, block: Arc<Block>, error: Error) -> Watch {
+        // The block may hold an earlier transfer's bytes, which a driver that runs nothing leaves.
+        // SAFETY: it has room for the word, and no command uses it yet.
+        unsafe { block.address().cast::<u32>().write_unaligned(0) };
         let reading = Reading {
             is_reported: alarm.is_reported.clone(),
             block,
