@@ -49,6 +49,8 @@ pub(super) struct Instruction {
     /// The label at which a lane that takes this branch goes on.
     pub target: Option<String>,
     pub ends_thread: bool,
+    /// A barrier is two instructions. The first signals it and has the effect, and this one waits.
+    pub awaits_barrier: bool,
     pub effect: Option<Effect>,
 }
 
@@ -78,8 +80,22 @@ impl Listing {
                 is_labelled = false;
             }
         }
+        for place in 0..instructions.len() {
+            if instructions[place].effect == Some(Effect::Barrier)
+                && !begins_with_wait(&instructions[place + 1..])
+            {
+                instructions[place].effect = None;
+            }
+        }
         Listing { instructions, labels, first_argument }
     }
+}
+
+/// Whether a wait for the barrier comes before any branch or effect. A signal alone is no barrier.
+fn begins_with_wait(instructions: &[Instruction]) -> bool {
+    let matters =
+        |it: &&Instruction| it.awaits_barrier || it.effect.is_some() || it.target.is_some();
+    instructions.iter().find(matters).is_some_and(|it| it.awaits_barrier)
 }
 
 struct Reader {
@@ -137,8 +153,8 @@ impl Reader {
             _ => None,
         };
         let effect = effect(opcode, code, comment, self.architecture);
-        let is_fence = matches!(effect, Some(Effect::Fence(_)));
-        assert!(!is_fence || predicate.is_none(), "a fence that may not run: {code}");
+        let orders = matches!(effect, Some(Effect::Fence(_) | Effect::Barrier));
+        assert!(!orders || predicate.is_none(), "a fence or barrier that may not run: {code}");
         // A `goto` names where the thread waits for its other lanes first.
         let jumps = matches!(opcode, "goto" | "goto.b" | "jmpi");
         Instruction {
@@ -154,6 +170,7 @@ impl Reader {
             sources: [source(1).unwrap_or(Source::Unknown), source(2).unwrap_or(Source::Unknown)],
             target: jumps.then(|| operands[operands.len() - 1].to_owned()),
             ends_thread: opcode.starts_with("send") && code.contains("EOT"),
+            awaits_barrier: opcode == "sync.bar" && predicate.is_none(),
             effect,
         }
     }

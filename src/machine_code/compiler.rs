@@ -37,6 +37,10 @@ impl Compiler {
         Compiler::offline("pvc", Architecture::Pvc)
     }
 
+    pub(super) fn both() -> [Compiler; 2] {
+        [Compiler::a770(), Compiler::pvc()]
+    }
+
     fn offline(name: &str, architecture: Architecture) -> Compiler {
         let is_pvc = architecture == Architecture::Pvc;
         Compiler::Offline(DeviceInfo {

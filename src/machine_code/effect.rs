@@ -48,9 +48,21 @@ impl Fence {
     }
 }
 
+/// What an atomic does, and to how many bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Atomic {
+    Load(u32),
+    /// Or an exchange.
+    Store(u32),
+    Add(u32),
+    Maximum(u32),
+    CompareExchange(u32),
+    Other,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effect {
-    Access { memory: Memory, verb: Verb, atomic_bits: Option<u32> },
+    Access { memory: Memory, verb: Verb, atomic: Option<Atomic> },
     Fence(Fence),
     Barrier,
 }
@@ -64,27 +76,35 @@ pub(super) fn effect(
 ) -> Option<Effect> {
     let parts: Vec<&str> = opcode.split('.').collect();
     let memory = if parts.get(1) == Some(&"slm") { Memory::Local } else { Memory::Global };
-    let access = |verb: Verb, is_atomic: bool| {
-        let bits = if parts.get(2) == Some(&"d64") { 64 } else { 32 };
-        Some(Effect::Access { memory, verb, atomic_bits: is_atomic.then_some(bits) })
-    };
+    let bits = if parts.get(2) == Some(&"d64") { 64 } else { 32 };
+    let plain = |verb: Verb| Some(Effect::Access { memory, verb, atomic: None });
+    let atomic = |verb: Verb, atomic| Some(Effect::Access { memory, verb, atomic: Some(atomic) });
     match parts[0] {
         // Spilled registers are nobody else's.
         _ if code.contains(" ss[") || comment.contains("scratch") => None,
-        "load" => access(Verb::Read, false),
-        "store" => access(Verb::Write, false),
-        "atomic_or" | "atomic_load" => access(Verb::Read, true),
-        "atomic_store" => access(Verb::Write, true),
-        name if name.starts_with("atomic_") => access(Verb::Update, true),
+        "load" => plain(Verb::Read),
+        "store" => plain(Verb::Write),
+        "atomic_or" | "atomic_load" => atomic(Verb::Read, Atomic::Load(bits)),
+        "atomic_store" => atomic(Verb::Write, Atomic::Store(bits)),
+        "atomic_iadd" | "atomic_iinc" => atomic(Verb::Update, Atomic::Add(bits)),
+        "atomic_umax" => atomic(Verb::Update, Atomic::Maximum(bits)),
+        "atomic_icas" => atomic(Verb::Update, Atomic::CompareExchange(bits)),
+        name if name.starts_with("atomic_") => atomic(Verb::Update, Atomic::Other),
         "send" => match comment.split(';').nth(1).unwrap_or_default().trim() {
             said if said.starts_with("fence.") => Some(fence(said, memory, architecture)),
             said if said.starts_with("signal barrier") => Some(Effect::Barrier),
-            said if said.starts_with("untyped a64 atomic") => access(Verb::Update, true),
+            said if said.starts_with("untyped a64 atomic int32 integer add") => {
+                atomic(Verb::Update, Atomic::Add(32))
+            }
+            said if said.starts_with("untyped a64 atomic") => atomic(Verb::Update, Atomic::Other),
             // Alchemist's threads have such a fence just before they end.
             said if said.starts_with("fence invalid flush type") => None,
             said if said.starts_with("end of thread") => None,
             _ => panic!("an unknown message: {code} //{comment}"),
         },
+        name if ["load", "store", "send"].iter().any(|start| name.starts_with(start)) => {
+            panic!("an unknown message: {code} //{comment}")
+        }
         _ => None,
     }
 }

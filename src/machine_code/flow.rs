@@ -9,9 +9,11 @@ use super::effect::Effect;
 use super::values::Known;
 
 /// The instructions with an effect, by their places in the listing, and which can follow which.
+#[derive(Default)]
 pub(super) struct Flow {
     pub effects: BTreeMap<usize, Effect>,
     pub next: BTreeMap<usize, BTreeSet<usize>>,
+    previous: BTreeMap<usize, BTreeSet<usize>>,
 }
 
 /// What is so whenever a work-item comes to an instruction.
@@ -27,7 +29,7 @@ impl Flow {
     pub(super) fn new(listing: &Listing, first_argument: Option<u32>) -> Flow {
         let argument = first_argument.map(|value| (listing.first_argument.unwrap(), value));
         let start = State { known: Known::new(argument), last: Vec::new() };
-        let mut flow = Flow { effects: BTreeMap::new(), next: BTreeMap::new() };
+        let mut flow = Flow::default();
         let (mut states, mut waiting) = (BTreeMap::from([(0, start)]), BTreeSet::from([0]));
         while let Some(place) = waiting.pop_first() {
             for (next, state) in flow.run(listing, place, states[&place].clone()) {
@@ -45,12 +47,9 @@ impl Flow {
             if place > start && instruction.is_labelled {
                 return vec![(place, state)];
             }
-            if let Some(label) = &instruction.target {
-                let way = |(jumps, known)| {
-                    let next = if jumps { listing.labels[label] } else { place + 1 };
-                    (next, State { known, last: state.last.clone() })
-                };
-                return state.known.cases(instruction).into_iter().map(way).collect();
+            if instruction.target.is_some() {
+                let way = |(next, known)| (next, State { known, last: state.last.clone() });
+                return ways_on(listing, place, &state.known).into_iter().map(way).collect();
             }
             if instruction.ends_thread {
                 break;
@@ -58,6 +57,7 @@ impl Flow {
             if let Some(effect) = instruction.effect {
                 self.effects.insert(place, effect);
                 self.next.entry(place).or_default();
+                self.previous.entry(place).or_default().extend(&state.last);
                 for last in std::mem::replace(&mut state.last, vec![place]) {
                     self.next.entry(last).or_default().insert(place);
                 }
@@ -70,16 +70,42 @@ impl Flow {
     /// The effects that can come after one of `places`, with only those between that `passes`.
     pub(super) fn after(
         &self,
-        places: &[usize],
+        places: &BTreeSet<usize>,
         passes: impl Fn(Effect) -> bool,
     ) -> BTreeSet<usize> {
-        let (mut found, mut waiting) = (BTreeSet::new(), places.to_vec());
+        self.follow(&self.next, places, passes)
+    }
+
+    /// The effects that can come before one of `places`, with only those between that `passes`.
+    pub(super) fn before(
+        &self,
+        places: &BTreeSet<usize>,
+        passes: impl Fn(Effect) -> bool,
+    ) -> BTreeSet<usize> {
+        self.follow(&self.previous, places, passes)
+    }
+
+    fn follow(
+        &self,
+        links: &BTreeMap<usize, BTreeSet<usize>>,
+        places: &BTreeSet<usize>,
+        passes: impl Fn(Effect) -> bool,
+    ) -> BTreeSet<usize> {
+        let (mut found, mut waiting) = (BTreeSet::new(), Vec::from_iter(places));
         while let Some(place) = waiting.pop() {
-            let fresh = self.next[&place].iter().filter(|&&next| found.insert(next));
-            waiting.extend(fresh.filter(|next| passes(self.effects[next])));
+            let fresh = links[place].iter().filter(|&&linked| found.insert(linked));
+            waiting.extend(fresh.filter(|linked| passes(self.effects[linked])));
         }
         found
     }
+}
+
+/// The places at which a work-item can go on after the branch at `place`, and what is known there.
+pub(super) fn ways_on(listing: &Listing, place: usize, known: &Known) -> Vec<(usize, Known)> {
+    let branch = &listing.instructions[place];
+    let target = listing.labels[branch.target.as_ref().expect("a branch has a target")];
+    let way = |(jumps, known)| (if jumps { target } else { place + 1 }, known);
+    known.cases(branch).into_iter().map(way).collect()
 }
 
 impl State {

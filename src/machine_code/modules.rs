@@ -1,9 +1,12 @@
 //! Our modules in the shapes chosen for a card, and what would slow them down there.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
 
 use super::compiler::{Compiled, Compiler};
 use super::{litmus, primitives};
+use crate::build::Kernels;
 use crate::check::seeds::hipcub::CONFIGURATIONS;
 use crate::litmus::fences::TESTS;
 use crate::primitives::element::{Number, Sealed};
@@ -12,6 +15,7 @@ use crate::primitives::shapes::{Shape, Target};
 use crate::primitives::sort::plan::Layout;
 use crate::primitives::{bounds, fill, flags, reduce, scan, select};
 use crate::runtime::embedded::{MODULES, Specialised};
+use crate::runtime::spirv::Spirv;
 use crate::{Compare, DeviceInfo};
 
 const NUMBERS: [Number; 6] =
@@ -54,7 +58,7 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
     modules
 }
 
-/// Compiles every module, and asserts that it is fast and has the fences that it relies on.
+/// Compiles every module, and asserts that each kernel is fast and keeps its rules.
 pub(crate) fn assert_all_sound(compiler: &Compiler) {
     let card = compiler.card();
     let modules = modules(card);
@@ -68,19 +72,36 @@ pub(crate) fn assert_all_sound(compiler: &Compiler) {
     for module in &modules {
         let (name, label) = (&module.module, format!("{} {:?}", module.module, module.constants));
         let kernels = compiler.compile(&label, &module.spirv().unwrap());
-        let has_rules = kernels.iter().any(|kernel| primitives::has_rules(name, kernel));
-        assert_eq!(has_rules, primitives::synchronises(name), "the rules for {label}");
         let test = TESTS.iter().find(|test| test.module(card) == *module);
         for kernel in &kernels {
             let mut own = inspect(card, module, kernel);
-            own.extend(primitives::flaws(card, name, kernel));
-            if let Some(test) = test.filter(|_| kernel.name == "litmus_run") {
-                own.extend(litmus::flaws(card, kernel, &test.variants()));
-            }
+            own.extend(match test.filter(|_| kernel.name == "litmus_run") {
+                Some(test) => litmus::flaws(card, kernel, &test.variants()),
+                None => primitives::flaws(card, name, kernel),
+            });
             flaws.extend(own.iter().map(|flaw| format!("{label}: {flaw}")));
         }
     }
+    for (name, spirv) in examples() {
+        for kernel in compiler.compile(&name, &spirv) {
+            let own = primitives::flaws(card, &name, &kernel);
+            flaws.extend(own.iter().map(|flaw| format!("the example {name}: {flaw}")));
+        }
+    }
     assert!(flaws.is_empty(), "on {}:\n{}", card.name, flaws.join("\n"));
+}
+
+/// The example of a user's own kernels, which include our headers: each file's name and SPIR-V.
+fn examples() -> Vec<(String, Spirv)> {
+    let built = tempfile::tempdir().unwrap();
+    let build = |source: PathBuf| {
+        let name = source.file_stem().unwrap().to_str().unwrap().to_owned();
+        Kernels::new(source).build_into(&built).unwrap();
+        let bytes = fs::read(built.path().join(format!("{name}.spv"))).unwrap();
+        (name, Spirv::parse(&bytes).unwrap())
+    };
+    let files = fs::read_dir("examples/own-kernels/kernels").unwrap().map(|it| it.unwrap().path());
+    files.filter(|file| file.extension().is_some_and(|ending| ending == "cl")).map(build).collect()
 }
 
 /// The local memory that a launch passes as arguments, where that is more than a few KiB.

@@ -1,154 +1,253 @@
-//! The atomics and fences that look-back, the sort and the grid barrier rely on.
+//! The atomics, fences and barriers that each of our kernels may have, and those that it relies on.
+//!
+//! `docs/intel-driver.md` says what these rules prove, and what they do not.
 
 use super::assembly::Listing;
+use super::audit::Step::{
+    self, Acquire, Atomic, Barrier, GroupFence, Local, LocalFence, Plain, Release,
+};
+use super::audit::{Audit, Places};
 use super::compiler::Compiled;
-use super::effect::{Effect, Fence, Memory, Reach, Verb};
-use super::flow::Flow;
+use super::effect::Atomic::{Add, CompareExchange, Load, Maximum, Store};
+use super::effect::Verb::{Read, Update, Write};
 use crate::DeviceInfo;
 
-/// A kind of instruction. All but the last are on global memory.
-#[derive(Clone, Copy, Debug)]
-enum Step {
-    Plain(Verb),
-    /// With its width in bits.
-    Atomic(Verb, u32),
-    GroupFence,
-    Release,
-    Acquire,
-    Barrier,
+const LOAD: Step = Atomic(Load(32));
+const STORE: Step = Atomic(Store(32));
+const ADD: Step = Atomic(Add(32));
+const WIDE_LOAD: Step = Atomic(Load(64));
+const WIDE_STORE: Step = Atomic(Store(64));
+const SIGN_CLAIM: Step = Atomic(CompareExchange(64));
+const START_TALLY: Step = Atomic(Maximum(64));
+const ADD_TO_TALLY: Step = Atomic(Add(64));
+
+/// The rules of every kernel that we know. Each begins with all that its kernel may have.
+fn rules(module: &str, kernel: &str) -> Option<fn(&mut Audit)> {
+    Some(match (&module.split('-').collect::<Vec<_>>()[..], kernel) {
+        (["copy"], "copy" | "fill_words")
+        | (["fill"], "fill" | "number")
+        | (["litmus", _], "litmus_prepare")
+        | (["recurrence"], "recurrence_describe") => |code| code.has_only(&[]),
+        (["flags", _], "flags") | (["hipcub", ..], "tiles") | (["reduce", _], "reduce") => |code| {
+            code.has_only(&[Barrier]);
+            shares_local_memory(code);
+        },
+        // Only later launches read its sums.
+        (["bounds", _], "bounds") => |code| code.has_only(&[ADD]),
+        (["poll"], "poll") => |code| {
+            code.has_only(&[LOAD]);
+            spins(code, LOAD);
+        },
+        (["progress"], "handshake") => |code| {
+            code.has_only(&[LOAD, STORE]);
+            spins(code, LOAD);
+        },
+        (["progress"], "wait_for_group") => wait_for_group,
+        (["litmus", "blank"], "litmus_run") => litmus_harness,
+        (["litmus", _], "litmus_tally") => litmus_tally,
+        (["scan", _], "scan") | (["recurrence"], "recurrence") => scan,
+        (["select", _], "compact") => select,
+        (["sort", "histogram", _], "histogram") => sort_histogram,
+        (["sort", "pass", _, _], "pass") => sort_pass,
+        (["barrier"], "idle") | (["heat"], "heat") => |code| grid_barrier(code, &Places::new()),
+        (["barrier"], "exchange") => |code| {
+            // It has an addition of its own, which gives the place of a plain store to its log.
+            let to_log = code.before(&code.all(&[Plain(Write)]), &[Barrier, LOAD, Plain(Write)]);
+            grid_barrier(code, &to_log);
+        },
+        _ => return None,
+    })
 }
 
-/// What must be so of the paths through a kernel.
-#[derive(Debug)]
-enum Rule {
-    /// One has these in turn, with only fences and local memory between them.
-    Has(&'static [Step]),
-    /// One leads from the first to the second with no fence on global memory.
-    Unfenced(Step, Step),
-    /// Each that leads from the first to the last has the second on the way.
-    Always(Step, Step, Step),
+/// The rules that `kernel` of `module` breaks. To have none is a flaw too.
+pub(super) fn flaws(card: &DeviceInfo, module: &str, kernel: &Compiled) -> Vec<String> {
+    let name = &kernel.name;
+    let Some(rules) = rules(module, name) else {
+        return vec![format!("{name} has no rules; give it a line in `primitives::rules`")];
+    };
+    let mut code = Audit::new(Listing::parse(&kernel.assembly, card.architecture));
+    rules(&mut code);
+    code.flaws.iter().map(|flaw| format!("{name} {flaw}")).collect()
 }
 
-use Rule::{Always, Has, Unfenced};
-use Step::{Acquire, Atomic, Barrier, GroupFence, Plain, Release};
-use Verb::{Read, Update, Write};
+/// It polls with atomics, which no cache answers.
+fn spins(code: &mut Audit, poll: Step) {
+    let polls = code.all(&[poll]);
+    code.unfenced("from a poll to the next", &polls, &polls);
+}
 
-const POST: Step = Atomic(Write, 64);
-const PEEK: Step = Atomic(Read, 64);
-const ANNOUNCE: Step = Atomic(Update, 64);
-const ADD: Step = Atomic(Update, 32);
-const POLL: Step = Atomic(Read, 32);
+/// Each barrier orders the accesses to local memory before it.
+fn fences_local_memory(code: &mut Audit) {
+    let accesses = code.all(&[Read, Write, Update].map(Local));
+    code.always("from local memory to a barrier", &accesses, &[LocalFence], &code.all(&[Barrier]));
+}
+
+/// For a kernel whose work-items never read local memory straight after they have written it.
+fn shares_local_memory(code: &mut Audit) {
+    let (writes, reads) = (code.all(&[Local(Write), Local(Update)]), code.all(&[Local(Read)]));
+    code.always("from a local write to a read", &writes, &[LocalFence, Barrier], &reads);
+}
+
+/// Counters in local memory are cleared, then added to, then read.
+fn counts_in_local_memory(code: &mut Audit) {
+    shares_local_memory(code);
+    let (clearing, counting) = (code.all(&[Local(Write)]), code.all(&[Local(Update)]));
+    code.always("from clearing to counting", &clearing, &[LocalFence, Barrier], &counting);
+}
+
+/// One work-item does the atomic `deed` for its group. That publishes the `earlier` accesses of
+/// all the group's work-items, and their `later` ones wait for it.
+fn acts_for_group(code: &mut Audit, earlier: &Places, deed: &Places, later: &Places) {
+    let earlier = earlier | &code.entry();
+    code.always("to the group's atomic", &earlier, &[GroupFence, Barrier, Release], deed);
+    // The other work-items go from the barrier before the deed straight to the one after it.
+    let gates = &code.before(deed, &[Barrier]) & &code.all(&[Barrier]);
+    code.always("round the group's atomic", &gates, &[GroupFence, Barrier], later);
+}
 
 /// A post and its tag are one atomic, so neither posting nor waiting has a fence.
-const LOOK_BACK: &[Rule] = &[Unfenced(POST, PEEK), Unfenced(PEEK, PEEK), Unfenced(PEEK, POST)];
-/// In place, a tile that recounts another's input then looks for its post again.
-const FALLBACK: &[Rule] = &[Has(&[Plain(Read), Acquire, PEEK])];
-/// In place, a tile's post comes before the output of all its work-items.
-const ONE_WORD_IN_PLACE: &[Rule] = &[
-    Has(&[ANNOUNCE, Release]),
-    Always(ANNOUNCE, Release, Plain(Write)),
-    Has(&[Release, GroupFence, Barrier, Plain(Write)]),
-];
-const TWO_WORDS_IN_PLACE: &[Rule] = &[Has(&[POST, Release, GroupFence, Barrier, Plain(Write)])];
+fn looks_back(code: &mut Audit, post: Step, poll: Step) {
+    let (posts, polls) = (code.all(&[post]), code.all(&[poll]));
+    code.unfenced("from a post to a poll", &posts, &polls);
+    code.unfenced("from a poll to a post", &polls, &posts);
+    spins(code, poll);
+}
 
-const SORT_LOOK_BACK: &[Rule] = &[Unfenced(Atomic(Write, 32), POLL), Unfenced(POLL, POLL)];
+/// `in_place.h` describes the protocol. The atomics of 32 bits are the tickets'.
+fn scan(code: &mut Audit) {
+    let in_place = [SIGN_CLAIM, START_TALLY, ADD_TO_TALLY, GroupFence];
+    code.has_only(&[&[ADD, STORE, WIDE_LOAD, WIDE_STORE, Barrier][..], &in_place].concat());
+    shares_local_memory(code);
+    looks_back(code, WIDE_STORE, WIDE_LOAD);
+
+    let (entry, reads) = (code.entry(), code.all(&[Plain(Read)]));
+    let (tallies, writes) = (code.all(&[ADD_TO_TALLY]), code.all(&[Plain(Write)]));
+    let released = code.all(&[Plain(Read), WIDE_STORE, START_TALLY]);
+    code.always("from a read or a prefix to the tally", &released, &[Release], &tallies);
+
+    // Look-back goes on after a recount, which tells its instructions from the owner's.
+    let in_look_back = code.before(&code.all(&[WIDE_LOAD]), &[]);
+    let (leaving, rewrites) = (&tallies & &in_look_back, &writes & &in_look_back);
+    code.always(
+        "from a signature to the tally",
+        &code.all(&[SIGN_CLAIM]),
+        &[START_TALLY],
+        &leaving,
+    );
+    let completed = [ADD_TO_TALLY, WIDE_LOAD, Acquire, WIDE_LOAD];
+    code.always("to a recount's output", &entry, &completed, &rewrites);
+    code.always("from the tally to a recount's output", &leaving, &completed[1..], &rewrites);
+
+    let hand_over = &tallies - &in_look_back;
+    let output = &writes & &code.after(&hand_over, &[]);
+    code.unfenced("to the output", &entry, &output);
+    acts_for_group(code, &reads, &hand_over, &output);
+    let acquired = [Acquire, GroupFence, Barrier];
+    code.always("from the hand-over to the output", &hand_over, &acquired, &output);
+}
+
+fn select(code: &mut Audit) {
+    code.has_only(&[ADD, STORE, WIDE_LOAD, WIDE_STORE, Barrier]);
+    shares_local_memory(code);
+    looks_back(code, WIDE_STORE, WIDE_LOAD);
+}
+
 /// The last group to count itself reads what all work-items of the others have added.
-const SORT_LAST_GROUP: &[Rule] =
-    &[Has(&[ADD, GroupFence, Barrier, Release, ADD, Acquire, Barrier, POLL])];
-
-/// One work-item arrives for its group, and the last group to answer the roll clears it.
-const GRID_BARRIER: &[Rule] = &[
-    Has(&[GroupFence, Barrier, Release, ADD, Acquire, Barrier]),
-    Has(&[Release, ADD, POLL, Acquire, Barrier]),
-    Has(&[Release, ADD, Acquire, Atomic(Write, 32)]),
-];
-/// After the roll call, its only additions are arrivals.
-const IDLE: &[Rule] = &[Always(Barrier, Release, ADD)];
-/// Its plain stores come before an arrival, and its plain loads after.
-const EXCHANGE: &[Rule] =
-    &[Has(&[Plain(Write), GroupFence, Barrier, Release, ADD, POLL, Acquire, Barrier, Plain(Read)])];
-
-fn rules(module: &str, kernel: &str) -> Vec<&'static [Rule]> {
-    match (&module.split('-').collect::<Vec<_>>()[..], kernel) {
-        (_, describe) if describe.ends_with("_describe") => Vec::new(),
-        (["scan", .., "u64" | "f64"], _) => vec![LOOK_BACK, FALLBACK, TWO_WORDS_IN_PLACE],
-        (["scan", ..], _) => vec![LOOK_BACK, FALLBACK, ONE_WORD_IN_PLACE],
-        (["select", ..], _) => vec![LOOK_BACK],
-        (["sort", "pass", ..], "pass") => vec![SORT_LOOK_BACK],
-        (["sort", "histogram", ..], "histogram") => vec![SORT_LAST_GROUP],
-        (["barrier"], "idle") => vec![GRID_BARRIER, IDLE],
-        (["barrier"], _) => vec![GRID_BARRIER, EXCHANGE],
-        _ => Vec::new(),
+fn sort_histogram(code: &mut Audit) {
+    code.has_only(&[ADD, LOAD, STORE, GroupFence, Barrier]);
+    fences_local_memory(code);
+    counts_in_local_memory(code);
+    let additions = code.all(&[ADD]);
+    let of_digits = &additions & &code.before(&additions, &[]);
+    let of_group = &additions - &of_digits;
+    let acquired = [Acquire, GroupFence, Barrier];
+    for totals in [code.all(&[LOAD]), code.all(&[STORE])] {
+        acts_for_group(code, &of_digits, &of_group, &totals);
+        code.always("from the count of groups to the totals", &of_group, &acquired, &totals);
     }
 }
 
-/// Whether any kernel of `module` must have a rule.
-pub(super) fn synchronises(module: &str) -> bool {
-    ["scan", "select", "sort", "barrier"].iter().any(|family| module.starts_with(family))
-}
-
-pub(super) fn has_rules(module: &str, kernel: &Compiled) -> bool {
-    !rules(module, &kernel.name).is_empty()
-}
-
-/// The rules that `kernel` of `module` breaks.
-pub(super) fn flaws(card: &DeviceInfo, module: &str, kernel: &Compiled) -> Vec<String> {
-    if !has_rules(module, kernel) {
-        return Vec::new();
+/// Its work-items read back their own words of local memory, so its barriers are counted instead.
+fn sort_pass(code: &mut Audit) {
+    code.has_only(&[ADD, LOAD, STORE, Barrier]);
+    fences_local_memory(code);
+    looks_back(code, STORE, LOAD);
+    let (polls, counting) = (code.all(&[LOAD]), code.all(&[Local(Update)]));
+    let (local_reads, local_writes) = (code.all(&[Local(Read)]), code.all(&[Local(Write)]));
+    let writes = code.all(&[Plain(Write)]);
+    let tickets = code.all(&[ADD]);
+    if !tickets.is_empty() {
+        code.always("from the ticket to its readers", &tickets, &[Barrier], &local_reads);
     }
-    let flow = Flow::new(&Listing::parse(&kernel.assembly, card.architecture), None);
-    let broken = rules(module, &kernel.name).into_iter().flatten().filter(|it| !it.holds(&flow));
-    broken.map(|rule| format!("{} breaks {rule:?}", kernel.name)).collect()
-}
-
-impl Step {
-    fn is(self, effect: Effect) -> bool {
-        let access =
-            |verb, atomic_bits| Effect::Access { memory: Memory::Global, verb, atomic_bits };
-        let fence = |reach, acquires| {
-            let needed = Fence::needed(Memory::Global, reach, acquires);
-            matches!(effect, Effect::Fence(fence) if fence.serves_as(needed))
-        };
-        match self {
-            Plain(verb) => effect == access(verb, None),
-            Atomic(verb, bits) => effect == access(verb, Some(bits)),
-            GroupFence => fence(Reach::Group, false),
-            Release => fence(Reach::Device, false),
-            Acquire => fence(Reach::Device, true),
-            Barrier => effect == Effect::Barrier,
-        }
-    }
-
-    fn places(self, flow: &Flow) -> Vec<usize> {
-        flow.effects.keys().copied().filter(|place| self.is(flow.effects[place])).collect()
-    }
-
-    /// Those of this kind that come after one of `places`, with only what `passes` between.
-    fn after(self, flow: &Flow, places: &[usize], passes: impl Fn(Effect) -> bool) -> Vec<usize> {
-        let reached = flow.after(places, passes);
-        reached.into_iter().filter(|place| self.is(flow.effects[place])).collect()
+    code.always("from counting to the counts", &counting, &[Barrier], &local_reads);
+    code.always("from a post to look-back", &code.all(&[STORE]), &[Barrier; 2], &polls);
+    code.always("from look-back to a recount", &polls, &[Barrier; 2], &counting);
+    code.always("from a recount to look-back", &counting, &[Barrier; 2], &polls);
+    code.always("from a local write to the output", &local_writes, &[Barrier], &writes);
+    // Values pass through the memory that the keys have left.
+    let values = &local_writes & &code.after(&writes, &[]);
+    if !values.is_empty() {
+        code.always("from the keys' output to the values", &writes, &[Barrier], &values);
     }
 }
 
-impl Rule {
-    fn holds(&self, flow: &Flow) -> bool {
-        let leads = |from: Step, to: Step, without: Step| {
-            !to.after(flow, &from.places(flow), |effect| !without.is(effect)).is_empty()
-        };
-        match *self {
-            Has(steps) => {
-                let follow = |places: Vec<usize>, pair: &[Step]| {
-                    // One access can take several messages.
-                    pair[1].after(flow, &places, |effect| match effect {
-                        Effect::Fence(_) | Effect::Access { memory: Memory::Local, .. } => true,
-                        Effect::Access { .. } => pair[0].is(effect),
-                        Effect::Barrier => false,
-                    })
-                };
-                !steps.windows(2).fold(steps[0].places(flow), follow).is_empty()
-            }
-            Unfenced(from, to) => leads(from, to, GroupFence),
-            Always(from, between, to) => !leads(from, to, between),
-        }
-    }
+/// Every addition after the roll call is an arrival, but for those in `own`.
+fn grid_barrier(code: &mut Audit, own: &Places) {
+    code.has_only(&[ADD, LOAD, STORE, GroupFence, Barrier]);
+    fences_local_memory(code);
+    let (barriers, atomics) = (code.all(&[Barrier]), code.all(&[ADD, LOAD, STORE]));
+    let joined = code.after(&barriers, &[]);
+    roll_call(code, &(&atomics - &joined));
+
+    let arrivals = &(&code.all(&[ADD]) & &joined) - own;
+    code.always("through the join to an arrival", &code.entry(), &[Barrier; 2], &arrivals);
+    // The only atomic store is that of a time-out. The barrier's own plain read decides on it.
+    let time_outs = &code.all(&[STORE]) & &joined;
+    let waiting = code.before(&time_outs, &[ADD, LOAD, Barrier]);
+    let data = &code.all(&[Plain(Write)]) | &(&code.all(&[Plain(Read)]) - &waiting);
+    acts_for_group(code, &data, &arrivals, &(&data | &code.exits()));
+
+    // A wait may end with no acquire after the store or the load of the time-out's flag. That load
+    // is the one that the store cannot follow directly. So a wait has succeeded if its last atomic
+    // is the arrival or another load.
+    let successes = &arrivals | &(&code.all(&[LOAD]) & &waiting);
+    let acquired = [Acquire, GroupFence];
+    code.always_unless("out of a wait that succeeds", &successes, &acquired, &barriers, &atomics);
+    spins(code, LOAD);
+}
+
+/// A group takes a ticket, and later adds its answer. The last to answer clears the roll.
+fn roll_call(code: &mut Audit, atomics: &Places) {
+    let additions = atomics & &code.all(&[ADD]);
+    let answers = &additions & &code.after(&additions, &[]);
+    let uses = atomics & &code.before(&answers, &[]);
+    let clearing = atomics & &code.after(&answers, &[]);
+    code.always("from the roll's use to the answer", &uses, &[Release], &answers);
+    code.always("from the answer to the roll's clearing", &answers, &[Acquire], &clearing);
+}
+
+/// The barrier keeps the whole group on the device while one work-item waits.
+fn wait_for_group(code: &mut Audit) {
+    code.has_only(&[LOAD, STORE, GroupFence, Barrier]);
+    spins(code, LOAD);
+    code.always("to the end", &code.entry(), &[Barrier], &code.exits());
+}
+
+/// With an empty test in it. A fence on global memory here would order every test's accesses.
+fn litmus_harness(code: &mut Audit) {
+    code.has_only(&[ADD, LOAD, STORE, Barrier]);
+    fences_local_memory(code);
+    let results = code.all(&[Plain(Write)]);
+    code.always("to a thread's result", &code.entry(), &[Barrier], &results);
+    code.always(
+        "from a result to the next reset",
+        &results,
+        &[Barrier],
+        &code.all(&[Local(Write)]),
+    );
+}
+
+fn litmus_tally(code: &mut Audit) {
+    code.has_only(&[ADD, Barrier]);
+    counts_in_local_memory(code);
 }
