@@ -97,7 +97,6 @@ fn spoilt(kernel: &Compiled) -> Vec<(String, Compiled, bool)> {
         if line.contains("; signal barrier") {
             let wait = next(index, &["sync.bar"]).unwrap();
             add("dropped", [index, wait], "", true);
-            add("not awaited", [index, wait], line, true);
             add("bypassed", [index, wait], &bypassed(&lines[index..=wait]), true);
         }
         if line.contains("; fence.") {
@@ -158,7 +157,7 @@ fn a_primitive_with_a_wrong_fence_is_reported() {
 
 #[test]
 #[ignore = "needs ocloc; .ci/run runs it"]
-fn synchronisation_without_a_rule_is_reported() {
+fn no_kernel_passes_for_want_of_a_rule() {
     for compiler in Compiler::both() {
         let compile = |module: Specialised, kernel: &str| {
             compiler.compile_kernel(&module.spirv().unwrap(), kernel)
@@ -181,6 +180,11 @@ fn synchronisation_without_a_rule_is_reported() {
             for kernel in each_change(&fill, "store.ugm", |line| format!("{line}\n{added}")) {
                 expect("fill", &kernel, "for which it has no rule");
             }
+        }
+
+        // A barrier that is signalled and not awaited is none.
+        for kernel in each_change(&idle, "sync.bar", |_| String::new()) {
+            expect("barrier", &kernel, "path");
         }
 
         // No rule holds for want of the instructions that it is about.
