@@ -97,7 +97,8 @@ pub unsafe extern "C" fn xesync_device_get(
 }
 
 /// The device that `selector` names, as sycl-ls does: "level_zero:0", "opencl:gpu". With null, the
-/// one in XESYNC_DEVICE, or else a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU.
+/// one in XESYNC_DEVICE, or else a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU. If the
+/// machine has an Intel GPU that cannot be used, that is an error, and no other device stands in.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_device_select(
     selector: *const c_char,
