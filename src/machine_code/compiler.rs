@@ -9,6 +9,8 @@ use crate::{Architecture, Backend, Context, DeviceInfo, DeviceKind, KernelFormat
 
 const DUMP_SWITCH: &str = "IGC_ShaderDumpEnable";
 const DUMP_FOLDER: &str = "IGC_DumpToCustomDir";
+/// The compiler may add this kernel to hold a module's table of symbols. It is never launched.
+const SYMBOL_TABLE: &str = "Intel_Symbol_Table_Void_Program";
 
 pub(crate) enum Compiler {
     /// ocloc, for the card that it knows by this device's name.
@@ -163,5 +165,6 @@ fn read(files: &[PathBuf]) -> Vec<Compiled> {
             assembly,
         })
     };
-    files.iter().filter(|file| has_ending(file, "asm")).filter_map(kernel).collect()
+    let kernels = files.iter().filter(|file| has_ending(file, "asm")).filter_map(kernel);
+    kernels.filter(|kernel| kernel.name != SYMBOL_TABLE).collect()
 }
