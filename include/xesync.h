@@ -328,7 +328,8 @@ xesync_status xesync_device_count(size_t *result);
 xesync_status xesync_device_get(size_t index, struct xesync_device **result);
 
 // The device that `selector` names, as sycl-ls does: "level_zero:0", "opencl:gpu". With null, the
-// one in XESYNC_DEVICE, or else a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU.
+// one in XESYNC_DEVICE, or else a Level Zero GPU, then an OpenCL GPU, then an OpenCL CPU. If the
+// machine has an Intel GPU that cannot be used, that is an error, and no other device stands in.
 xesync_status xesync_device_select(const char *selector, struct xesync_device **result);
 
 // The text is good for as long as the handle is.

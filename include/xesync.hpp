@@ -558,7 +558,7 @@ class grid_barrier : public detail::handle<xesync_barrier, xesync_barrier_destro
     void launch(const kernel &which, size_t group_size, const Ts &...values) {
         check(xesync_barrier_launch(get(), which.get(), group_size, detail::args(values...).get()));
     }
-    // Returns how many groups took part in the last launch. Only this reports a missing one.
+    // Returns how many groups took part in the last launch. It throws if one was missing.
     size_t wait() {
         return detail::ask<size_t>(xesync_barrier_wait, get());
     }

@@ -63,7 +63,9 @@ kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void reduce(global const ELEMEN
     for (ulong first = get_group_id(0) * TILE; first < count; first += get_num_groups(0) * TILE)
         sum = apply(sum, reduce_tile(input + input_first + first, min(count - first, (ulong)TILE)));
     ELEMENT total;
-    part_exclusive(sum, &storage, &total);
+    // Only the total is wanted, so rounding need keep no order. The other scan would spill on Arc
+    // A.
+    part_earlier_sub_groups(part_sub_group_inclusive_exact(sum, xesync_lane()), &storage, &total);
     if (get_local_id(0) == 0)
         output[output_first + get_group_id(0)] = count == 0 ? empty : total;
 }

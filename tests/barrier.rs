@@ -154,6 +154,24 @@ fn another_threads_wait_does_not_take_the_error_from_the_thread_that_launched() 
 }
 
 #[test]
+fn it_is_not_reported_for_ever_if_the_thread_that_launched_never_waits() {
+    with_kernel(|queue, kernel| {
+        let mut steps = Steps::new(queue, kernel);
+        let void = thread::scope(|scope| scope.spawn(|| steps.launch(queue, true)).join().unwrap());
+        assert_timed_out(queue.wait());
+        thread::scope(|scope| scope.spawn(|| queue.wait()).join().unwrap()).unwrap();
+        Queue::new(queue.context()).unwrap().read(&void).unwrap();
+
+        // The barrier's own wait is the last word, whichever thread makes it.
+        steps.launch(queue, true);
+        assert_timed_out(thread::scope(|scope| {
+            scope.spawn(|| steps.barrier.wait()).join().unwrap()
+        }));
+        queue.wait().unwrap();
+    });
+}
+
+#[test]
 fn a_group_polls_less_often_the_more_groups_wait_with_it() {
     const FIRST_GROUP: u32 = (1 << 31) - 999;
     each_queue(|queue| {

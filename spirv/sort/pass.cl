@@ -247,7 +247,7 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
             xesync_local_store(&stalled, walk.tiles_left);
         } else if (has_digit) {
             post(board, tile, item, walk.sum + own_count, PREFIX);
-            // If the keys have changed since they were counted, the run must still lie in the range.
+            // The run must lie in the range even if the keys have changed since they were counted.
             const uint run_length = min(own_count, sub_sat(length, own_start));
             shifts[item] = min(run_start + walk.sum, count - run_length) - own_start;
         }

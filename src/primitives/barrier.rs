@@ -187,6 +187,10 @@ impl GridBarrier {
     pub fn wait(&mut self) -> Result<usize> {
         let words = self.queue.read(&self.state.words);
         if self.state.timed_out.is_reported() {
+            // A wait that failed for another reason may not have seen the last launch's end.
+            if matches!(words, Ok(_) | Err(Error::BarrierTimeout(_))) {
+                self.state.timed_out.dismiss();
+            }
             self.state = State::new(&self.queue, self.polling)?;
             return Err(words.err().unwrap_or_else(|| self.timeout_error()));
         }

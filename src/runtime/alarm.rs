@@ -17,22 +17,35 @@ use crate::{Error, Result};
 pub(crate) struct Alarm {
     allocation: Arc<Allocation>,
     offset: usize,
-    is_reported: Arc<AtomicBool>,
+    flags: Arc<Flags>,
+}
+
+#[derive(Default)]
+struct Flags {
+    is_reported: AtomicBool,
+    is_dismissed: AtomicBool,
 }
 
 /// One copy of an alarm's word, made after the launches of one thread.
 pub(super) struct Reading {
-    /// The alarm's own flag, which also tells one alarm from another.
-    is_reported: Arc<AtomicBool>,
+    /// The alarm's own, which also tell one alarm from another.
+    flags: Arc<Flags>,
     block: Arc<Block>,
     error: Error,
     serial: u64,
     launcher: Waiter,
-    /// Those who have been given the error.
-    told: Mutex<Vec<Waiter>>,
-    /// Whether the word was clear, or the launcher has been told. Until then another thread's wait
-    /// must not use the error up, since the launcher would go on to read void data.
+    told: Mutex<Told>,
+    /// Whether the word was clear, or nobody is left to tell.
     is_settled: AtomicBool,
+}
+
+/// Who has been given a reading's error. The first wait gives it, and so do the first on the queue
+/// and the first of the thread that launched, which would otherwise go on to read void data.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Told {
+    anybody: bool,
+    its_queue: bool,
+    its_thread: bool,
 }
 
 /// A thread, and the queue that it waits on.
@@ -64,12 +77,17 @@ impl Alarm {
     /// For the first element of `word`, which must be 0.
     pub(crate) fn new(word: View<'_, u32>) -> Alarm {
         let Span { allocation, offset, .. } = word.span();
-        Alarm { allocation: allocation.clone(), offset, is_reported: Arc::default() }
+        Alarm { allocation: allocation.clone(), offset, flags: Arc::default() }
     }
 
     /// Whether a wait has reported it.
     pub(crate) fn is_reported(&self) -> bool {
-        self.is_reported.load(Ordering::Relaxed)
+        self.flags.is_reported.load(Ordering::Relaxed)
+    }
+
+    /// Has no later wait report it. Its owner has heard of it, after all launches that could set it.
+    pub(crate) fn dismiss(&self) {
+        self.flags.is_dismissed.store(true, Ordering::Relaxed);
     }
 }
 
@@ -93,13 +111,13 @@ impl Watch {
 impl Reading {
     /// Whether it tells all that `other` would, since an alarm is never cleared.
     pub(super) fn replaces(&self, other: &Reading) -> bool {
-        Arc::ptr_eq(&self.is_reported, &other.is_reported)
+        Arc::ptr_eq(&self.flags, &other.flags)
             && self.launcher == other.launcher
             && self.serial >= other.serial
     }
 
     fn is_settled(&self) -> bool {
-        self.is_settled.load(Ordering::Relaxed)
+        self.is_settled.load(Ordering::Relaxed) || self.flags.is_dismissed.load(Ordering::Relaxed)
     }
 
     /// Whether `waiter` must be given the error now.
@@ -109,15 +127,19 @@ impl Reading {
     /// The copy must have ended.
     unsafe fn must_tell(&self, waiter: Waiter) -> bool {
         let mut told = lock(&self.told);
-        if self.is_settled() || told.contains(&waiter) {
+        if self.is_settled() {
             return false;
         }
         // SAFETY: the block is this reading's alone, and the device has finished with it.
         let is_set = unsafe { self.block.address().cast::<u32>().read_unaligned() } != 0;
-        told.push(waiter);
-        self.is_settled.store(!is_set || waiter == self.launcher, Ordering::Relaxed);
-        self.is_reported.fetch_or(is_set, Ordering::Relaxed);
-        is_set
+        let now = Told {
+            anybody: true,
+            its_queue: told.its_queue || waiter.queue == self.launcher.queue,
+            its_thread: told.its_thread || waiter.thread == self.launcher.thread,
+        };
+        self.is_settled.store(!is_set || now.its_queue && now.its_thread, Ordering::Relaxed);
+        self.flags.is_reported.fetch_or(is_set, Ordering::Relaxed);
+        is_set && std::mem::replace(&mut *told, now) != now
     }
 }
 
@@ -137,7 +159,7 @@ impl Readings {
         // SAFETY: it has room for the word, and no command uses it yet.
         unsafe { block.address().cast::<u32>().write_unaligned(0) };
         let reading = Reading {
-            is_reported: alarm.is_reported.clone(),
+            flags: alarm.flags.clone(),
             block,
             error,
             serial: next_serial(),
@@ -167,7 +189,7 @@ impl Readings {
         self.clone()
     }
 
-    /// Gives the first error that is news to this thread on this queue.
+    /// Gives the first error that this thread's wait on this queue must give.
     ///
     /// # Safety
     ///

@@ -4,7 +4,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, Weak};
 
 use super::NativeMemory;
 use super::context::Core;
@@ -22,18 +23,32 @@ pub(super) struct Allocation {
     pub context: Arc<Core>,
     /// The queues that a command on any other queue must follow.
     pub users: Mutex<Vec<Use>>,
+    /// Whether the caller knows its memory, and so may borrow that again.
+    pub is_exposed: AtomicBool,
+    pub aliases: Mutex<Vec<Weak<Allocation>>>,
 }
 
 impl Allocation {
     pub(super) fn new(context: &Arc<Core>, hal: Box<dyn hal::Memory>, extent: Extent) -> Arc<Self> {
-        Arc::new(Allocation { hal, extent, context: context.clone(), users: Mutex::default() })
+        Arc::new(Allocation {
+            hal,
+            extent,
+            context: context.clone(),
+            users: Mutex::default(),
+            is_exposed: AtomicBool::new(false),
+            aliases: Mutex::default(),
+        })
     }
 }
 
 /// At least `bytes` of the device's memory.
-pub(super) fn allocate(context: &Arc<Core>, bytes: usize) -> Result<Arc<Allocation>> {
+pub(super) fn allocate(
+    context: &Arc<Core>,
+    bytes: usize,
+    purpose: hal::Purpose,
+) -> Result<Arc<Allocation>> {
     let bytes = bytes.max(1).next_multiple_of(GRANULE);
-    let hal = context.guard(|| context.hal.allocate(bytes))?;
+    let hal = context.guard(|| context.hal.allocate(bytes, purpose))?;
     let (space, start) = match hal.native() {
         NativeMemory::Usm(address) => (0, address.addr()),
         NativeMemory::ClMem(handle) => (handle.addr(), 0),

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use super::aliases::Exposed;
 use super::attachments::Attachments;
 use super::turn::Turns;
 use super::{Device, DeviceInfo, hal, lock};
@@ -33,6 +34,7 @@ pub(super) struct Core {
     pub device: Device,
     pub hal: Box<dyn hal::Context>,
     pub turns: Turns,
+    pub exposed: Exposed,
     lost: AtomicBool,
     warnings: Mutex<Vec<String>>,
 }
@@ -65,6 +67,7 @@ impl Context {
             device: device.clone(),
             hal: hal()?,
             turns: Turns::default(),
+            exposed: Exposed::default(),
             lost: AtomicBool::new(false),
             warnings: Mutex::default(),
         };

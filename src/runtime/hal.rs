@@ -36,9 +36,18 @@ pub(super) enum Code {
 /// Intel's compiler uses 32-bit offsets unless told that a buffer may be as large as this.
 pub(super) const LARGE_BUFFER_BYTES: usize = (4 << 30) - (64 << 10);
 
+/// What device memory is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Buffer,
+    /// It lasts for one transfer, and may use the room that a back end keeps free. Otherwise the
+    /// results on a full device could not be read.
+    Relay,
+}
+
 pub(super) trait Context: Send + Sync {
     /// If it does not fit, this or else its first command fails, and the queue stays fit for use.
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
+    fn allocate(&self, bytes: usize, purpose: Purpose) -> Result<Box<dyn Memory>>;
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
     fn build(&self, name: &str, code: &Code, large_buffers: bool) -> Result<Box<dyn Module>>;
     fn queue(&self) -> Result<Box<dyn Queue>>;

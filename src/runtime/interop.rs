@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::buffer::{Allocation, allocate};
-use super::{Backend, Buffer, Context, Device, Queue, level_zero, opencl};
+use super::{Backend, Buffer, Context, Device, Queue, hal, level_zero, opencl};
 use crate::{Error, Result};
 
 /// A driver's context, and the device in it to work on.
@@ -172,8 +172,8 @@ impl<T: Pod> Buffer<T> {
     /// # Safety
     ///
     /// A `cl_mem` must be live, and is retained. USM must not be freed before the work that uses
-    /// it has finished. Where two queues use the memory, and not through this one buffer, the
-    /// caller must order them.
+    /// it has finished. The caller must order its own work on the memory, unless that is on the
+    /// same queue as xesync's.
     pub unsafe fn from_native(
         context: &Context,
         native: NativeMemory,
@@ -187,6 +187,7 @@ impl<T: Pod> Buffer<T> {
     /// Its memory, which is good for as long as it lives. The caller's own work on that is ordered
     /// only by [`Queue::wait`], or by being enqueued on [`Queue::native`].
     pub fn native(&self) -> NativeMemory {
+        self.span().allocation.expose();
         self.span().allocation.hal.native()
     }
 }
@@ -202,7 +203,7 @@ pub(super) unsafe fn borrow(
 ) -> Result<Arc<Allocation>> {
     let core = context.core();
     if len == 0 {
-        return allocate(core, 0);
+        return allocate(core, 0, hal::Purpose::Buffer);
     }
     let (NativeMemory::Usm(handle) | NativeMemory::ClMem(handle)) = native;
     present(handle, "memory")?;
@@ -218,5 +219,7 @@ pub(super) unsafe fn borrow(
             extent.start
         )));
     }
-    Ok(Allocation::new(core, hal, extent))
+    let allocation = Allocation::new(core, hal, hal::Extent { bytes: wanted as usize, ..extent });
+    allocation.expose();
+    Ok(allocation)
 }

@@ -4,7 +4,7 @@
 //! is left in a buffer in 32 bits, so in a buffer of 4 GiB its commands may silently stop short.
 
 use super::embedded::Specialised;
-use super::{Arg, Buffer, Grid, Queue, Span};
+use super::{Arg, Buffer, Grid, Queue, Span, hal};
 use crate::Result;
 
 /// The widest access of the copy kernel. It is quickest where both addresses agree modulo this.
@@ -32,7 +32,8 @@ impl Queue {
         if span.bytes == 0 || !self.needs_kernel(span) {
             return Ok(None);
         }
-        Ok(Some(Relay(self.allocate(span.bytes.min(part_bytes) + VECTOR_BYTES)?)))
+        let bytes = span.bytes.min(part_bytes) + VECTOR_BYTES;
+        Ok(Some(Relay(Buffer::new(self.allocate_bytes(bytes, hal::Purpose::Relay)?, bytes))))
     }
 
     /// Copies as many bytes as both spans have.

@@ -3,6 +3,7 @@
 //! Arguments are checked once, here. The back ends behind [`hal`] only translate.
 
 mod alarm;
+mod aliases;
 mod architecture;
 mod attachments;
 mod buffer;

@@ -193,8 +193,9 @@ impl Queue {
         self.check_ranges(spans, &[])?;
         let this = Arc::downgrade(&self.0.shared);
         let mut others: Vec<Use> = Vec::new();
-        for span in spans {
-            let users = lock(&span.allocation.users);
+        let aliases: Vec<_> = spans.iter().flat_map(|span| span.allocation.aliases()).collect();
+        for allocation in spans.iter().map(|span| span.allocation).chain(&aliases) {
+            let users = lock(&allocation.users);
             others.extend(users.iter().filter(|user| !user.queue.ptr_eq(&this)).cloned());
         }
         for other in &others {
@@ -210,16 +211,21 @@ impl Queue {
         // Even a failed command may run. Whoever follows this queue from now on also follows
         // those that it has just followed.
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        let is_followed = |user: &Use| others.iter().any(|other| other.serial == user.serial);
         for span in spans {
             let mut users = lock(&span.allocation.users);
-            users.retain(|user| {
-                !user.queue.ptr_eq(&this) && !others.iter().any(|other| other.serial == user.serial)
-            });
+            users.retain(|user| !user.queue.ptr_eq(&this) && !is_followed(user));
             users.push(Use {
                 queue: this.clone(),
                 readings: self.0.shared.readings.clone(),
                 serial,
             });
+        }
+        // Whoever uses any part of such an alias also finds the span's allocation.
+        for alias in &aliases {
+            if spans.iter().any(|span| span.allocation.extent.covers(alias.extent)) {
+                lock(&alias.users).retain(|user| !is_followed(user));
+            }
         }
         outcome
     }

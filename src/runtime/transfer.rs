@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 
-use super::buffer::allocate;
+use super::buffer::{Allocation, allocate};
 use super::{Buffer, Queue, Span, View, ViewMut, hal, lock};
 use crate::{Error, Result};
 
@@ -93,10 +93,17 @@ impl Queue {
         let wanted = (len as u64).saturating_mul(size_of::<T>() as u64);
         Error::check_limit("the buffer's size in bytes", wanted, self.info().max_buffer_bytes)?;
 
+        Ok(Buffer::new(self.allocate_bytes(wanted as usize, hal::Purpose::Buffer)?, len))
+    }
+
+    pub(super) fn allocate_bytes(
+        &self,
+        bytes: usize,
+        purpose: hal::Purpose,
+    ) -> Result<Arc<Allocation>> {
         self.collect()?;
         // Buffers that the caller has dropped may be waiting for their commands to end.
-        let allocation = self.retrying(|| allocate(self.context().core(), wanted as usize))?;
-        Ok(Buffer::new(allocation, len))
+        self.retrying(|| allocate(self.context().core(), bytes, purpose))
     }
 
     /// Enqueues the driver's own fill, which needs no kernel of ours except in a large buffer.

@@ -46,6 +46,7 @@ impl Region {
 
     /// Its memory, and how many bytes into that it begins.
     pub fn native(&self) -> (NativeMemory, usize) {
+        self.allocation.expose();
         (self.allocation.hal.native(), self.span().offset)
     }
 

@@ -35,6 +35,31 @@ fn host_memory(context: &Context, bytes: usize) -> *mut c_void {
     address
 }
 
+/// Device memory that the program takes for itself, and never frees.
+fn program_memory(context: &Context, bytes: usize) -> *mut c_void {
+    // A context must outlive its memory.
+    std::mem::forget(context.clone());
+    let NativeContext::LevelZero { context, device } = context.native() else { unreachable!() };
+    let (api, context, device) = (ze::load().unwrap(), context.cast(), device.cast());
+    let relaxed = ze::ze_relaxed_allocation_limits_exp_desc_t {
+        stype: ze::ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
+        flags: ze::ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE,
+        ..Default::default()
+    };
+    let descriptor = ze::ze_device_mem_alloc_desc_t {
+        stype: ze::ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
+        pNext: (&raw const relaxed).cast(),
+        ..Default::default()
+    };
+    let mut address = null_mut();
+    // SAFETY: the handles are live, and the descriptors are complete.
+    unsafe {
+        assert_eq!(api.zeMemAllocDevice(context, &descriptor, bytes, 0, device, &mut address), 0);
+        assert_eq!(api.zeContextMakeMemoryResident(context, device, address, bytes), 0);
+    }
+    address
+}
+
 /// The driver refuses a wait on an event that no fence comes before. Later rounds recycle events.
 #[test]
 fn every_wait_brings_the_devices_writes_to_the_host() {
@@ -63,8 +88,6 @@ fn every_wait_brings_the_devices_writes_to_the_host() {
 #[test]
 fn a_buffer_that_does_not_fit_is_refused_when_it_is_made_and_the_queue_goes_on() {
     alone("a770", |context| {
-        let NativeContext::LevelZero { context: raw, device } = context.native() else { panic!() };
-        let (api, raw, device) = (ze::load().unwrap(), raw.cast(), device.cast());
         let queues = queues(context);
         let keys = queues[0].upload(&[2u32, 1]).unwrap();
         queues[0].wait().unwrap();
@@ -79,19 +102,8 @@ fn a_buffer_that_does_not_fit_is_refused_when_it_is_made_and_the_queue_goes_on()
                 assert_eq!(queue.read(&keys).unwrap(), [2, 1]);
             }
         };
-        // The program takes memory for itself, and never touches it.
         let take = |bytes: usize| {
-            let stype = ze::ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC;
-            let (descriptor, mut address) =
-                (ze::ze_device_mem_alloc_desc_t { stype, ..Default::default() }, null_mut());
-            // SAFETY: the handles are live, and the descriptor is complete.
-            unsafe {
-                assert_eq!(
-                    api.zeMemAllocDevice(raw, &descriptor, bytes, 0, device, &mut address),
-                    0
-                );
-                assert_eq!(api.zeContextMakeMemoryResident(raw, device, address, bytes), 0);
-            }
+            program_memory(context, bytes);
         };
 
         assert_refused(16 << 30);
@@ -106,6 +118,40 @@ fn a_buffer_that_does_not_fit_is_refused_when_it_is_made_and_the_queue_goes_on()
             assert_refused(bytes);
         }
         assert!(!accounts().violated);
+    });
+}
+
+#[test]
+fn a_buffer_over_4_gib_can_be_read_when_no_other_buffer_fits() {
+    alone("a770", |context| {
+        let queue = Queue::new(context).unwrap();
+        let large = program_memory(context, (16 << 30) - (20 << 20));
+        // SAFETY: the memory is never freed.
+        let mut large =
+            unsafe { Buffer::from_native(context, NativeMemory::Usm(large), 3) }.unwrap();
+        assert!(matches!(queue.zeros::<u32>(1), Err(Error::OutOfMemory { .. })));
+        queue.write(&[1u32, 2, 3], &mut large).unwrap();
+        assert_eq!(queue.read(&large).unwrap(), [1, 2, 3]);
+    });
+}
+
+/// The driver runs nothing until it is waited for, so the large buffers are never really filled.
+#[test]
+fn our_own_buffers_are_counted_where_the_driver_does_not_try_residency() {
+    const MIB: usize = 1 << 20;
+    let settings = [("ZE_TEST_DRIVER_CARD", "a770"), ("ZE_TEST_DRIVER_RESIDENCY", "untried")];
+    alone_with(&settings, |context| {
+        let new_queue = || Queue::new(&Context::new(context.device()).unwrap()).unwrap();
+        let (holder, queue) = (new_queue(), new_queue());
+        // This leaves 40 MiB.
+        (0..8).for_each(|_| std::mem::forget(holder.zeros::<u8>(2043 * MIB).unwrap()));
+        std::mem::forget(holder);
+
+        let first = queue.upload(&vec![1u8; 7 * MIB]).unwrap();
+        assert!(matches!(queue.zeros::<u8>(2 * MIB), Err(Error::OutOfMemory { .. })));
+        assert_eq!(queue.read(first.slice(..1).unwrap()).unwrap(), [1]);
+        drop(first);
+        queue.zeros::<u8>(2 * MIB).unwrap();
     });
 }
 

@@ -96,7 +96,7 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(sub_group_inclusive)(XESYNC_SCAN_TYPE
     return value;
 }
 
-// The same for an operator that never rounds. Its shuffles are cheaper on Intel's GPUs.
+// The same, for where rounding does not matter. Its shuffles are cheaper on Intel's GPUs.
 XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(sub_group_inclusive_exact)(XESYNC_SCAN_TYPE value,
                                                                       uint reach) {
 #pragma unroll

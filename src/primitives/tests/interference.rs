@@ -105,6 +105,28 @@ fn another_threads_command_waits_for_the_whole_of_a_sort() {
 }
 
 #[test]
+fn queues_keep_order_on_memory_that_was_borrowed_again() {
+    each_queue(|queue| {
+        let (rng, second) = (&mut Rng::with_seed(1), Queue::new(queue.context()).unwrap());
+        let keys = Fenced::new(queue, rng);
+        // SAFETY: `keys` outlives the result.
+        let borrow =
+            || unsafe { Region::from_native(queue.context(), keys.whole.native().0, 4, 2 * LEN) };
+        let [again, once_more] = [(); 2].map(|()| borrow().unwrap().slice(LEN..2 * LEN).unwrap());
+        for (sorted, written) in
+            [(&keys.range, &again), (&again, &once_more), (&again, &keys.range)]
+        {
+            let words: Vec<u32> = (0..LEN).map(|_| rng.u32(..)).collect();
+            queue.write(&words, sorted.view_mut()).unwrap();
+            queue.sort::<u32>(sorted.view_mut()).unwrap();
+            assert!(second.read::<u32>(written.view()).unwrap().is_sorted());
+            second.write(&words, written.view_mut()).unwrap();
+            assert!(queue.read::<u32>(sorted.view()).unwrap() == words);
+        }
+    });
+}
+
+#[test]
 fn a_call_on_other_memory_does_not_wait_for_a_sort() {
     each_queue(|queue| {
         let keys = Fenced::new(queue, &mut Rng::with_seed(1));

@@ -71,8 +71,8 @@ impl Context {
 }
 
 impl hal::Context for Arc<Context> {
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn hal::Memory>> {
-        Ok(Box::new(Memory::on_device(self, bytes)?))
+    fn allocate(&self, bytes: usize, purpose: hal::Purpose) -> Result<Box<dyn hal::Memory>> {
+        Ok(Box::new(Memory::on_device(self, bytes, purpose)?))
     }
 
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn hal::Staging>> {

@@ -28,6 +28,7 @@ pub(super) struct Device {
     pub cores: usize,
     pub in_order_lists: bool,
     pub max_group_size: usize,
+    pub memory_bytes: u64,
     /// A larger allocation needs the relaxed-limits descriptor.
     pub max_plain_allocation: u64,
     pub clock: Clock,
@@ -123,6 +124,7 @@ impl Driver {
             },
             in_order_lists: self.api_version >= ze::ZE_API_VERSION_1_7,
             max_group_size: info.max_group_size,
+            memory_bytes: total.max(core.maxMemAllocSize),
             max_plain_allocation: core.maxMemAllocSize,
             clock: Clock {
                 seconds_per_tick: if timer_in_hertz { 1.0 / resolution } else { resolution * 1e-9 },

@@ -1,14 +1,15 @@
 //! Level Zero memory: our own on the device and the host, and the caller's.
 
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use level_zero_sys as ze;
 
 use super::Handle;
 use super::context::Context;
-use crate::runtime::{NativeMemory, hal};
+use crate::runtime::{NativeMemory, hal, lock};
 use crate::{Error, Result};
 
 /// A cache line, so that tiles start on one.
@@ -22,6 +23,10 @@ const LARGEST_POOLED: usize = 2 << 20;
 /// size, for the small buffers that are not yet in use, and for the driver's own command buffers.
 const HEADROOM: usize = 32 << 20;
 
+/// The bytes of our live buffers on each device, in all contexts, by the device's handle. Older
+/// drivers say that they have made memory resident without trying, so this is all that tells there.
+static IN_USE: Mutex<BTreeMap<usize, u64>> = Mutex::new(BTreeMap::new());
+
 /// A device or host allocation.
 pub(super) struct Memory {
     pub address: Handle<c_void>,
@@ -29,18 +34,35 @@ pub(super) struct Memory {
     owned: bool,
     /// How many of its bytes we have made resident.
     resident_bytes: usize,
+    /// How many of its bytes are counted in [`IN_USE`].
+    counted_bytes: u64,
     context: Arc<Context>,
 }
 
 impl Memory {
     /// Device memory that is known to fit. By itself, the driver finds out at the first use that it
     /// does not, and that command then stays in its list and blocks all later ones.
-    pub(super) fn on_device(context: &Arc<Context>, bytes: usize) -> Result<Memory> {
+    pub(super) fn on_device(
+        context: &Arc<Context>,
+        bytes: usize,
+        purpose: hal::Purpose,
+    ) -> Result<Memory> {
+        let headroom = if purpose == hal::Purpose::Buffer { HEADROOM } else { 0 };
+        // One at a time, so that no thread finds its room taken by another's trial of the headroom.
+        let mut in_use = lock(&IN_USE);
+        let in_use = in_use.entry(context.device.handle.0.addr()).or_default();
         let mut memory = Memory::reserve(context, bytes)?;
         if bytes > LARGEST_POOLED {
             memory.make_resident(bytes)?;
         }
-        Memory::reserve(context, HEADROOM)?.make_resident(HEADROOM)?;
+        if headroom > 0 {
+            Memory::reserve(context, headroom)?.make_resident(headroom)?;
+        }
+        if *in_use + (bytes + headroom) as u64 > context.device.memory_bytes {
+            return Err(Error::OutOfMemory { call: "zeMemAllocDevice" });
+        }
+        memory.counted_bytes = bytes as u64;
+        *in_use += memory.counted_bytes;
         Ok(memory)
     }
 
@@ -62,7 +84,7 @@ impl Memory {
 
     pub(super) fn borrow(context: &Arc<Context>, address: *mut c_void, on_host: bool) -> Memory {
         let (address, context) = (Handle(address), context.clone());
-        Memory { address, on_host, owned: false, resident_bytes: 0, context }
+        Memory { address, on_host, owned: false, resident_bytes: 0, counted_bytes: 0, context }
     }
 
     fn own(context: &Arc<Context>, address: *mut c_void, on_host: bool) -> Memory {
@@ -141,6 +163,9 @@ impl Drop for Memory {
             if self.owned {
                 let _ = call!(api, zeMemFree(handle.0, address));
             }
+        }
+        if self.counted_bytes > 0 {
+            lock(&IN_USE).entry(device.handle.0.addr()).and_modify(|it| *it -= self.counted_bytes);
         }
     }
 }

@@ -53,7 +53,7 @@ impl Context {
 }
 
 impl hal::Context for Context {
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn hal::Memory>> {
+    fn allocate(&self, bytes: usize, _: hal::Purpose) -> Result<Box<dyn hal::Memory>> {
         Ok(Box::new(Memory::allocate(self, bytes)?))
     }
 

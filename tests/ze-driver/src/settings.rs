@@ -14,6 +14,8 @@ pub struct Settings {
     /// The cores that are not fused off, if the cards are to promise as Intel's driver does.
     pub cores: Option<NonZeroU32>,
     pub fault: Option<Fault>,
+    /// Whether making memory resident succeeds without taking any.
+    pub residency_is_untried: bool,
     pub ignore_leaks: bool,
     /// One message for each variable that could not be read. Initialisation fails if there is any.
     pub problems: Vec<String>,
@@ -25,12 +27,14 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let api = read("API", parse_api, &mut problems);
     let cores = read("CORES", |count| count.parse().ok(), &mut problems);
     let fault = read("FAULT", Fault::parse, &mut problems);
+    let residency = read("RESIDENCY", |v| (v == "untried").then_some(()), &mut problems);
     let leaks = read("LEAKS", |v| (v == "ignore").then_some(()), &mut problems);
     Settings {
         cards: cards.unwrap_or(vec![&CARDS[1]]),
         api: api.unwrap_or(ZE_API_VERSION_CURRENT),
         cores,
         fault,
+        residency_is_untried: residency.is_some(),
         ignore_leaks: leaks.is_some(),
         problems,
     }

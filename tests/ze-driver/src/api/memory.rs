@@ -101,7 +101,9 @@ pub extern "C" fn make_resident(
             "Intel's driver may pool an allocation this small, and make the whole pool resident"
         );
         let id = allocation.id;
-        state.commit(device, &[id])?;
+        if !crate::settings::SETTINGS.residency_is_untried {
+            state.commit(device, &[id])?;
+        }
         state.made_resident.push(id);
         Ok(())
     })
