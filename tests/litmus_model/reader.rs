@@ -166,7 +166,7 @@ fn each_limit_is_named() {
         (test(&[(0, 0, ""); 17], ""), "limit of 16 threads"),
         (alone(&"*d = 1;".repeat(128), ""), "limit of 128 events"),
         (alone("while (1) *d = 1;", ""), "limit of 128 events"),
-        (alone(&"if (*d);".repeat(40), ""), "steps of work"),
+        (alone(&"if (*d) {}".repeat(40), ""), "steps of work"),
     ] {
         let message = refusal(source);
         assert!(message.contains(expected) && message.len() < 600, "{expected}: {message}");

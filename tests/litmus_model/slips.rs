@@ -78,6 +78,108 @@ fn a_slip_in_a_threads_locations_is_refused() {
     is_refused(&[("P1 (global", "P1 (local global")], "this is both global and local", "");
 }
 
+/// Relaxed message passing, in which the writer and the reader each have a name for the flag.
+fn message_passing(initial: &str, written: &str, read: &str) -> String {
+    format!(
+        "OPENCL mp\n{{ {initial} }}
+P0 (global atomic_int* data, global atomic_int* {written}) {{
+  atomic_store_explicit(data, 1, memory_order_relaxed);
+  atomic_store_explicit({written}, 1, memory_order_relaxed); }}
+P1 (global atomic_int* data, global atomic_int* {read}) {{
+  int r0 = atomic_load_explicit({read}, memory_order_relaxed);
+  int r1 = atomic_load_explicit(data, memory_order_relaxed); }}
+~exists (1:r0=1 /\\ 1:r1=0)"
+    )
+}
+
+#[test]
+fn a_location_that_one_thread_misspells_throughout_is_refused() {
+    let is_refused = |source: String, slip: &str, meant: &str| {
+        let said = refusal(source);
+        let expected = format!("`{slip}` would be a location of its own; did you mean `{meant}`?");
+        assert!(said.contains(&expected), "{said}");
+    };
+    for (meant, slip) in
+        [("flag", "flah"), ("flag", "glag"), ("flag", "flag1"), ("y", "yy"), ("y", "u")]
+    {
+        let initial = format!("[data] = 0; [{meant}] = 0;");
+        assert_eq!(verdict(message_passing(&initial, meant, meant))["holds"], false);
+        is_refused(message_passing(&initial, meant, slip), slip, meant);
+        is_refused(message_passing(&initial, slip, meant), slip, meant);
+        is_refused(message_passing("", meant, slip), slip, meant);
+        let both = format!("{initial} [{slip}] = 0;");
+        assert_eq!(verdict(message_passing(&both, meant, slip))["holds"], true);
+    }
+    is_refused(message_passing("data = 0; flag = 0;", "flag", "ready"), "ready", "flag");
+    // Two other threads still share the flag.
+    let third = "P2 (global atomic_int* flag) { int r0 = atomic_load(flag); }\n~exists";
+    let source = message_passing("data = 0; flag = 0;", "flag", "flah");
+    is_refused(source.replace("~exists", third), "flah", "flag");
+}
+
+#[test]
+fn a_location_that_one_thread_keeps_to_itself_is_accepted() {
+    for third in [
+        "P2 (global int* scratch) { *scratch = 1; }",
+        "P2 (global int* z) { *z = 1; } locations [z]",
+        "P2 (global atomic_int* y, global int* z) { *z = atomic_load(y); }",
+    ] {
+        let source = message_passing("data = 0; y = 0;", "y", "y");
+        let source = source.replace("~exists", &format!("{third} ~exists"));
+        assert_eq!(verdict(source)["holds"], false, "{third}");
+    }
+}
+
+#[test]
+fn similar_locations_that_the_condition_names_are_accepted() {
+    for (a, b) in [("read", "ready"), ("out", "outb")] {
+        let source = format!(
+            "OPENCL t\n{{}}\nP0 (global int* {a}) {{ *{a} = 1; }}
+             P1 (global int* {b}) {{ *{b} = 2; }} forall ({a}=1 /\\ {b}=2)"
+        );
+        assert_eq!(verdict(source)["holds"], true);
+    }
+}
+
+#[test]
+fn an_undeclared_register_that_carries_a_value_is_accepted() {
+    for (declared, other) in [("r0", "r1"), ("read", "ready")] {
+        let source = format!(
+            "OPENCL t\n{{ x = 2; z = 1; }}
+             P0 (global atomic_int* x, global atomic_int* y, global atomic_int* z) {{
+               int {declared} = atomic_load(z); {other} = atomic_load(x); atomic_store(y, {other});
+             }} forall (0:{declared}=1 /\\ y=2)"
+        );
+        assert_eq!(verdict(source)["holds"], true);
+    }
+    // Here the register that the condition names would get no result.
+    let edits = [("r0 = atomic_load", "r1 = atomic_load"), ("flag, r0", "flag, r1")];
+    is_refused(&edits, "the register `r1` is not declared", "r0");
+    assert!(refusal(edited(&edits)).contains("If not, write `int r1` to declare it"));
+}
+
+#[test]
+fn a_semicolon_that_cuts_off_a_body_is_refused() {
+    let branch = "if (atomic_load(flag)) seen = 1;";
+    for (keyword, body) in [
+        ("if", "if (atomic_load(flag)); { seen = 1; }"),
+        ("if", "if (atomic_load(flag)); seen = 1;"),
+        ("if", "if (1) { if (0) {} else if (atomic_load(flag));; { seen = 1; } }"),
+        ("else", "if (!atomic_load(flag)) {} else; { seen = 1; }"),
+        ("while", "while (!atomic_load(flag)); { seen = 1; }"),
+    ] {
+        is_refused(&[(branch, body)], &format!("this `;` ends the `{keyword}`"), "");
+    }
+    for body in [
+        "while (!atomic_load(flag)); seen = 1;",
+        "if (!atomic_load(flag)); else seen = 1;",
+        "if (atomic_load(flag)) {} { seen = 1; };",
+        "seen = 1; if (atomic_load(flag));",
+    ] {
+        assert_eq!(verdict(edited(&[(branch, body)]))["reachable"], true, "{body}");
+    }
+}
+
 #[test]
 fn an_unknown_word_gets_the_likely_one() {
     is_refused(&[("0:r0", "0:ro")], "P0 has no register `ro`", "r0");
@@ -106,8 +208,8 @@ fn loose_files_that_mean_what_they_say_are_accepted() {
         &[("P1 (global atomic_int* flag)", "P1 ()")],
         &[("* x,", "* const __restrict x,")],
         &[(reader, &with("flags"))],
-        &[(reader, &own("flag1"))],
-        &[(reader, &own("flagB"))],
+        &[(reader, &own("flag1")), ("0:r0=1", "flag=1")],
+        &[(reader, &own("flagB")), ("0:r0=1", "flag=1")],
         &[(reader, &own("y"))],
         &[(reader, &own("flg")), ("[x]", "flag = 0; flg = 0; [x]")],
     ] {

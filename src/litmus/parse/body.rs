@@ -60,6 +60,7 @@ impl<'a> Body<'a> {
 
     fn statement(&mut self, statement: &syntax::Statement) -> Parsed<()> {
         match statement {
+            syntax::Statement::Empty(_) => {}
             syntax::Statement::Block(inner) => inner.iter().try_for_each(|s| self.statement(s))?,
             syntax::Statement::Declare(words, names) => {
                 if Type::read(words)?.space != Space::Unqualified {

@@ -173,7 +173,7 @@ peg::parser! {
 
         rule any_statement(depth: usize) -> Statement<'input>
             = quiet!{ &"{" } statements:block(depth) { Statement::Block(statements) }
-            / quiet!{ sign(";") } { Statement::Block(Vec::new()) }
+            / at:position!() quiet!{ sign(";") } { Statement::Empty(at) }
             / quiet!{ keyword("if") } test:bracketed() then:statement(depth + 1)
               otherwise:(quiet!{ keyword("else") } otherwise:statement(depth + 1) { otherwise })?
               { Statement::If(test, then.into(), otherwise.map(Box::new)) }

@@ -36,6 +36,11 @@ pub(super) fn did_you_mean(name: &str) -> String {
     format!("; did you mean `{name}`?")
 }
 
+/// Whether two names differ at most in case, or in characters such as `o` and `0`.
+pub(super) fn look_alike(a: &str, b: &str) -> bool {
+    a.bytes().map(fold).eq(b.bytes().map(fold))
+}
+
 /// Whether two different names are so alike that an author would hardly choose both, as `r0` and
 /// `ro`, or `flag` and `flg`. Members of a series are not: `x` and `y`, or `flag0` and `flag1`.
 pub(super) fn are_confusable(a: &str, b: &str) -> bool {

@@ -73,6 +73,8 @@ pub(super) enum ScopeNode<'a> {
 }
 
 pub(super) enum Statement<'a> {
+    /// A lone `;`, with its offset.
+    Empty(usize),
     Block(Vec<Statement<'a>>),
     Declare(Vec<Name<'a>>, Vec<(Name<'a>, Option<Expression<'a>>)>),
     Assign(Expression<'a>, Expression<'a>),

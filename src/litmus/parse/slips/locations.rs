@@ -8,7 +8,7 @@ use crate::litmus::parse::diagnostic::{Parsed, Problem};
 use crate::litmus::parse::resolve::find;
 use crate::litmus::parse::spelling::{are_confusable, did_you_mean, likely};
 use crate::litmus::parse::syntax::{Initial, Name, Test};
-use crate::litmus::program::{LocationId, Observable, Program, Thread};
+use crate::litmus::program::{Action, LocationId, Observable, Program, Thread};
 
 /// Where a file declares and uses each of its locations.
 pub(super) struct Locations<'a> {
@@ -20,6 +20,8 @@ pub(super) struct Locations<'a> {
     parameters: Vec<HashSet<LocationId>>,
     /// For each thread, the locations that it accesses.
     accessed: Vec<HashSet<LocationId>>,
+    /// The locations that some thread may write.
+    written: HashSet<LocationId>,
     initialised: HashSet<LocationId>,
 }
 
@@ -32,6 +34,8 @@ impl<'a> Locations<'a> {
             let statements = thread.statements().into_iter();
             statements.filter_map(|it| Some(it.action.access()?.0.location)).collect()
         };
+        let statements = program.threads.iter().flat_map(Thread::statements);
+        let writes = statements.filter(|it| !matches!(it.action, Action::Load { .. }));
         let shared = test.initial.iter().filter(|entry| entry.variable.thread.is_none());
         Locations {
             test,
@@ -39,6 +43,7 @@ impl<'a> Locations<'a> {
             observed,
             parameters: parameters.collect(),
             accessed: program.threads.iter().map(accesses).collect(),
+            written: writes.filter_map(|it| Some(it.action.access()?.0.location)).collect(),
             initialised: shared.filter_map(|entry| id(entry.variable.name)).collect(),
         }
     }
@@ -53,6 +58,16 @@ impl<'a> Locations<'a> {
 
     fn is_accessed(&self, id: LocationId) -> bool {
         self.accessed.iter().any(|own| own.contains(&id))
+    }
+
+    /// How many threads access the location.
+    fn users(&self, id: LocationId) -> usize {
+        self.accessed.iter().filter(|own| own.contains(&id)).count()
+    }
+
+    /// Whether the thread takes the location as a parameter, or accesses it.
+    fn is_named_by(&self, thread: usize, id: LocationId) -> bool {
+        self.parameters[thread].contains(&id) || self.accessed[thread].contains(&id)
     }
 
     fn is_observed(&self, id: LocationId) -> bool {
@@ -106,20 +121,59 @@ impl<'a> Locations<'a> {
                 are_confusable(text, self.name(other))
                     && (self.is_accessed(other) || self.is_observed(other))
                     && !are_together(id, other)
+                    && !(self.is_observed(id) && self.is_observed(other))
             };
-            let mut parameters = self.test.threads.iter().flat_map(|thread| &thread.parameters);
-            if let Some(twin) = self.ids().find(is_twin)
-                && let Some(parameter) = parameters.find(|it| it.name.text == text)
-            {
-                let message = format!(
-                    "`{text}` would be a location of its own{} If not, put both in the initial \
-                     state",
-                    did_you_mean(self.name(twin))
-                );
-                return Err(Problem::new(parameter.name.at, message));
+            if let Some(twin) = self.ids().find(is_twin) {
+                return Err(self.misspelt(id, twin));
             }
         }
         Ok(())
+    }
+
+    /// Finds `flah` for `flag`, or `u` for `y`. Such names could both be meant, so the sign is in
+    /// their use: one thread alone has the name, and it lacks a location that the others have.
+    pub fn check_unshared(&self) -> Parsed<()> {
+        let is_stated = |id| self.initialised.contains(&id) || self.is_observed(id);
+        let unstated: Vec<LocationId> =
+            self.ids().filter(|&id| self.is_accessed(id) && !is_stated(id)).collect();
+        // Backwards, so that of two spellings the later is taken for the slip.
+        for &id in unstated.iter().rev() {
+            let mut threads = (0..self.accessed.len()).filter(|&it| self.is_named_by(it, id));
+            let (Some(thread), None) = (threads.next(), threads.next()) else { continue };
+            let is_only_omission = |other| unstated.len() == 1 && self.initialised.contains(&other);
+            let is_unshared = |other| self.users(other) == 1 && !self.is_observed(other);
+            let is_written = |id| self.written.contains(&id);
+            // One of the two is written for no reader, and the other is read with no writer.
+            let is_other_half = |other| is_unshared(other) && is_written(id) != is_written(other);
+            let mut rivals: Vec<LocationId> = (self.ids())
+                .filter(|&other| self.is_accessed(other) && !self.is_named_by(thread, other))
+                .filter(|&other| is_only_omission(other) || is_other_half(other))
+                .collect();
+            // Among names that are as near, the one that lost a thread has the fewest.
+            rivals.sort_by_key(|&other| (self.users(other), is_written(other)));
+            let similar = likely(self.name(id), rivals.iter().map(|&other| self.name(other)));
+            let meant = rivals.into_iter().find(|&other| match similar {
+                Some(name) => self.name(other) == name,
+                None => is_only_omission(other) && is_other_half(other),
+            });
+            if let Some(meant) = meant {
+                return Err(self.misspelt(id, meant));
+            }
+        }
+        Ok(())
+    }
+
+    /// Says that `id`, which the initial state lacks, is likely a slip for `meant`.
+    fn misspelt(&self, id: LocationId, meant: LocationId) -> Problem {
+        let text = self.name(id);
+        let mut parameters = self.test.threads.iter().flat_map(|thread| &thread.parameters);
+        let parameter = (parameters.find(|it| it.name.text == text))
+            .expect("a location comes from the initial state or from a parameter");
+        let message = format!(
+            "`{text}` would be a location of its own{} If not, put both in the initial state",
+            did_you_mean(self.name(meant))
+        );
+        Problem::new(parameter.name.at, message)
     }
 
     /// Finds a thread that takes `x` and never uses it, but uses `y`, which it does not take.

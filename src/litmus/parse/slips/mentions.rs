@@ -8,6 +8,8 @@ use crate::litmus::parse::syntax::{Expression, Form, Name, Statement};
 #[derive(Default)]
 pub(super) struct Mentions<'a> {
     pub declared: Vec<Name<'a>>,
+    /// Those whose declaration gives them a value that is not a constant.
+    pub computed: Vec<Name<'a>>,
     pub assigned: Vec<Name<'a>>,
     /// Those in expressions: registers that are read, locations and constants.
     pub used: Vec<Name<'a>>,
@@ -17,11 +19,14 @@ impl<'a> Mentions<'a> {
     /// Adds the names in `statement`. It is refused if it looks like a mistyped assignment.
     pub fn statement(&mut self, statement: &Statement<'a>) -> Parsed<()> {
         match statement {
+            Statement::Empty(_) => {}
             Statement::Block(inner) => inner.iter().try_for_each(|it| self.statement(it))?,
             Statement::Declare(_, names) => {
                 for (name, value) in names {
                     self.declared.push(*name);
+                    let used_before = self.used.len();
                     value.iter().for_each(|value| self.expression(value));
+                    self.computed.extend((self.used.len() > used_before).then_some(*name));
                 }
             }
             Statement::Assign(target, value) => {

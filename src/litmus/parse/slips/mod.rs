@@ -8,6 +8,7 @@
 mod locations;
 mod mentions;
 mod registers;
+mod semicolons;
 
 use locations::Locations;
 use mentions::Mentions;
@@ -26,7 +27,9 @@ pub(super) fn check(test: &Test, program: &Program) -> Parsed<Vec<String>> {
         notes.extend(locations.check_initial(entry)?);
     }
     locations.check_twins()?;
+    locations.check_unshared()?;
     for (index, thread) in test.threads.iter().enumerate() {
+        semicolons::check(&thread.body)?;
         let mut mentions = Mentions::default();
         thread.body.iter().try_for_each(|statement| mentions.statement(statement))?;
         locations.check_foreign(index, &mentions)?;

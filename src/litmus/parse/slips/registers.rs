@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::mentions::Mentions;
 use crate::litmus::parse::diagnostic::{Parsed, Problem};
-use crate::litmus::parse::spelling::{are_confusable, did_you_mean, likely, suggestion};
+use crate::litmus::parse::spelling::{
+    are_confusable, did_you_mean, likely, look_alike, suggestion,
+};
 use crate::litmus::parse::syntax::{Initial, InitialValues, Name, Test};
 use crate::litmus::program::{Observable, Program, Thread};
 
@@ -24,6 +26,8 @@ pub(super) struct Registers<'a> {
     used: HashSet<&'a str>,
     /// Those that are observed or used.
     live: Vec<&'a str>,
+    /// Those that are declared and observed, but that the body neither reads nor gives a result.
+    unfilled: Vec<&'a str>,
 }
 
 impl<'a> Registers<'a> {
@@ -53,6 +57,14 @@ impl<'a> Registers<'a> {
         let mut seen = HashSet::new();
         let set = mentions.declared.iter().chain(&mentions.assigned).copied();
         let is_live = |name: &&str| observed.contains(name) || used.contains(name);
+        let filled: HashSet<&str> =
+            mentions.computed.iter().chain(&mentions.assigned).map(|name| name.text).collect();
+        let is_unfilled = |name: &&str| {
+            declared.contains(name)
+                && observed.contains(name)
+                && !filled.contains(name)
+                && !used.contains(name)
+        };
         Registers {
             thread,
             locations: program.locations.iter().map(|location| location.name.as_str()).collect(),
@@ -60,6 +72,7 @@ impl<'a> Registers<'a> {
             set: set.filter(|name| seen.insert(name.text)).collect(),
             declared: thread.register_names().filter(|name| declared.contains(name)).collect(),
             live: thread.register_names().filter(is_live).collect(),
+            unfilled: thread.register_names().filter(is_unfilled).collect(),
             observed,
             used,
         }
@@ -102,18 +115,31 @@ impl<'a> Registers<'a> {
         let twin_among =
             |names: &[&'a str]| names.iter().copied().find(|it| are_confusable(text, it));
         let declared = self.declared.iter().copied();
+        let unfilled = || likely(text, self.unfilled.iter().copied());
         let is_declared = self.declared.contains(&text);
         let hint = match (is_declared, self.used.contains(text)) {
             (true, true) => None,
             (true, false) => twin_among(&self.live).map(did_you_mean),
-            (false, true) => likely(text, declared).map(did_you_mean),
+            // The name stands twice, so being near a declared one, as `r1` is to `r0`, is no sign.
+            (false, true) => self
+                .declared
+                .iter()
+                .copied()
+                .find(|it| look_alike(text, it))
+                .or_else(unfilled)
+                .map(did_you_mean),
             // A thread that declares no register at all is written in a style that needs none.
-            (false, false) => (twin_among(&self.live).map(did_you_mean))
+            (false, false) => (twin_among(&self.live).or_else(unfilled).map(did_you_mean))
                 .or_else(|| twin_among(&self.locations).map(|it| did_you_mean(&format!("*{it}"))))
                 .or_else(|| (!self.declared.is_empty()).then(|| suggestion(text, declared))),
         };
         let Some(hint) = hint else { return Ok(()) };
         let fault = if is_declared { "is never used" } else { "is not declared" };
-        Err(Problem::new(at, format!("the register `{text}` {fault}{hint}")))
+        let advice = match (is_declared, hint.is_empty()) {
+            (true, _) => String::new(),
+            (false, true) => format!("; write `int {text}` to declare it"),
+            (false, false) => format!(" If not, write `int {text}` to declare it"),
+        };
+        Err(Problem::new(at, format!("the register `{text}` {fault}{hint}{advice}")))
     }
 }
