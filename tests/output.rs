@@ -58,6 +58,8 @@ fn no_litmus_test_is_replaced() {
         ("g/b.litmus", TEST),
         ("a.txt", &format!("(* A comment *)\n{TEST}")),
         ("b.txt", "\u{feff}OPENCL mistaken {"),
+        ("c.txt", "(* A comment *)\nOPENCL mistaken {"),
+        ("d.txt", &format!("{}// A comment\nOPENLC mistaken {{", "\r\n".repeat(100))),
         ("broken", "no header"),
     ];
     let folder = Folder::with(&files);
@@ -67,6 +69,8 @@ fn no_litmus_test_is_replaced() {
         "litmus run --output g/*.litmus",
         "litmus model --output *.txt",
         "litmus model a.txt --output b.txt",
+        "litmus model --output [cd].txt",
+        "litmus model a.txt --output d.txt",
         "litmus model broken --output ./broken",
         "litmus run broken --output broken",
         "litmus model g --output twin",
@@ -92,6 +96,7 @@ fn no_saved_results_are_lost_by_showing_them() {
         ("c.json", &second),
         ("g/1.json", &first),
         ("g/2.json", &later),
+        ("cut", &first[..100]),
     ];
     let folder = Folder::with(&files);
     folder.shell("ln -s a.json link && ln a.json twin", 0);
@@ -102,23 +107,62 @@ fn no_saved_results_are_lost_by_showing_them() {
         "report /dev/stdin --output a.json < a.json",
         "report --output *.json",
         "report --output g/*.json",
+        "report a.json --output g/*.json",
+        "report --output a.json missing.json",
+        "report --format json --output cut a.json",
         "report b.json --format html --output a.json",
         "compare a.json b.json --output b.json",
         "compare --output *.json",
     ] {
         folder.assert_refuses(&format!("xesync {arguments}"), &files);
     }
+    // A pattern that stands for one file leaves no input.
+    folder.shell("xesync report --output a.js*", 2);
+    assert_eq!(folder.read("a.json"), first);
 }
 
 #[test]
-fn a_merge_can_be_made_again() {
-    let folder = Folder::with(&[("part-1.json", &one_result(0)), ("part-2.json", &one_result(1))]);
-    folder.shell("xesync report --output all.json part-*.json", 0);
-    folder.shell("sed -i 's/\"seed\":/&9/' part-*.json", 0);
-    folder.shell("xesync report --output all.json part-*.json", 0);
-    assert!(folder.read("all.json").contains("\"seed\": 9"));
-    folder.shell("xesync report part-1.json --output all.json", 0);
-    folder.shell("xesync report --output all.json part-1.json", 0);
+fn a_merge_can_be_made_again_whatever_has_changed() {
+    let folder = Folder::with(&[("n1.json", &one_result(0)), ("n2.json", &one_result(1))]);
+    let merge = "xesync report --format json --output all.json";
+    folder.shell(&format!("{merge} n1.json n2.json"), 0);
+    folder.shell("sed -i 's,litmus/mp,litmus/renamed,' n?.json", 0);
+    folder.shell(&format!("{merge} n1.json n2.json"), 0);
+    assert!(folder.read("all.json").contains("litmus/renamed"));
+    folder.shell(&format!("{merge} n1.json && sed -i 's/\"seed\":/&9/' n1.json"), 0);
+    folder.shell(&format!("{merge} n1.json"), 0);
+    let merged = folder.read("all.json");
+    assert!(merged.contains("\"seed\": 9"));
+    folder.assert_refuses(&format!("{merge} n1.json all.json"), &[("all.json", &merged)]);
+    // A run's own results are replaced only where no pattern can have named them.
+    folder.shell("xesync report n1.json --output n2.json", 0);
+}
+
+#[test]
+fn a_failed_report_or_comparison_leaves_its_error_in_place_of_the_last_answer() {
+    let good = one_result(0);
+    let folder = Folder::with(&[("good.json", &good), ("cut.json", &good[..100])]);
+    for (command, output, mark) in [
+        ("report", "all.json", "\"error\""),
+        ("report", "junit.xml", "errors=\"1\""),
+        ("report", "page.html", "ended early"),
+        ("compare good.json", "changes.json", "nothing was compared"),
+        ("compare good.json", "changes.txt", "nothing was compared"),
+    ] {
+        for (inputs, cause) in [
+            ("cut.json", "not complete JSON"),
+            ("missing.json", "cannot read it"),
+            ("", "required arguments"),
+            ("good.json --typo", "unexpected argument"),
+        ] {
+            folder.shell(&format!("xesync {command} --output {output} good.json"), 0);
+            assert!(!folder.read(output).contains(mark));
+            folder.shell(&format!("xesync {command} --output {output} {inputs}"), 2);
+            let text = folder.read(output);
+            assert!(text.contains(mark) && text.contains(cause), "{command} {inputs}: {text}");
+        }
+    }
+    folder.shell("xesync report all.json", 3);
 }
 
 #[test]

@@ -161,6 +161,8 @@ pub struct Device(Arc<(DeviceInfo, Box<dyn hal::Device>)>);
 pub(super) struct Found {
     pub devices: Vec<Device>,
     pub problems: Vec<String>,
+    /// See [`hal::Survey::left_out_intel_gpu`].
+    pub left_out_intel_gpu: bool,
 }
 
 impl Device {
@@ -219,7 +221,11 @@ impl Backend {
 
 fn admit(survey: hal::Survey) -> Found {
     let devices = survey.devices.into_iter().enumerate().map(|(i, found)| Device::admit(i, found));
-    Found { devices: devices.collect(), problems: survey.problems }
+    Found {
+        devices: devices.collect(),
+        problems: survey.problems,
+        left_out_intel_gpu: survey.left_out_intel_gpu,
+    }
 }
 
 impl fmt::Debug for Device {

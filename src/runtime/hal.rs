@@ -17,6 +17,8 @@ pub(super) struct Survey {
     pub devices: Vec<(DeviceInfo, Box<dyn Device>)>,
     /// Why there may be fewer devices than the user expects, and what to do about it.
     pub problems: Vec<String>,
+    /// Whether a driver of Intel's GPUs failed, so that one of them may be missing from `devices`.
+    pub left_out_intel_gpu: bool,
 }
 
 pub(super) trait Device: Send + Sync {

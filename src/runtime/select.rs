@@ -99,8 +99,7 @@ impl Device {
             .filter(|device| selector.is_none_or(|selector| selector.matches(device.info())))
             .map(|device| Ok(device.clone()))
             .collect();
-        let is_open_choice = selector.is_none_or(|selector| selector.which == Which::Any);
-        if is_open_choice && !IntelGpus::find(&backends).unlisted().is_empty() {
+        if would_hide(selector, !devices.is_empty(), &IntelGpus::find(&backends)) {
             devices.push(Err(no_intel_gpu(&backends, "")));
         }
         if devices.is_empty() {
@@ -111,6 +110,19 @@ impl Device {
             .extend(found.flat_map(|it| &it.problems).map(|it| Err(Error::NoDevice(it.clone()))));
         Ok(devices)
     }
+}
+
+/// Whether a run on all that `selector` matches would hide an Intel GPU that no driver lists.
+fn would_hide(selector: Option<Selector>, matches_any: bool, gpus: &IntelGpus) -> bool {
+    let is_open_choice = match selector {
+        None | Some(Selector { which: Which::Any, .. }) => true,
+        // An integrated GPU matches this as well as a card does.
+        Some(Selector { backend: Backend::LevelZero, which: Which::Kind(DeviceKind::Gpu) }) => {
+            matches_any
+        }
+        Some(_) => false,
+    };
+    is_open_choice && gpus.best_is_unlisted()
 }
 
 /// The user's choice, if there is one, and a clause on where it came from.
@@ -292,6 +304,16 @@ mod tests {
     fn selectors_print_as_they_were_written() {
         for text in ["level_zero", "level_zero:0", "level_zero:gpu", "opencl:cpu", "opencl:12"] {
             assert_eq!(text.parse::<Selector>().unwrap().to_string(), text);
+        }
+    }
+
+    #[test]
+    fn an_integrated_gpu_hides_no_card_unless_it_is_named_by_its_index() {
+        let gpus = IntelGpus::integrated_listed_and_one_left_out();
+        for (text, hides) in
+            [("level_zero:gpu", true), ("level_zero:0", false), ("opencl:gpu", false)]
+        {
+            assert_eq!(would_hide(text.parse().ok(), true, &gpus), hides, "{text}");
         }
     }
 

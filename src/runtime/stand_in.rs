@@ -29,6 +29,8 @@ pub(super) struct IntelGpus {
     on_bus: Vec<pci::IntelGpu>,
     /// The highest rank among the devices that the drivers list.
     listed: Rank,
+    /// Whether a driver failed to list or to describe one.
+    left_out: bool,
 }
 
 impl IntelGpus {
@@ -36,10 +38,24 @@ impl IntelGpus {
     pub(super) fn find(backends: &[Backend]) -> IntelGpus {
         let devices = backends.iter().flat_map(|backend| &backend.found().devices);
         let listed = devices.map(|device| Rank::of(device.info().architecture)).max();
-        IntelGpus { on_bus: pci::intel_gpus(), listed: listed.unwrap_or(Rank::NoIntelGpu) }
+        let left_out = backends.iter().any(|backend| backend.found().left_out_intel_gpu);
+        IntelGpus {
+            on_bus: pci::intel_gpus(),
+            listed: listed.unwrap_or(Rank::NoIntelGpu),
+            left_out,
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn integrated_listed_and_one_left_out() -> IntelGpus {
+        IntelGpus { on_bus: Vec::new(), listed: Rank::OtherIntelGpu, left_out: true }
     }
 
     fn best(&self) -> Rank {
+        // Where the bus cannot tell what was left out, as under WSL, it may have been a card.
+        if self.left_out && self.on_bus.is_empty() {
+            return Rank::IntelCard;
+        }
         self.on_bus.iter().map(|gpu| Rank::of(gpu.architecture())).fold(self.listed, Rank::max)
     }
 
@@ -52,7 +68,12 @@ impl IntelGpus {
         self.best() > Rank::of(device.info().architecture)
     }
 
-    /// A clause for each that outranks all that the drivers list, on why they do not list it.
+    /// Whether one of them outranks all that the drivers list.
+    pub(super) fn best_is_unlisted(&self) -> bool {
+        self.best() > self.listed
+    }
+
+    /// A clause for each on the bus that outranks all that the drivers list, on why they do not list it.
     pub(super) fn unlisted(&self) -> Vec<String> {
         let unlisted = self.on_bus.iter().filter(|gpu| Rank::of(gpu.architecture()) > self.listed);
         unlisted.map(pci::IntelGpu::diagnosis).collect()

@@ -111,6 +111,7 @@ fn a_run_that_is_refused_leaves_its_cause_in_the_file() {
         ("litmus run nothing --device opencl:99", "opencl:99"),
         ("litmus tune --duration 1", "--budget"),
         ("check --strcit", "--strcit"),
+        ("report --typo check", "--typo"),
         ("--seed x litmus run --format json", "--seed"),
         ("bench --format jsno", "jsno"),
     ] {
@@ -119,7 +120,7 @@ fn a_run_that_is_refused_leaves_its_cause_in_the_file() {
         folder.run("report out.json").expect(3, cause);
     }
     let green = write_green(&folder, "out.json");
-    for no_run in ["check --list", "check --help", "check --list --typo", "report --typo check"] {
+    for no_run in ["check --list", "check --help", "check --list --typo", "devices --typo check"] {
         folder.run(&format!("{no_run} --output out.json"));
         assert_eq!(fs::read_to_string(folder.0.path().join("out.json")).unwrap(), green);
     }

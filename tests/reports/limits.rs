@@ -46,14 +46,15 @@ fn punctuation_in_a_text_counts_towards_no_limit() {
 }
 
 #[test]
-fn a_lack_of_memory_is_an_error_that_leaves_the_output_alone() {
+fn a_lack_of_memory_is_an_error_that_the_output_holds_too() {
     let folder = Folder::new();
-    folder.write("out.txt", "earlier");
     folder.write_details("{\"\":0}", 400_000);
     for command in ["report big.json", "compare v1.json big.json"] {
+        folder.write("out.txt", "earlier");
         folder.run_capped(&format!("{command} --output out.txt")).expect(2, "need more memory");
+        let text = std::fs::read_to_string(folder.0.path().join("out.txt")).unwrap();
+        assert!(text.contains("ran out of memory"), "{text}");
     }
-    assert_eq!(std::fs::read(folder.0.path().join("out.txt")).unwrap(), b"earlier");
 }
 
 #[test]

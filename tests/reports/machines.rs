@@ -48,7 +48,10 @@ fn a_run_records_its_origin_and_not_its_machines_name() {
 #[test]
 fn a_pass_hides_an_unproven_result_only_from_its_own_card_and_software() {
     let folder = Folder::new();
-    folder.write_run("unproven.json", "a", "unproven");
+    folder.write_changed("unproven.json", |json| {
+        place(json, "a", "litmus/mp", "unproven");
+        json["origin"]["compiler"] = "libigc.so.2".into();
+    });
     folder.write_run("pass.json", "a", "pass");
     folder.run("report pass.json unproven.json --strict").expect(0, "");
     for field in ["machine", "slot", "xesync_version", "kernel_driver", "compiler"] {
@@ -62,6 +65,48 @@ fn a_pass_hides_an_unproven_result_only_from_its_own_card_and_software() {
             both.shows(&["1 pass, 0 unproven", "0 pass, 1 unproven"]);
         }
     }
+}
+
+#[test]
+fn a_pass_hides_an_unproven_result_only_within_one_job() {
+    let folder = Folder::new();
+    for (jobs, date, code) in [
+        ([None, None], "2026-03-02T03:00:00Z", 0),
+        ([None, None], "2026-05-02T02:00:00Z", 1),
+        ([Some("7"), Some("7")], "2026-03-03T02:00:00Z", 0),
+        ([Some("7"), Some("7")], "2026-05-02T02:00:00Z", 1),
+        ([Some("7"), Some("8")], "2026-03-02T03:00:00Z", 1),
+    ] {
+        for (status, job, date) in [("pass", jobs[0], TODAY), ("unproven", jobs[1], date)] {
+            folder.write_changed(status, |json| {
+                place(json, "a", "litmus/mp", status);
+                (json["origin"]["job"], json["origin"]["date"]) = (job.into(), date.into());
+            });
+        }
+        let named = if code == 1 { format!("{date}: unproven") } else { String::new() };
+        let both = folder.run("report pass unproven --strict --format json").expect(code, &named);
+        folder.write("both", both.stdout);
+        folder.run("report both pass --strict").expect(code, "");
+        folder.run("compare pass both").expect(code, "");
+    }
+}
+
+#[test]
+fn a_part_that_never_loaded_the_compiler_belongs_with_one_that_did() {
+    let folder = Folder::new();
+    for (name, test, compiler) in
+        [("a", "a", Some("igc")), ("b", "b", Some("igc")), ("cached", "b", None)]
+    {
+        folder.write_changed(name, |json| {
+            place(json, "a", test, "pass");
+            json["origin"]["compiler"] = compiler.into();
+        });
+    }
+    folder.run("report a b --output old.json").expect(0, "");
+    let new = folder.run("report cached a --format json");
+    assert_eq!(new.json()["origin"]["compiler"], "igc");
+    folder.write("new.json", new.stdout);
+    folder.run("compare old.json new.json").expect(0, "").shows(&["0 changed, 2 unchanged"]);
 }
 
 #[test]
@@ -126,14 +171,18 @@ fn a_stale_shard_does_not_stand_in_for_a_lost_one() {
 }
 
 #[test]
-fn the_shards_of_a_named_job_may_wait_any_time() {
+fn the_shards_of_a_named_job_may_wait_a_week_and_no_longer() {
     let folder = Folder::new();
-    for (index, date) in [(1, TODAY), (2, "2026-03-09T02:00:00Z")] {
+    let write = |index: usize, date: &str| {
         folder.write_part(&format!("{index}.json"), "a", index, |json| {
             (json["origin"]["job"], json["origin"]["date"]) = ("42".into(), date.into());
         });
-    }
+    };
+    write(1, TODAY);
+    write(2, "2026-03-09T02:00:00Z");
     folder.run("report 1.json 2.json").expect(0, "");
+    write(2, "2026-02-22T02:00:00Z");
+    folder.run("report 1.json 2.json").expect(2, "its job is 42 of 2026-02-22T02:00:00Z, not 42");
 }
 
 #[test]

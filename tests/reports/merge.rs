@@ -29,7 +29,27 @@ fn shards_of_format_version_1_are_read_without_loss() {
     let folder = Folder::new();
     folder.write("shards.json", SHARDS);
     let json = folder.run("report shards.json --format json").expect(0, "").json();
-    assert_eq!(json, serde_json::from_str::<Value>(SHARDS).unwrap());
+    let mut expected: Value = serde_json::from_str(SHARDS).unwrap();
+    expected["from_report"] = true.into();
+    assert_eq!(json, expected);
+}
+
+#[test]
+fn a_probe_that_was_stored_as_a_pass_is_a_finding_with_all_its_fields() {
+    let mut results = json!([
+        { "name": "litmus/progress-lane", "summary": "starved", "details": { "outcome": "starves" } },
+        { "name": "barrier/occupancy", "summary": "2 of 2", "details": { "discovered": 2 } },
+        { "name": "litmus/progress-mine", "instances": 5, "observed": 0, "control_observed": 1 },
+    ]);
+    let folder = Folder::new();
+    folder.write_changed("old.json", |json| {
+        json["results"] = results.clone();
+        (0..3).for_each(|index| json["results"][index]["status"] = "pass".into());
+    });
+    let table = folder.run("report old.json --strict").expect(0, "");
+    table.shows(&["progress-lane finding 0.0 s starved", "1 pass, 0 unproven", "2 finding"]);
+    (0..2).for_each(|index| results[index]["finding"] = true.into());
+    assert_holds(&folder.run("report old.json --format json").json()["results"], &results);
 }
 
 /// The figures are compared as text, since a faulty reader would change them here too.
@@ -129,9 +149,8 @@ fn the_documented_fields_are_enough() {
 }
 
 #[test]
-fn a_wrong_file_is_named_with_the_cause_and_leaves_the_output_alone() {
+fn a_wrong_file_is_named_with_the_cause() {
     let folder = Folder::new();
-    folder.write("out.json", FIXTURE);
     let utf16: Vec<u8> = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (contents, cause) in [
         (&b""[..], "it is not complete JSON"),
@@ -145,10 +164,7 @@ fn a_wrong_file_is_named_with_the_cause_and_leaves_the_output_alone() {
         (FIXTURE.replace("\"count\": 3,", "\"count\": -3,").as_bytes(), "litmus/<b>"),
     ] {
         folder.write("bad.json", contents);
-        folder
-            .run("report v1.json bad.json --output out.json")
-            .expect(2, &format!("bad.json: {cause}"));
+        folder.run("report v1.json bad.json").expect(2, &format!("bad.json: {cause}"));
     }
     folder.run("report missing.json").expect(2, "missing.json: cannot read it");
-    folder.run("report out.json").expect(1, "failed");
 }

@@ -103,6 +103,24 @@ fn a_card_that_is_listed_and_gives_no_context_is_not_passed_over() {
 }
 
 #[test]
+fn a_card_that_fails_while_it_is_listed_is_not_passed_over() {
+    let machine = Machine::with(&[]);
+    for (fault, cause) in [
+        ("device-lost@1", "the device was lost"),
+        ("device-lost@3", "the device was lost"),
+        ("device-lost@8", "the device was lost"),
+        ("out-of-memory@1", "out of memory"),
+        ("out-of-memory@5", "out of memory"),
+    ] {
+        for options in ["", " --all-devices"] {
+            let mut command = xesync(&machine, &format!("{CHECK}{options}"));
+            command.envs(xesync_ze_test_driver::environment()).env("ZE_TEST_DRIVER_FAULT", fault);
+            assert_refused(&mut command, cause);
+        }
+    }
+}
+
+#[test]
 fn with_no_device_the_message_says_what_to_install() {
     let machine = Machine::with(&[]);
     for arguments in ["check", "devices"] {

@@ -1,15 +1,15 @@
-//! A command line that was refused. If it was meant as a run, its `--output` must say so, or the
-//! last run's results would stand there for this one's.
+//! A command line that was refused. If it was meant as a run, a report or a comparison, its
+//! `--output` must say so, or the last one's results would stand there for this one's.
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use anyhow::anyhow;
+use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser};
 
 use crate::arguments::Arguments;
-use crate::output::ReportOutput;
-use crate::runs;
+use crate::output::{Output, ReportOutput};
+use crate::{runs, saved};
 
 const RUNS: [&[&str]; 5] =
     [&["check"], &["bench"], &["tune"], &["litmus", "run"], &["litmus", "tune"]];
@@ -24,8 +24,8 @@ pub fn exit(error: &clap::Error) -> ! {
 
 /// If the output cannot be written, the mistake in the arguments is still the one to show.
 fn record(words: &Words, error: &clap::Error) {
-    let is_run = RUNS.iter().any(|run| words.plain.get(..run.len()).is_some_and(|it| it == *run));
-    let (Some(output), true) = (&words.output, is_run && !words.lists) else { return };
+    let is = |command: &[&str]| words.plain.get(..command.len()).is_some_and(|it| it == command);
+    let (Some(output), false) = (&words.output, words.lists) else { return };
     let parse = |format: Option<&OsString>| {
         let line = [OsStr::new("xesync"), OsStr::new("check"), output];
         Arguments::try_parse_from(line.into_iter().chain(format.map(OsString::as_os_str)))
@@ -34,11 +34,23 @@ fn record(words: &Words, error: &clap::Error) {
         return;
     };
     let inputs: Vec<PathBuf> = words.plain.iter().map(PathBuf::from).collect();
-    if let Ok(output) = ReportOutput::for_run(&common, false, &inputs) {
-        let message = error.to_string();
-        let cause = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
-        let _ = runs::run(&common, &output, || Err(anyhow!("{cause}")));
-    }
+    let message = error.to_string();
+    let cause = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    let write = || -> Result<()> {
+        if RUNS.into_iter().any(is) {
+            let output = ReportOutput::for_run(&common, false, &inputs)?;
+            runs::run(&common, &output, || Err(anyhow!("{cause}")))?;
+        } else if is(&["report"]) {
+            // Which words are inputs is only a guess, so they are spared, and nothing is merged.
+            ReportOutput::for_run(&common, false, &inputs)?;
+            let output = ReportOutput::for_report(&common, false, &[])?;
+            saved::record_failed_report(&common, &output, cause)?;
+        } else if is(&["compare"]) {
+            saved::record_failed_comparison(&Output::for_saved(&common, &inputs)?, cause)?;
+        }
+        Ok(())
+    };
+    let _ = write();
 }
 
 /// What can be made out of a command line with a mistake in it, at which clap stops reading.

@@ -257,8 +257,6 @@ impl Change {
         };
         let kind = match (old, now.status) {
             (Some(old), new) if old == new => None,
-            // Version 0.1.0 stored a probe's finding as a pass.
-            (Some(Status::Pass), Status::Finding) => None,
             (_, Status::Fail) => Some(Kind::NewFailure),
             (Some(Status::Fail), Status::Pass | Status::Finding) => Some(Kind::Fixed),
             (Some(_), _) => Some(Kind::Status),

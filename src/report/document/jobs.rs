@@ -1,15 +1,18 @@
-//! Which shards belong together: those of one job, with the same tests, device and software.
+//! Which runs are of one job, and which shards belong together: those of one job, with the same
+//! tests, device and software.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use crate::report::origin::Date;
+use crate::report::origin::{Date, Origin};
 use crate::report::{Part, Report};
 
-/// Shards that name no job are of one job if they began this close together. It leaves time to
-/// wait in a queue, and tells apart jobs that run twice a day.
-const LONGEST_JOB: Duration = Duration::from_secs(8 * 3600);
+/// Runs that name no job are of one job if they began this close together. It leaves time to wait
+/// in a queue, and tells apart jobs that run twice a day.
+const UNNAMED_JOB_HOURS: u64 = 8;
+/// The same for runs that give one name, since a name may be used again.
+const NAMED_JOB_DAYS: u64 = 7;
 
 /// What the shards of one whole have in common. The machine and the device's index are not among
 /// it: a scheduler gives each shard whichever card is free.
@@ -44,11 +47,9 @@ impl Whole {
             .collect();
         if differences.is_empty() {
             differences.push(format!(
-                "its job is {}, not {}; the shards of one job need the same XESYNC_JOB, or with \
-                 none, must begin within {} hours",
-                other.job,
-                self.job,
-                LONGEST_JOB.as_secs() / 3600
+                "its job is {}, not {}; the shards of one job must begin within {UNNAMED_JOB_HOURS} \
+                 hours, or with the same XESYNC_JOB, within {NAMED_JOB_DAYS} days",
+                other.job, self.job
             ));
         }
         differences
@@ -59,6 +60,33 @@ impl Date {
     fn distance(self, other: Date) -> Duration {
         Duration::from_secs(self.seconds_since_1970.abs_diff(other.seconds_since_1970))
     }
+}
+
+/// For each of `origins`, its job's name, or words that stand for one.
+pub(super) fn names(origins: &[&Origin]) -> Vec<String> {
+    let mut order: Vec<usize> = (0..origins.len()).collect();
+    order.sort_by_key(|&position| Reverse(origins[position].date));
+    // For each name, the job that is being gathered: when its last run began, and what it is called.
+    let mut open: HashMap<Option<&str>, (Date, String)> = HashMap::new();
+    let mut names = vec![String::new(); origins.len()];
+    for position in order {
+        let name = origins[position].job.as_deref();
+        let Some(date) = origins[position].date else {
+            names[position] = name.unwrap_or("unknown").to_owned();
+            continue;
+        };
+        let hours = name.map_or(UNNAMED_JOB_HOURS, |_| NAMED_JOB_DAYS * 24);
+        let is_near = |(last, _): &(Date, String)| last.distance(date).as_secs() <= hours * 3600;
+        if !open.get(&name).is_some_and(is_near) {
+            let called = match name {
+                Some(name) if !open.contains_key(&Some(name)) => name.to_owned(),
+                _ => format!("{} of {}", name.unwrap_or("that"), String::from(date)),
+            };
+            open.insert(name, (date, called));
+        }
+        names[position].clone_from(&open[&name].1);
+    }
+    names
 }
 
 /// Sets each shard's [`Part::job`] and [`Part::later_jobs`].
@@ -74,18 +102,10 @@ pub(super) fn assign(runs: &mut [Report]) {
         shards
             .sort_by_key(|&(run, part)| Reverse(runs[run].origin_of(&runs[run].shards[part]).date));
         let mut later_jobs: HashMap<String, usize> = HashMap::new();
-        // When the last shard began, of the unnamed job that is being gathered.
-        let mut last: Option<Date> = None;
-        for (run, part) in shards {
-            let origin = runs[run].origin_of(&runs[run].shards[part]);
-            let job = match (&origin.job, origin.date) {
-                (Some(name), _) => name.clone(),
-                (None, None) => "unknown".to_owned(),
-                (None, Some(date)) => {
-                    let near = last.filter(|last| last.distance(date) <= LONGEST_JOB);
-                    format!("that of {}", String::from(*last.insert(near.unwrap_or(date))))
-                }
-            };
+        let origins =
+            shards.iter().map(|&(run, part)| runs[run].origin_of(&runs[run].shards[part]));
+        let jobs = names(&origins.collect::<Vec<_>>());
+        for ((run, part), job) in shards.into_iter().zip(jobs) {
             let (part, known) = (&mut runs[run].shards[part], later_jobs.len());
             part.later_jobs = *later_jobs.entry(job.clone()).or_insert(known);
             part.job = job;

@@ -1,12 +1,13 @@
 //! Which runs become one, and which of their results stay.
 //!
 //! A merge never makes a run look better than its parts: a pass replaces an unproven result only
-//! if both are from the same card of the same machine.
+//! if both are from the same card of the same machine, in one job.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
+use super::{group_by, jobs};
 use crate::report::origin::Origin;
 use crate::report::{Part, Report, Status, TestResult};
 use crate::{Backend, KernelFormat};
@@ -14,14 +15,14 @@ use crate::{Backend, KernelFormat};
 /// What the merged runs are for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
-    /// Each seed keeps a run of its own, and so does each index of a device.
+    /// Each seed keeps a run of its own, and so does each job and each index of a device.
     Reporting,
-    /// Seeds do not matter, and nor does which card a scheduler gave to which shard.
+    /// Seeds and jobs do not matter, and nor does which card a scheduler gave to which shard.
     Comparing,
 }
 
 /// What any two runs must share to become one.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Setup {
     device: (String, Option<String>, Backend),
     software: (String, KernelFormat, Option<String>),
@@ -31,7 +32,7 @@ struct Setup {
 }
 
 /// Where a run's results were found.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Whereabouts {
     index: usize,
     site: Site,
@@ -41,33 +42,52 @@ struct Whereabouts {
     is_empty: bool,
 }
 
-/// A card, its machine, and the software there that the driver's version does not cover.
-#[derive(PartialEq, Eq, Hash)]
-struct Site([Option<String>; 4]);
+/// A card, its machine, and its kernel driver.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Site([Option<String>; 3]);
 
 type ShardName = (String, usize, usize);
 
 /// `reports`, in their first order, with those that belong together made one.
 pub(super) fn merge(reports: Vec<Report>, purpose: Purpose) -> Vec<Report> {
     let mut runs = join_shards(merge_repeats(reports, purpose), purpose);
-    runs.iter_mut().for_each(Report::drop_repeats);
+    runs.iter_mut().for_each(|run| run.drop_repeats(Status::Unproven));
     runs
 }
 
 /// Merges the runs of each card.
 fn merge_repeats(reports: Vec<Report>, purpose: Purpose) -> Vec<Report> {
     let mut runs: Vec<Report> = Vec::new();
-    let mut positions: HashMap<(Setup, Whereabouts), usize> = HashMap::new();
-    for report in reports {
-        match positions.entry((report.setup(purpose), report.whereabouts())) {
-            Entry::Occupied(known) => runs[*known.get()].absorb(report),
-            Entry::Vacant(place) => {
-                place.insert(runs.len());
-                runs.push(report);
-            }
+    for (_, repeats) in group_by(reports, |it| (it.setup(purpose), it.whereabouts())) {
+        let jobs = jobs::names(&repeats.iter().map(|it| &it.origin).collect::<Vec<_>>());
+        // Files that do not name their machine may be from two.
+        let winner = repeats[0].origin.machine.as_ref().map_or(Status::Unproven, |_| Status::Pass);
+        let by_job = group_by(jobs.into_iter().zip(repeats), |(job, _)| job.clone()).into_iter();
+        let merged =
+            by_job.flat_map(|(_, it)| unite(it.into_iter().map(|it| it.1).collect(), winner));
+        match purpose {
+            Purpose::Reporting => runs.extend(merged),
+            Purpose::Comparing => runs.extend(unite(merged.collect(), Status::Unproven)),
         }
     }
     runs
+}
+
+/// Makes one run for each compiler. A driver that finds all its kernels in its cache never loads
+/// the compiler, so an unknown one matches the first that is known.
+fn unite(mut reports: Vec<Report>, winner: Status) -> Vec<Report> {
+    let known = reports.iter().find_map(|it| it.origin.compiler.clone());
+    for report in reports.iter_mut().filter(|it| it.origin.compiler.is_none()) {
+        report.origin.compiler.clone_from(&known);
+    }
+    let groups = group_by(reports, |it| it.origin.compiler.clone()).into_iter();
+    let runs = groups.map(|(_, mut alike)| {
+        let mut run = alike.remove(0);
+        alike.into_iter().for_each(|later| run.absorb(later));
+        run.drop_repeats(winner);
+        run
+    });
+    runs.collect()
 }
 
 /// Joins shards from different cards and machines, where they have no shard or test in common.
@@ -109,7 +129,7 @@ fn join_shards(reports: Vec<Report>, purpose: Purpose) -> Vec<Report> {
 
 impl Origin {
     fn site(&self) -> Site {
-        Site([&self.machine, &self.slot, &self.kernel_driver, &self.compiler].map(Option::clone))
+        Site([&self.machine, &self.slot, &self.kernel_driver].map(Option::clone))
     }
 }
 
@@ -157,13 +177,12 @@ impl Report {
         self.all_shards_idle |= later.all_shards_idle;
     }
 
-    /// Of two results with one name, the more telling stays, or else the later.
-    fn drop_repeats(&mut self) {
-        // Files that do not name their machine may be from two.
-        let is_one_machine = self.origin.machine.is_some();
+    /// Of two results with one name, the more telling stays, or else the later. `winner` says which
+    /// that is of a pass and an unproven result.
+    fn drop_repeats(&mut self, winner: Status) {
         let weight = |result: &TestResult| match result.status {
             Status::Skipped => 0,
-            Status::Unproven if is_one_machine => 1,
+            Status::Unproven if winner == Status::Pass => 1,
             Status::Pass | Status::Finding => 2,
             Status::Unproven => 3,
             Status::Fail => 4,

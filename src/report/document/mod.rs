@@ -47,7 +47,8 @@ impl Document {
     }
 
     /// A name for each run. CI servers follow a test from build to build by its names, so the
-    /// driver, the seed and the machine are in one only where they may be needed to tell runs apart.
+    /// driver, the seed, the machine and the date are in one only where they may be needed to tell
+    /// runs apart.
     pub fn run_names(&self) -> Vec<String> {
         let details: [fn(&Report) -> Option<String>; 2] = [
             |run| Some(format!(", driver {}, seed {}", run.device.driver_version, run.seed)),
@@ -58,6 +59,15 @@ impl Document {
             let namesakes = group_by(0..names.len(), |&position| names[position].clone());
             for position in namesakes.into_iter().filter(|it| it.1.len() > 1).flat_map(|it| it.1) {
                 names[position].extend(detail(&self.runs[position]));
+            }
+        }
+        let date = |position: usize| self.runs[position].origin.date;
+        for (_, namesakes) in group_by(0..names.len(), |&position| names[position].clone()) {
+            if namesakes.iter().any(|&position| date(position) != date(namesakes[0])) {
+                for position in namesakes {
+                    names[position]
+                        .extend(date(position).map(|it| format!(", {}", String::from(it))));
+                }
             }
         }
         names

@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Document, Shard, printable};
-use crate::report::{FORMAT_VERSION, LitmusCounts, Report};
+use crate::report::{FORMAT_VERSION, LitmusCounts, Report, Status, TestResult};
 use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 128 << 20;
@@ -97,9 +97,21 @@ fn parse(text: &str) -> Result<Vec<Report>, String> {
         Some(_) => serde_json::from_str(text).map(|it: Several| it.runs),
         None => serde_json::from_str(text).map(|run| vec![run]),
     };
-    let runs = runs.map_err(|error| error.to_string())?;
+    let mut runs = runs.map_err(|error| error.to_string())?;
     runs.iter().zip(sources).try_for_each(|(run, source)| check_run(run, source))?;
+    runs.iter_mut().flat_map(|run| &mut run.results).for_each(migrate_probe);
     Ok(runs)
+}
+
+/// Version 0.1.0 stored a probe's finding as a pass, even if the probe starved.
+fn migrate_probe(result: &mut TestResult) {
+    let is_probe =
+        result.name.starts_with("litmus/progress-") || result.name == "barrier/occupancy";
+    // A user's litmus test may have such a name too.
+    if is_probe && result.litmus.is_none() && result.status == Status::Pass {
+        result.status = Status::Finding;
+        result.reason = result.reason.take().or_else(|| result.summary.clone());
+    }
 }
 
 /// Empty if `json` is no object.

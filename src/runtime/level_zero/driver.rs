@@ -49,14 +49,22 @@ pub(in crate::runtime) fn survey() -> hal::Survey {
             Err(error) => failures.push(error),
         }
     }
-    if survey.devices.is_empty() {
+    if survey.devices.is_empty() && failures.iter().all(means_no_gpu) {
         let cause = failures.first().map(|error| format!(" ({error})")).unwrap_or_default();
         survey.problems.push(format!("Level Zero has no GPU{cause}; {NO_DRIVER}"));
     } else {
         let skipped = |error: &Error| format!("a Level Zero device was left out: {error}");
         survey.problems.extend(failures.iter().map(skipped));
+        survey.left_out_intel_gpu = !failures.iter().all(means_no_gpu);
     }
     survey
+}
+
+/// Whether this is how start-up fails on a machine with no driver, or with no GPU for its driver.
+fn means_no_gpu(error: &Error) -> bool {
+    // Intel's driver gives the second for a GPU node that it may not open, whoever made that GPU.
+    let codes = ["ZE_RESULT_ERROR_UNINITIALIZED", "ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS"];
+    matches!(error, Error::Driver { call: "zeInit" | "zeDriverGet", code } if codes.contains(&code.as_str()))
 }
 
 /// Every driver's devices, and an error for each driver or device that could not be described.

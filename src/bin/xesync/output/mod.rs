@@ -40,13 +40,18 @@ impl Output {
     /// The same, for a command whose `inputs` are saved results.
     pub fn for_saved(common: &Common, inputs: &[PathBuf]) -> Result<Output> {
         let output = Output::open(common, inputs)?;
-        output.target.check_results(common, inputs, None)?;
+        output.target.check_results(common, inputs, false)?;
         Ok(output)
     }
 
     /// Writes what `render` makes of the results.
     pub fn write(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
         self.target.write(&render(self.format)?, || render(Format::Table))
+    }
+
+    /// See [`ReportOutput::write_interim`].
+    pub fn write_interim(&self, render: impl FnOnce(Format) -> Result<String>) -> Result<()> {
+        self.target.write_interim(|| render(self.format))
     }
 }
 
@@ -58,26 +63,29 @@ pub struct ReportOutput {
     pub strict: bool,
     /// Whether a table begins with each litmus test's final states.
     pub histograms: bool,
+    /// Whether the results come from other files, so that a later report may replace them.
+    from_report: bool,
 }
 
 impl ReportOutput {
     /// For a command that runs tests, and reads the files `inputs`.
     pub fn for_run(common: &Common, strict: bool, inputs: &[PathBuf]) -> Result<ReportOutput> {
         let target = Target::open(common, inputs)?;
-        Ok(ReportOutput { format: common.format(), target, strict, histograms: false })
+        Ok(ReportOutput {
+            format: common.format(),
+            target,
+            strict,
+            histograms: false,
+            from_report: false,
+        })
     }
 
-    /// For a command that has `merged` the saved results in `inputs`.
-    pub fn for_saved(
-        common: &Common,
-        strict: bool,
-        inputs: &[PathBuf],
-        merged: &Document,
-    ) -> Result<ReportOutput> {
+    /// For `report` on the saved results in `inputs`. With none, it has nothing to merge.
+    pub fn for_report(common: &Common, strict: bool, inputs: &[PathBuf]) -> Result<ReportOutput> {
         let output = ReportOutput::for_run(common, strict, inputs)?;
-        let merged = (output.format == ReportFormat::Json).then_some(merged);
-        output.target.check_results(common, inputs, merged)?;
-        Ok(output)
+        let is_merge = output.format == ReportFormat::Json && !inputs.is_empty();
+        output.target.check_results(common, inputs, is_merge)?;
+        Ok(ReportOutput { from_report: true, ..output })
     }
 
     /// Writes the final results.
@@ -88,12 +96,7 @@ impl ReportOutput {
     /// Writes results that later ones will replace. Only a file takes them: a log or a pipe would
     /// keep them for good.
     pub fn write_interim(&self, document: impl FnOnce() -> Document) -> Result<()> {
-        match &self.target.0 {
-            Some(destination) if destination.file().is_some() => {
-                destination.write(self.render(&document())?.as_bytes())
-            }
-            _ => Ok(()),
-        }
+        self.target.write_interim(|| self.render(&document()))
     }
 
     /// Removes the file, or else empties it. A full disk allows the first, and a folder that cannot
@@ -107,11 +110,19 @@ impl ReportOutput {
     fn render(&self, document: &Document) -> Result<String> {
         Ok(match self.format {
             ReportFormat::Table => document.to_table(self.histograms),
-            ReportFormat::Json => json(document)?,
+            ReportFormat::Json => json(&Marked { document, from_report: self.from_report })?,
             ReportFormat::Junit => document.to_junit(self.strict)?,
             ReportFormat::Html => document.to_html()?,
         })
     }
+}
+
+#[derive(serde::Serialize)]
+struct Marked<'a> {
+    #[serde(flatten)]
+    document: &'a Document,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    from_report: bool,
 }
 
 /// What `--output` names, or else standard output.
@@ -137,14 +148,18 @@ impl Target {
         trial.map(drop).map_err(io::Error::from).context(format!("cannot write {}", file.display()))
     }
 
-    fn check_results(
-        &self,
-        common: &Common,
-        inputs: &[PathBuf],
-        merged: Option<&Document>,
-    ) -> Result<()> {
+    fn check_results(&self, common: &Common, inputs: &[PathBuf], is_merge: bool) -> Result<()> {
         match (&common.output, self.file()) {
-            (Some(path), Some(_)) => protected::check_results(path, inputs, merged),
+            (Some(path), Some(_)) => protected::check_results(path, inputs, is_merge),
+            _ => Ok(()),
+        }
+    }
+
+    fn write_interim(&self, text: impl FnOnce() -> Result<String>) -> Result<()> {
+        match &self.0 {
+            Some(destination) if destination.file().is_some() => {
+                destination.write(text()?.as_bytes())
+            }
             _ => Ok(()),
         }
     }

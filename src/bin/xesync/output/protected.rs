@@ -5,14 +5,13 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use xesync::report::document::Document;
-use xesync::{LitmusTest, files};
+use xesync::files;
 
 /// A file of tuning is far shorter than this.
 const MOST_TUNING_BYTES: u64 = 1 << 20;
@@ -47,13 +46,22 @@ pub fn has_litmus_ending(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("litmus"))
 }
 
-/// One with a mistake in it still has its header.
+/// One with a mistake in it still begins with its header or with a comment, as no output does.
 fn is_litmus_test(path: &Path) -> bool {
     let mut start = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
-    let start = String::from_utf8_lossy(&start);
-    start.trim_start_matches('\u{feff}').split_whitespace().next() == Some("OPENCL")
-        || LitmusTest::read(path).is_ok()
+    let _ = open_text(path).map(|text| text.take(64).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start).replace('\0', "");
+    ["(*", "/*", "//"].iter().any(|comment| start.starts_with(comment))
+        || start.split_whitespace().next().is_some_and(|it| it.eq_ignore_ascii_case("OPENCL"))
+}
+
+/// The file from its first visible ASCII character, which is after any byte-order mark.
+fn open_text(path: &Path) -> Option<impl BufRead> {
+    let mut text = BufReader::new(File::open(path).ok()?);
+    while !text.fill_buf().ok()?.first()?.is_ascii_graphic() {
+        text.consume(1);
+    }
+    Some(text)
 }
 
 fn is_tuning(path: &Path) -> bool {
@@ -69,48 +77,41 @@ fn is_tuning(path: &Path) -> bool {
     })
 }
 
-/// Fails if `output` holds saved results, which a command that only shows `inputs` would lose.
-/// `merged` is what it is to hold, if that is saved results again.
-pub fn check_results(output: &Path, inputs: &[PathBuf], merged: Option<&Document>) -> Result<()> {
-    if merged.is_some() && !may_be_first_of_pattern(output, inputs) {
-        return Ok(());
-    }
-    let Ok(saved) = Document::read(&[output]) else { return Ok(()) };
-    match merged {
-        None => refuse(output, "it holds saved results"),
-        Some(merged) if is_earlier_merge(&saved, merged, inputs) => Ok(()),
-        Some(_) => bail!(
+/// Fails if `output` holds results that may be the only copy, and a command that reads the saved
+/// results in `inputs` would lose them. Only a merge, which is saved results again, may replace them.
+pub fn check_results(output: &Path, inputs: &[PathBuf], is_merge: bool) -> Result<()> {
+    if is_merge && !may_be_first_of_pattern(output, inputs) || !holds_original_results(output) {
+        Ok(())
+    } else if is_merge {
+        bail!(
             "will not write {}: it holds saved results, and may be the first of the files that a \
              pattern stood for; to replace it, put --output after the inputs",
             output.display()
-        ),
+        )
+    } else {
+        refuse(output, "it holds saved results")
     }
 }
 
-/// Whether the command line is what a shell makes of `--output *.json`.
+/// Whether an input follows `output`, as when a shell expands `--output *.json`.
 fn may_be_first_of_pattern(output: &Path, inputs: &[PathBuf]) -> bool {
-    let Some(next) = inputs.first() else { return false };
     let words: Vec<OsString> = std::env::args_os().collect();
-    let expansion = ["--output".as_ref(), output.as_os_str(), next.as_os_str()];
-    // A shell sorts by bytes, or as a dictionary does.
-    let letters = |path: &Path| {
-        path.to_string_lossy().to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
-    };
-    words.windows(3).any(|words| words == expansion)
-        && output.extension() == next.extension()
-        && (output.as_os_str() < next.as_os_str() || letters(output) < letters(next))
+    words.windows(3).any(|it| {
+        it[0] == "--output" && it[1] == output && inputs.iter().any(|input| it[2] == *input)
+    })
 }
 
-/// Whether `saved` is what the same command made before, and so not one more of its `inputs`.
-fn is_earlier_merge(saved: &Document, merged: &Document, inputs: &[PathBuf]) -> bool {
-    fn names(document: &Document) -> Vec<&str> {
-        let results = document.runs().iter().flat_map(|run| &run.results);
-        let mut names: Vec<&str> = results.map(|result| result.name.as_str()).collect();
-        names.sort_unstable();
-        names
+/// Whether it holds results that `report` did not write. JSON that cannot be read may be those too.
+fn holds_original_results(path: &Path) -> bool {
+    #[derive(Deserialize)]
+    struct Saved {
+        device: Option<IgnoredAny>,
+        runs: Option<IgnoredAny>,
+        #[serde(default)]
+        from_report: bool,
     }
-    let has_fewer = |input: &PathBuf| {
-        input.is_file() && Document::read(&[input]).is_ok_and(|it| names(&it) != names(saved))
-    };
-    saved.runs() == merged.runs() || names(saved) == names(merged) && inputs.iter().all(has_fewer)
+    let Some(mut text) = open_text(path) else { return false };
+    text.fill_buf().is_ok_and(|start| start.starts_with(b"{"))
+        && serde_json::from_reader(text)
+            .map_or(true, |it: Saved| !it.from_report && it.device.or(it.runs).is_some())
 }
