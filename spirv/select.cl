@@ -77,7 +77,8 @@ compact(global const ELEMENT *input, ulong input_first, global const uchar *flag
     if (xesync_sub_group() == 0) {
         const xesync_board board = {board_words, epoch, patience};
         const kept_status own = {in_tile, XESYNC_TILE_AGGREGATE};
-        const ulong prefix = kept_look_back(board, flags, tile, 0, own);
+        ulong prefix;
+        kept_look_back(board, flags, tile, 0, own, true, &prefix);
         if (xesync_lane() == 0) {
             tile_prefix = prefix;
             if (count - first <= TILE)

@@ -140,7 +140,7 @@ fn scan(code: &mut Audit) {
 
     let hand_over = &tallies - &in_look_back;
     let output = &writes & &code.after(&hand_over, &[]);
-    code.unfenced("to the output", &entry, &output);
+    code.unfenced("to the usual output", &entry, &(&(&writes - &output) - &rewrites));
     acts_for_group(code, &reads, &hand_over, &output);
     let acquired = [Acquire, GroupFence, Barrier];
     code.always("from the hand-over to the output", &hand_over, &acquired, &output);

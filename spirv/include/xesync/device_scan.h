@@ -111,29 +111,41 @@ XESYNC_INLINE XESYNC_SCAN(record)
     return XESYNC_SCAN(record_of)(board, index, tiles);
 }
 
-// One sub-group scans a whole tile, and returns its aggregate. It takes the same steps as the
-// tile's own group, so that it rounds alike. If it `writes`, it also replaces the input with the
-// output.
+// Scans one slice of a tile a row at a time, and returns its aggregate. It takes the same steps as
+// the kernel does in registers, so that it rounds alike. If it `writes`, it also finishes the rows,
+// after the tile's `prefix` and its `earlier` slices, and stores them in the tile's `output`.
+XESYNC_INLINE XESYNC_SCAN(status)
+    XESYNC_SCAN(scan_again)(XESYNC_SCAN(source) source, uint index, uint slice, bool writes,
+                            XESYNC_SCAN_TYPE prefix, XESYNC_SCAN(status) earlier,
+                            global XESYNC_SCAN_TYPE *output) {
+    const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
+    XESYNC_SCAN(status) part = XESYNC_SCAN(nothing)();
+#pragma unroll 1
+    for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
+        const uint first = XESYNC_SCAN(position)(slice, row);
+        XESYNC_SCAN(vector) vector = XESYNC_SCAN(load_part)(tile.input, first, tile.count);
+        const uint heads = XESYNC_SCAN(load_heads)(tile, first);
+        const uint headless = XESYNC_SCAN(scan_row)(tile, &vector, heads, &part);
+        if (writes) {
+            XESYNC_SCAN(finish_row)(prefix, earlier, &vector, headless);
+            XESYNC_SCAN(show_initial)(source, index, first, &vector);
+            XESYNC_SCAN(store_part)(output, first, tile.count, vector);
+        }
+    }
+    return part;
+}
+
+// One sub-group scans a whole tile, and returns its aggregate. If it `writes`, it also replaces the
+// input with the output.
 XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(scan_alone)(XESYNC_SCAN(source) source, uint index,
                                                           bool writes, XESYNC_SCAN_TYPE prefix) {
-    const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
+    global XESYNC_SCAN_TYPE *output =
+        (global XESYNC_SCAN_TYPE *)XESYNC_SCAN(cut)(source, index).input;
     XESYNC_SCAN(status) whole = XESYNC_SCAN(nothing)();
 #pragma unroll 1
     for (uint slice = 0; slice < XESYNC_SCAN_SLICES; ++slice) {
-        XESYNC_SCAN(status) part = XESYNC_SCAN(nothing)();
-#pragma unroll 1
-        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
-            const uint first = XESYNC_SCAN(position)(slice, row);
-            XESYNC_SCAN(vector) vector = XESYNC_SCAN(load_part)(tile.input, first, tile.count);
-            const uint heads = XESYNC_SCAN(load_heads)(tile, first);
-            const uint headless = XESYNC_SCAN(scan_row)(tile, &vector, heads, &part);
-            if (writes) {
-                XESYNC_SCAN(finish_row)(prefix, whole, &vector, headless);
-                XESYNC_SCAN(show_initial)(source, index, first, &vector);
-                XESYNC_SCAN(store_part)
-                ((global XESYNC_SCAN_TYPE *)tile.input, first, tile.count, vector);
-            }
-        }
+        const XESYNC_SCAN(status) part =
+            XESYNC_SCAN(scan_again)(source, index, slice, writes, prefix, whole, output);
         whole = XESYNC_SCAN(join)(whole, part);
     }
     return whole;
@@ -192,6 +204,17 @@ XESYNC_INLINE void XESYNC_SCAN(store_slice)(global XESYNC_SCAN_TYPE *output, uin
     }
 }
 
+// The last tile's first work-item writes the total, if that is wanted.
+XESYNC_INLINE void XESYNC_SCAN(store_total)(XESYNC_SCAN(source) source, uint index,
+                                            XESYNC_SCAN_TYPE prefix, XESYNC_SCAN(status) whole,
+                                            global XESYNC_SCAN_TYPE *total) {
+    const ulong left = source.count - (ulong)index * XESYNC_SCAN_TILE;
+    if (source.mode & XESYNC_SCAN_MODE_TOTAL && left <= XESYNC_SCAN_TILE && get_local_id(0) == 0) {
+        const XESYNC_SCAN(status) earlier = {prefix, XESYNC_TILE_PREFIX};
+        *total = source.count == 0 ? source.initial : XESYNC_SCAN(join)(earlier, whole).value;
+    }
+}
+
 // One group scans one tile. A launch may cover only the tiles from `first_tile` on.
 kernel XESYNC_SCAN_ATTRIBUTES void
 XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
@@ -202,6 +225,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     local XESYNC_SCAN(status) slices[XESYNC_MAX_SUB_GROUPS];
     local XESYNC_SCAN_TYPE tile_prefix;
     local uint ticket;
+    local uint is_stalled;
     local uint signatures;
     local uint is_last_reader;
 
@@ -247,39 +271,53 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
         signatures =
             has_claim ? XESYNC_SCAN(close)(XESYNC_SCAN(record_in)(board, source, index), whole) : 0;
     }
+    const XESYNC_SCAN_TYPE start = XESYNC_SCAN(start)(source);
+    XESYNC_SCAN_TYPE prefix;
     if (xesync_sub_group() == 0) {
-        const XESYNC_SCAN(status) prefix = {
-            XESYNC_SCAN(look_back)(board, source, index, XESYNC_SCAN(start)(source), whole),
-            XESYNC_TILE_PREFIX};
+        const bool is_found =
+            XESYNC_SCAN(look_back)(board, source, index, start, whole, false, &prefix);
         if (xesync_lane() == 0) {
-            tile_prefix = prefix.value;
-            if (mode & XESYNC_SCAN_MODE_TOTAL && left <= XESYNC_SCAN_TILE)
-                total[total_first] = count == 0 ? initial : XESYNC_SCAN(join)(prefix, whole).value;
+            tile_prefix = prefix;
+            is_stalled = !is_found;
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (signatures != 0) {
-        // These two put every work-item's input before the hand-over, and its output after.
-        barrier(CLK_GLOBAL_MEM_FENCE);
-        if (get_local_id(0) == 0) {
-            is_last_reader = XESYNC_SCAN(hand_over)(XESYNC_SCAN(record_in)(board, source, index),
-                                                    signatures, tile_prefix);
+    output += output_first + (ulong)index * XESYNC_SCAN_TILE;
+    if (!is_stalled && signatures == 0) {
+        prefix = tile_prefix;
+#pragma unroll
+        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
+            const uint in_row = sub_sat(headless, row * XESYNC_VECTOR_LENGTH);
+            XESYNC_SCAN(finish_row)(prefix, slices_before, &rows[row], in_row);
         }
-        barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-        if (!is_last_reader)
-            return;
+        XESYNC_SCAN(show_initial)(source, index, get_local_id(0), &rows[0]);
+        XESYNC_SCAN(store_slice)(output, tile.count, rows);
+        XESYNC_SCAN(store_total)(source, index, prefix, whole, total + total_first);
+        return;
     }
 
-    const XESYNC_SCAN_TYPE prefix = tile_prefix;
-#pragma unroll
-    for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
-        XESYNC_SCAN(finish_row)
-        (prefix, slices_before, &rows[row], sub_sat(headless, row * XESYNC_VECTOR_LENGTH));
+    // The rest is rare. It gives up the scanned rows and reads the input again, so that the
+    // registers which it needs do not come on top of theirs.
+    if (xesync_sub_group() == 0 && is_stalled) {
+        const xesync_board impatient = {board_words, epoch, 0};
+        XESYNC_SCAN(look_back)(impatient, source, index, start, whole, true, &prefix);
+        if (xesync_lane() == 0)
+            tile_prefix = prefix;
     }
-    XESYNC_SCAN(show_initial)(source, index, get_local_id(0), &rows[0]);
-    output += output_first + (ulong)index * XESYNC_SCAN_TILE;
-    XESYNC_SCAN(store_slice)(output, tile.count, rows);
+    // This barrier and the next put every work-item's input before the hand-over, and its output
+    // after.
+    barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+    prefix = tile_prefix;
+    if (get_local_id(0) == 0) {
+        const XESYNC_SCAN(record) record = XESYNC_SCAN(record_in)(board, source, index);
+        is_last_reader = signatures == 0 || XESYNC_SCAN(hand_over)(record, signatures, prefix);
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+    if (!is_last_reader)
+        return;
+    XESYNC_SCAN(scan_again)(source, index, xesync_sub_group(), true, prefix, slices_before, output);
+    XESYNC_SCAN(store_total)(source, index, prefix, whole, total + total_first);
 }
 
 #ifndef XESYNC_SCAN_BUILT_IN

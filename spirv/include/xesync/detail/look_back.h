@@ -101,27 +101,28 @@ XESYNC_INLINE uint XESYNC_SCAN(first_lane_needed)(XESYNC_SCAN(status) status) {
     return xesync_highest_lane(xesync_ballot(status.state == XESYNC_TILE_PREFIX) | 1);
 }
 
-// The statuses of a row of tiles from `start` on, one for each lane, with no gap that matters.
-// `status` is what is known of them so far.
-XESYNC_INLINE XESYNC_SCAN(status)
-    XESYNC_SCAN(complete_row)(xesync_board board, XESYNC_LOOK_BACK_SOURCE source, int start,
-                              XESYNC_SCAN_TYPE initial, XESYNC_SCAN(status) status,
-                              uint *patience) {
+// Polls the statuses of a row of tiles from `start` on, one for each lane, until no gap matters.
+// Once `patience` is used up it recounts the missing tiles, or returns false if it may not.
+XESYNC_INLINE bool XESYNC_SCAN(complete_row)(xesync_board board, XESYNC_LOOK_BACK_SOURCE source,
+                                             int start, XESYNC_SCAN_TYPE initial, bool may_recount,
+                                             XESYNC_SCAN(status) * status, uint *patience) {
     for (uint polls = 0;; ++polls) {
-        const uint empty = xesync_ballot(status.state == XESYNC_TILE_EMPTY);
-        if (empty >> XESYNC_SCAN(first_lane_needed)(status) == 0) {
+        const uint empty = xesync_ballot(status->state == XESYNC_TILE_EMPTY);
+        if (empty >> XESYNC_SCAN(first_lane_needed)(*status) == 0) {
             *patience = sub_sat(*patience, polls);
-            return status;
+            return true;
         }
         if (polls > *patience) {
+            if (!may_recount)
+                return false;
             const uint lane = xesync_highest_lane(empty);
             const XESYNC_SCAN(status) found = XESYNC_SCAN(recount)(board, source, start + lane);
             if (xesync_lane() == lane)
-                status = found;
+                *status = found;
         }
         const XESYNC_SCAN(status) fresh = XESYNC_SCAN(peek)(board, start + xesync_lane(), initial);
         if (fresh.state != XESYNC_TILE_EMPTY)
-            status = fresh;
+            *status = fresh;
     }
 }
 
@@ -146,10 +147,16 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(add_row)(XESYNC_SCAN_TYPE prefix,
     return sum;
 }
 
-// `initial` and all tiles before `tile`, combined.
-XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(prefix_of)(xesync_board board,
-                                                      XESYNC_LOOK_BACK_SOURCE source, uint tile,
-                                                      XESYNC_SCAN_TYPE initial) {
+// Posts `own`, and finds `prefix`: `initial` and all tiles before `tile`, combined. `own` is a
+// prefix already if a segment begins in the tile. One whole sub-group calls this.
+//
+// It returns false if a tile is stalled and it may not recount that. It can then be called again.
+XESYNC_INLINE bool XESYNC_SCAN(look_back)(xesync_board board, XESYNC_LOOK_BACK_SOURCE source,
+                                          uint tile, XESYNC_SCAN_TYPE initial,
+                                          XESYNC_SCAN(status) own, bool may_recount,
+                                          XESYNC_SCAN_TYPE *prefix) {
+    XESYNC_SCAN(post)(board, tile, own.value, own.state);
+
     // Go back to the nearest row that has a prefix, without waiting for any tile.
     XESYNC_SCAN(status) row;
     int start = tile;
@@ -159,27 +166,18 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(prefix_of)(xesync_board board,
     } while (xesync_ballot(row.state == XESYNC_TILE_PREFIX) == 0);
 
     // Add up the rows on the way forward again.
-    XESYNC_SCAN_TYPE prefix = initial;
+    *prefix = initial;
     uint patience = board.patience;
     for (; start < (int)tile; start += XESYNC_SUB_GROUP_SIZE) {
-        row = XESYNC_SCAN(complete_row)(board, source, start, initial, row, &patience);
-        prefix = XESYNC_SCAN(add_row)(prefix, row);
+        if (!XESYNC_SCAN(complete_row)(board, source, start, initial, may_recount, &row, &patience))
+            return false;
+        *prefix = XESYNC_SCAN(add_row)(*prefix, row);
         row.state = XESYNC_TILE_EMPTY;
     }
-    return prefix;
-}
 
-// Posts `own`, and returns the prefix before `tile`. One whole sub-group calls this. `own` is a
-// prefix already if a segment begins in the tile.
-XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(look_back)(xesync_board board,
-                                                      XESYNC_LOOK_BACK_SOURCE source, uint tile,
-                                                      XESYNC_SCAN_TYPE initial,
-                                                      XESYNC_SCAN(status) own) {
-    XESYNC_SCAN(post)(board, tile, own.value, own.state);
-    const XESYNC_SCAN_TYPE prefix = XESYNC_SCAN(prefix_of)(board, source, tile, initial);
     if (own.state != XESYNC_TILE_PREFIX) {
-        const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(combine)(prefix, own.value);
+        const XESYNC_SCAN_TYPE inclusive = XESYNC_SCAN(combine)(*prefix, own.value);
         XESYNC_SCAN(post)(board, tile, inclusive, XESYNC_TILE_PREFIX);
     }
-    return prefix;
+    return true;
 }
