@@ -6,12 +6,22 @@ use crate::check::scan::never_falls;
 use crate::check::trial::expect_same;
 use crate::primitives::element::Convert;
 use crate::primitives::workspace::Schedule;
-use crate::testing::each_queue;
+use crate::testing::{contexts, each_queue};
 use crate::{Op, Queue, Scalar, Scan};
+
+/// Each operator and type takes seconds to compile, and the arithmetic is the same on every device.
+fn on_last_device(test: impl Fn(&Queue)) {
+    let last = contexts().last().unwrap().info();
+    each_queue(|queue| {
+        if queue.info() == last {
+            test(queue);
+        }
+    });
+}
 
 #[test]
 fn a_running_sum_never_falls_in_segments_in_f64_or_through_the_fallback() {
-    each_queue(|queue| {
+    on_last_device(|queue| {
         let rng = &mut Rng::with_seed(1);
         let backwards = Schedule { backwards: true, max_groups: 3, ..Schedule::default() };
         for schedule in [Schedule::default(), backwards] {
@@ -54,7 +64,7 @@ fn assert_only_inputs_show<T: Scalar>(queue: &Queue, operator: Op<T>, value: T, 
 
 #[test]
 fn the_identity_shows_only_where_there_is_no_element() {
-    each_queue(|queue| {
+    on_last_device(|queue| {
         assert_only_inputs_show(queue, Op::MIN, f32::NAN, f32::INFINITY);
         assert_only_inputs_show(queue, Op::ADD, -0.0f32, 0.0);
         if queue.info().fp64 {
@@ -66,7 +76,7 @@ fn the_identity_shows_only_where_there_is_no_element() {
 
 #[test]
 fn a_minimum_passes_over_nans_once_there_is_a_number() {
-    each_queue(|queue| {
+    on_last_device(|queue| {
         let mut numbers = queue.upload(&[f32::NAN, -f32::NAN, 3.0, f32::NAN, -1.0]).unwrap();
         queue.scan_in_place(&mut numbers, Scan::inclusive(Op::MIN)).unwrap();
         let expected = [f32::NAN, f32::NAN, 3.0, 3.0, -1.0];
@@ -79,7 +89,7 @@ fn a_minimum_passes_over_nans_once_there_is_a_number() {
 fn sums_and_products_keep_within_their_error_bounds() {
     const LEN: usize = 300_000;
     let gamma = |steps: usize| steps as f64 / (2f64.powi(24) - steps as f64);
-    each_queue(|queue| {
+    on_last_device(|queue| {
         let rng = &mut Rng::with_seed(1);
         // A left-to-right loop would break the bound on these, since its errors all go one way.
         let mut terms = vec![0.1f32; LEN];

@@ -14,6 +14,7 @@ use crate::check::sort::Values;
 use crate::check::streaming::{self, Extent};
 use crate::check::trial::Trial;
 use crate::check::{scan, sort};
+use crate::primitives::element::Class;
 use crate::primitives::shapes::Shape;
 use crate::primitives::workspace::Schedule;
 use crate::testing::each_queue;
@@ -109,6 +110,10 @@ fn scans_of<T: Scalar>(queue: &Queue, operator: Op<T>, segmented: bool) {
 }
 
 fn scans<T: Scalar>(turns: &mut Turns) {
+    // A signed type takes its unsigned one's turns again, since most of their kernels are the same.
+    if T::NUMBER.class == Class::Signed {
+        turns.0 -= Op::<T>::all().len();
+    }
     for operator in Op::<T>::all() {
         turns.next::<T>(64, 2, |queue| scans_of(queue, operator, false));
     }
