@@ -88,11 +88,13 @@ expect_no_stale_residency() {
 try_card() {
     card=$1 ocloc_device=$2
     local tests=intel_driver short skipped=(--skip leak_a_buffer --skip lend_a_device_first)
-    [[ $card == "${fenced_card-}" ]] || skipped+=(--skip writes_to_the_host_are_fenced)
+    skipped+=(--skip writes_to_the_host_are_fenced)
     for back_end in level_zero opencl; do
         printf -- '-- as %s, through %s (%d s)\n' "$card" "$back_end" "$SECONDS"
         files=$work/$card-$back_end
         mkdir -p "$files"/{cache,dumps} "$work/config"
+        # It counts the fences in all of the process's command buffers, so it runs in one of its own.
+        [[ $card != "${fenced_card-}" ]] || unit_tests $tests::writes_to_the_host_are_fenced
         if [[ $back_end == level_zero ]]; then
             unit_tests $tests "${skipped[@]}"
             expect_no_leak
