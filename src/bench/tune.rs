@@ -146,7 +146,7 @@ fn challenge(
     Ok(Found { shape: saved, gain: 1.0, ..found })
 }
 
-/// Tries the `default`, and then changes one thing at a time. It keeps each change that helps,
+/// Tries `start`, and then changes one thing at a time. It keeps each change that helps,
 /// until none is left to try.
 fn descend(
     start: Shape,
