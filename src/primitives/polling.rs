@@ -74,34 +74,58 @@ impl Polling {
 
 /// How long one poll takes while `pollers` groups poll the same word.
 fn poll_seconds(queue: &Queue, pollers: usize) -> Result<f64> {
-    const LONG_ENOUGH: Duration = Duration::from_millis(1);
-    const MOST_POLLS: u32 = 1 << 24;
-
     let kernel = queue.context().builtin(&Specialised::new("poll", &[]), "poll")?;
     let word = queue.zeros::<u32>(1)?;
-    let time = |polls: u32| {
+    // A crowd's polls can take tens of microseconds each.
+    let first_polls = if pollers == 1 { 1 << 12 } else { 1 << 6 };
+    seconds_per_poll(first_polls, |polls| {
         let start = queue.timestamp()?;
         // SAFETY: the kernel reads the one word.
         unsafe {
             queue.launch(&kernel, Grid::new(pollers, 1), &[Arg::buffer(&word), Arg::value(polls)])
         }?;
         queue.timestamp()?.since(&start)
-    };
-    // A crowd's polls can take tens of microseconds each.
-    let mut polls = if pollers == 1 { 1 << 12 } else { 1 << 6 };
+    })
+}
+
+/// Times ever more polls, until they outweigh what a launch costs with no polls at all. On a busy
+/// machine that cost can be milliseconds, and would make a CPU's polls look like a GPU's.
+fn seconds_per_poll(mut polls: u32, time: impl Fn(u32) -> Result<Duration>) -> Result<f64> {
+    const SHORTEST: Duration = Duration::from_millis(1);
+    const LONGEST: Duration = Duration::from_millis(50);
+    const MOST_POLLS: u32 = 1 << 28;
+
+    // The first launch may also finish the kernel's compilation.
+    time(0)?;
+    let mut overhead = Duration::ZERO;
     loop {
         // The least of three, since a busy machine only ever adds time.
-        let least = time(polls)?.min(time(polls)?).min(time(polls)?);
-        if least >= LONG_ENOUGH || polls >= MOST_POLLS {
+        let mut least = Duration::MAX;
+        for _ in 0..3 {
+            overhead = overhead.max(time(0)?);
+            least = least.min(time(polls)?);
+        }
+        if least >= (8 * overhead).clamp(SHORTEST, LONGEST) || polls >= MOST_POLLS {
             return Ok((least.as_secs_f64() / f64::from(polls)).max(1e-10));
         }
-        polls *= 8;
+        polls *= 4;
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Polling;
+    use std::time::Duration;
+
+    use super::{Polling, seconds_per_poll};
+
+    #[test]
+    fn a_slow_launch_is_not_taken_for_slow_polls() {
+        for overhead in [5e-6, 2e-3, 6e-3] {
+            let time = |polls| Ok(Duration::from_secs_f64(overhead + 1e-9 * f64::from(polls)));
+            let seconds = seconds_per_poll(1 << 12, time).unwrap();
+            assert!((1e-9..1.2e-9).contains(&seconds), "{seconds} with {overhead}");
+        }
+    }
 
     #[test]
     fn a_crowd_is_timed_and_fewer_pollers_are_slowed_less() {
