@@ -56,12 +56,12 @@ pub mod untyped {
     pub use crate::runtime::untyped::Region;
 }
 
-#[cfg(test)]
-mod intel_driver;
-#[cfg(test)]
-mod machine_code;
+// The tests that need the crate's insides are compiled with it, but are never shipped.
 #[cfg(test)]
 extern crate self as xesync;
+#[cfg(test)]
+#[path = "../tests/internal/mod.rs"]
+mod internal;
 #[cfg(test)]
 #[path = "../tests/support/devices.rs"]
 mod testing;

@@ -130,7 +130,7 @@ impl Experiment {
 
     /// The test and its controls.
     #[cfg(test)]
-    pub(crate) fn variants(&self) -> Vec<crate::machine_code::litmus::Variant> {
+    pub(crate) fn variants(&self) -> Vec<crate::internal::machine_code::litmus::Variant> {
         let controls = self.subject.controls.iter().map(|it| (it.name.as_str(), it.variant));
         let all = [("the test", 0)].into_iter().chain(controls);
         all.map(|(name, number)| self.body.variant(&self.shape, name, number)).collect()

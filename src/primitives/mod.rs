@@ -14,6 +14,3 @@ pub(crate) mod shapes;
 pub(crate) mod sort;
 pub(crate) mod tuning;
 pub(crate) mod workspace;
-
-#[cfg(test)]
-mod tests;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{FenceTest, Form, Pattern, Span};
-use crate::machine_code::litmus::{Event, Fence, Memory, Reach, Variant, Verb};
+use crate::internal::machine_code::litmus::{Event, Fence, Memory, Reach, Variant, Verb};
 
 impl FenceTest {
     /// The test and its controls.

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::body::{Body, CHOICE, ROLE, Step, THREAD, Word};
+use crate::internal::machine_code::litmus::{Event, Fence, Memory, Reach, Variant, Verb};
 use crate::litmus::plan::Shape;
 use crate::litmus::program::{
     self, Atomic, Expression, MemoryOrder, Operator, Scope, Update, Value,
 };
-use crate::machine_code::litmus::{Event, Fence, Memory, Reach, Variant, Verb};
 
 type Paths = BTreeSet<Vec<Event>>;
 

@@ -8,9 +8,9 @@ use std::ptr::null_mut;
 
 use level_zero_sys as ze;
 
+use crate::internal::machine_code::compiler::Compiler;
+use crate::internal::machine_code::{litmus, modules};
 use crate::litmus::suite::SUITE;
-use crate::machine_code::compiler::Compiler;
-use crate::machine_code::{litmus, modules};
 use crate::{Architecture, Context, Device, DeviceInfo, DeviceKind, NativeContext, Queue};
 
 /// On the device in `XESYNC_DEVICE`, which must be the card that the driver was told to pose as.

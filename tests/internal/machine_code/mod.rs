@@ -4,7 +4,7 @@
 //! [`compiler`] gets a module's assembly. [`assembly`] and [`effect`] read that, and [`flow`] finds
 //! the paths through it with the help of [`values`]. [`modules`], [`primitives`] and [`litmus`] say
 //! what it must be like, the second in the terms of [`audit`]. The tests are in [`offline`] and
-//! [`mutants`], for ocloc, and in [`intel_driver`](crate::intel_driver).
+//! [`mutants`], for ocloc, and in [`intel_driver`](crate::internal::intel_driver).
 
 mod assembly;
 mod audit;
