@@ -1,4 +1,4 @@
-//! `--save-kernels`, on the CPU runtime and the test driver. `ci/intel-driver` tries Intel's.
+//! `--save-kernels`, on the CPU runtime and the test driver. `ci/test/intel-driver` tries Intel's.
 
 use std::fs;
 use std::path::Path;

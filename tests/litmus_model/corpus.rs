@@ -12,9 +12,9 @@ const XESYNC: &str = env!("CARGO_BIN_EXE_xesync");
 /// Runs one of the scripts as if the project were `folder/project`, and gives its exit code and
 /// what it said on standard error.
 fn script(folder: &Path, name: &str, arguments: &[&str]) -> (Option<i32>, String) {
-    let copy = folder.join("project/ci").join(name);
-    fs::create_dir_all(folder.join("project/ci")).unwrap();
-    fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("ci").join(name), &copy).unwrap();
+    let copy = folder.join("project/ci/test").join(name);
+    fs::create_dir_all(folder.join("project/ci/test")).unwrap();
+    fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("ci/test").join(name), &copy).unwrap();
     let output = Command::new("bash").arg(copy).args(arguments).env("XESYNC", XESYNC).output();
     let output = output.unwrap();
     (output.status.code(), String::from_utf8(output.stderr).unwrap())

@@ -1,4 +1,4 @@
-//! The table, JUnit and HTML. `ci/browser` looks at the page in a browser.
+//! The table, JUnit and HTML. `ci/test/browser` looks at the page in a browser.
 
 use roxmltree::{Document, Node};
 

@@ -1,4 +1,4 @@
-//! The tests that use Intel's driver with no card. `ci/intel-driver` sets that up, runs them, and
+//! The tests that use Intel's driver with no card. `ci/test/intel-driver` sets that up, runs them, and
 //! reads the loader's count of leaks afterwards.
 
 mod fences;
@@ -15,7 +15,7 @@ use crate::{Architecture, Context, Device, DeviceInfo, DeviceKind, NativeContext
 
 /// On the device in `XESYNC_DEVICE`, which must be the card that the driver was told to pose as.
 fn queue() -> Queue {
-    let card = std::env::var("XESYNC_TEST_CARD").expect("ci/intel-driver runs this test");
+    let card = std::env::var("XESYNC_TEST_CARD").expect("ci/test/intel-driver runs this test");
     let expected = match card.as_str() {
         "a770" => (Architecture::Alchemist, 32, 64 << 10, false),
         "pvc" => (Architecture::Pvc, 64, 128 << 10, true),
@@ -33,7 +33,7 @@ fn queue() -> Queue {
 }
 
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn each_kind_of_selector_finds_the_card() {
     let name = queue().info().name.clone();
     for selector in ["level_zero", "level_zero:gpu", "level_zero:0", "opencl", "opencl:gpu"] {
@@ -45,13 +45,13 @@ fn each_kind_of_selector_finds_the_card() {
 }
 
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn every_module_and_kernel_loads() {
     modules::assert_all_sound(&Compiler::Driver(queue().context().clone()));
 }
 
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn every_litmus_file_has_its_fences() {
     let compiler = Compiler::Driver(queue().context().clone());
     let (card, mut flaws) = (compiler.card(), Vec::new());
@@ -65,37 +65,37 @@ fn every_litmus_file_has_its_fences() {
 }
 
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn every_primitive_launches() {
     launches::primitives(&queue()).unwrap();
 }
 
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn queues_share_buffers_and_give_times() {
     launches::two_queues(&queue()).unwrap();
 }
 
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn a_buffer_over_4_gib_is_taken() {
     launches::large_buffer(&queue()).unwrap();
 }
 
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn buffers_are_recycled() {
     launches::recycled_buffers(&queue()).unwrap();
 }
 
 #[test]
-#[ignore = "ci/intel-driver-current runs it, as a PVC"]
+#[ignore = "ci/test/intel-driver-current runs it, as a PVC"]
 fn writes_to_the_host_are_fenced() {
     fences::assert_writes_reach_the_host(&queue());
 }
 
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn users_kernels_launch() {
     let queue = queue();
     launches::grid_barrier(&queue).unwrap();
@@ -105,7 +105,7 @@ fn users_kernels_launch() {
 
 /// The script runs this alone, since it must come before xesync has listed the devices.
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn lend_a_device_first() {
     let api = ze::load().unwrap();
     let (mut driver, mut device, mut context) = (null_mut(), null_mut(), null_mut());
@@ -130,7 +130,7 @@ fn lend_a_device_first() {
 
 /// The script expects to be told of this, which shows that it would be told of others.
 #[test]
-#[ignore = "ci/intel-driver runs it"]
+#[ignore = "ci/test/intel-driver runs it"]
 fn leak_a_buffer() {
     std::mem::forget(queue().zeros::<u32>(1).unwrap());
 }

@@ -119,7 +119,7 @@ fn by_driver(context: &Context, name: &str, spirv: &Spirv) -> Vec<Compiled> {
     }
     // A module's files begin as its copy of the input does. They stay, since the driver's cache
     // keeps it from compiling the same module again.
-    let folder = std::env::var_os(DUMP_FOLDER).expect("ci/intel-driver runs this test");
+    let folder = std::env::var_os(DUMP_FOLDER).expect("ci/test/intel-driver runs this test");
     let (mut files, bytes) = (files_in(folder.as_ref()), spirv.to_bytes());
     let is_input = |file: &&PathBuf| {
         has_ending(file, "spv")

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# What ci/intel-driver and ci/intel-driver-current ask of a driver that has no card. They set
+# What ci/test/intel-driver and ci/test/intel-driver-current ask of a driver that has no card. They set
 # `xesync`, the command, and define `posing COMMAND...`, which runs one on the driver as `card`.
 # Where the driver's submissions can be read back, they set `fenced_card` to a card that needs
 # system-memory fences, and `recycling_card` to one whose freed buffers it recycles.

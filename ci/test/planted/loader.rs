@@ -1,4 +1,4 @@
-// ci/plant-faults puts this into its own copy of src/runtime/embedded.rs, in place of the line that
+// ci/test/plant-faults puts this into its own copy of src/runtime/embedded.rs, in place of the line that
 // includes the tables. One build then serves every fault, which three variables describe.
 
 mod sound {

@@ -5,12 +5,12 @@
 
 ci/with-env --apt intel-opencl-icd --apt libigc-dev --apt jq true
 if [[ $(dpkg-query -W -f '${Version}' intel-opencl-icd) != 22.* ]]; then
-    echo "intel-driver: this needs Debian 12's driver, 22.43; run ci/intel-driver-current" >&2
+    echo "intel-driver: this needs Debian 12's driver, 22.43; run ci/test/intel-driver-current" >&2
     exit 3
 fi
 # Debian's loader validates less, and does not count leaks.
 loader=$(conda_prefix level-zero-loader level-zero=1.33.1)
-cc -O2 -Wall -Werror -shared -fPIC ci/intel/end_waits.c -o "$work/preload.so"
+cc -O2 -Wall -Werror -shared -fPIC ci/test/intel/end_waits.c -o "$work/preload.so"
 
 # The driver writes its commands to a capture file, in place of a card.
 posing() {
