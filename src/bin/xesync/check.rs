@@ -1,12 +1,48 @@
 //! `xesync check`, `bench` and `tune`.
 
-use anyhow::Result;
-use xesync::check::{self, Options};
+use std::time::Duration;
 
-use crate::arguments::{Check, Common, Tests, Tune};
+use anyhow::Result;
+use clap::Args;
+use xesync::check;
+
+use crate::exit::Exit;
+use crate::options::{Common, Fleet, Kernels, seconds};
 use crate::output::{self, ReportOutput};
-use crate::runs::{self, Job};
-use crate::{Exit, targets};
+use crate::runs::{self, Agenda};
+use crate::targets;
+
+#[derive(Debug, Args)]
+pub struct Check {
+    #[command(flatten)]
+    tests: Tests,
+    /// Exit with 1 if a test is unproven or skipped, or if a CPU is used that was not named
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    fleet: Fleet,
+    #[command(flatten)]
+    kernels: Kernels,
+}
+
+#[derive(Debug, Args)]
+pub struct Tune {
+    #[command(flatten)]
+    tests: Tests,
+    /// About how long to search in all
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    budget: Duration,
+}
+
+#[derive(Debug, Args)]
+pub struct Tests {
+    /// Run only the tests whose names begin with one of these, which --list prints
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// Print the tests' names, and run nothing
+    #[arg(long)]
+    list: bool,
+}
 
 pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
     let (tests, shard) = (&arguments.tests, arguments.fleet.shard);
@@ -18,7 +54,7 @@ pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
     runs::run(common, &ReportOutput::for_run(common, arguments.strict, &[])?, || {
         let mut checks = check::select(&tests.filters)?;
         arguments.kernels.apply(&mut checks)?;
-        Ok(Job { shard, ..Job::new(checks, targets::find(common, arguments.fleet)?) })
+        Ok(Agenda { shard, ..Agenda::new(checks, targets::find(common, arguments.fleet)?) })
     })
 }
 
@@ -34,7 +70,7 @@ pub fn bench(common: &Common, tests: &Tests) -> Result<Exit> {
             Ok(device) => xesync::bench::select(device.info(), &tests.filters)?,
             Err(_) => Vec::new(),
         };
-        Ok(Job::new(checks, vec![target]))
+        Ok(Agenda::new(checks, vec![target]))
     })
 }
 
@@ -44,16 +80,8 @@ pub fn tune(common: &Common, arguments: &Tune) -> Result<Exit> {
         return list(&searches()?);
     }
     runs::run(common, &ReportOutput::for_run(common, false, &[])?, || {
-        Ok(Job::new(searches()?, vec![targets::one(common)?]))
+        Ok(Agenda::new(searches()?, vec![targets::one(common)?]))
     })
-}
-
-/// What the command line asks of each test.
-pub fn options(common: &Common) -> Options {
-    let mut options = Options::default();
-    options.seed = common.seed;
-    options.duration = common.duration.unwrap_or(options.duration);
-    options
 }
 
 fn list(checks: &[check::Check]) -> Result<Exit> {

@@ -9,8 +9,8 @@ use clap::Args;
 use xesync::build::Kernels;
 use xesync::files;
 
-use crate::Exit;
-use crate::arguments::Common;
+use crate::exit::Exit;
+use crate::options::Common;
 use crate::output::Destination;
 
 #[derive(Debug, Args)]

@@ -5,9 +5,10 @@ use serde_json::json;
 use xesync::report::{self, FORMAT_VERSION};
 use xesync::{Device, DeviceInfo, Error};
 
-use crate::arguments::{Common, Format};
+use crate::exit::Exit;
+use crate::messages::say;
+use crate::options::{Common, Format};
 use crate::output::{self, Output};
-use crate::{Exit, say};
 
 pub fn run(common: &Common) -> Result<Exit> {
     let output = Output::open(common, &[])?;

@@ -5,8 +5,11 @@ mod check;
 mod compile;
 mod completions;
 mod devices;
+mod exit;
 mod litmus;
 mod memory;
+mod messages;
+mod options;
 mod output;
 mod runs;
 mod saved;
@@ -15,22 +18,14 @@ mod targets;
 mod unparsed;
 mod verdict;
 
-use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use xesync::Error;
 
 use arguments::{Arguments, Command};
-
-/// The process's exit code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Success = 0,
-    TestFailed = 1,
-    BadInput = 2,
-    DeviceFailed = 3,
-}
+use exit::Exit;
+use messages::say;
 
 fn main() -> ExitCode {
     let Arguments { command, common } =
@@ -44,7 +39,9 @@ fn main() -> ExitCode {
         Command::Report(arguments) => saved::report(&common, &arguments),
         Command::Compare(arguments) => saved::compare(&common, &arguments),
         Command::Compile(arguments) => compile::run(&common, &arguments),
-        Command::Completions(arguments) => completions::run(&common, &arguments),
+        Command::Completions(arguments) => {
+            completions::run(&common, &arguments, Arguments::command())
+        }
     };
     let exit = outcome.unwrap_or_else(|error| {
         say(&format!("error: {error:#}"));
@@ -54,9 +51,4 @@ fn main() -> ExitCode {
         }
     });
     ExitCode::from(exit as u8)
-}
-
-/// Writes a line to standard error, which may be closed.
-fn say(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{line}");
 }

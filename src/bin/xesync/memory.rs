@@ -7,7 +7,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicIsize};
 
-use crate::{Exit, say};
+use crate::exit::Exit;
+use crate::messages::say;
 
 /// A small file can ask for a huge report, such as by a long name that each test case repeats.
 const MAX_BYTES: isize = 4 << 30;

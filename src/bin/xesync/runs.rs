@@ -10,17 +10,19 @@ use xesync::report::document::{Document, Shard, blank_run, fill_in, run_without_
 use xesync::report::{Refusal, Report};
 use xesync::{Context, Device, Error, Queue};
 
-use crate::arguments::Common;
+use crate::exit::Exit;
+use crate::messages::say;
+use crate::options::Common;
 use crate::output::ReportOutput;
 use crate::signals::Signals;
 use crate::targets::{self, Target};
-use crate::{Exit, say, verdict};
+use crate::verdict;
 
 /// The results so far are saved again after this many times as long as saving them last took. So
 /// saving takes a small share of a run, however many results it has.
 const WORK_PER_SAVE: u32 = 50;
 
-/// Runs the job that `prepare` makes, and writes the results. After a signal it writes those so
+/// Runs the agenda that `prepare` makes, and writes the results. After a signal it writes those so
 /// far, and never returns.
 ///
 /// Before anything else, the output's file is made to say that the run has not finished. So
@@ -28,36 +30,36 @@ const WORK_PER_SAVE: u32 = 50;
 pub fn run(
     common: &Common,
     output: &ReportOutput,
-    prepare: impl FnOnce() -> Result<Job>,
+    prepare: impl FnOnce() -> Result<Agenda>,
 ) -> Result<Exit> {
-    let unbegun = |error: Option<String>| {
+    let not_started = |error: Option<String>| {
         let unchosen = Error::NoDevice("none had been chosen yet".to_owned());
         let mut run = run_without_device(common.seed, targets::backend(common), &unchosen);
         (run.interrupted, run.error) = (error.is_none(), error);
         Document::from_iter([run])
     };
-    output.write_interim(|| unbegun(None)).inspect_err(|_| output.erase())?;
-    let job = prepare().inspect_err(|error| {
+    output.write_interim(|| not_started(None)).inspect_err(|_| output.erase())?;
+    let agenda = prepare().inspect_err(|error| {
         // If this fails, the file still says that the run did not finish.
-        let _ = output.write_interim(|| unbegun(Some(format!("its start: {error:#}"))));
+        let _ = output.write_interim(|| not_started(Some(format!("its start: {error:#}"))));
     })?;
-    job.run(common, output)
+    agenda.run(common, output)
 }
 
 /// What is to run, and where.
-pub struct Job {
-    /// Those of all the shards.
+pub struct Agenda {
+    /// The tests of all the shards, and not only of `shard`.
     pub checks: Vec<Check>,
-    /// Each of these runs them.
+    /// The devices, each of which runs the tests.
     pub targets: Vec<Target>,
-    /// What was asked for and is no test.
+    /// The files and names that were asked for, and could not be made into tests.
     pub refusals: Vec<Refusal>,
     pub shard: Option<Shard>,
 }
 
-impl Job {
-    pub fn new(checks: Vec<Check>, targets: Vec<Target>) -> Job {
-        Job { checks, targets, refusals: Vec::new(), shard: None }
+impl Agenda {
+    pub fn new(checks: Vec<Check>, targets: Vec<Target>) -> Agenda {
+        Agenda { checks, targets, refusals: Vec::new(), shard: None }
     }
 
     fn run(self, common: &Common, output: &ReportOutput) -> Result<Exit> {
@@ -182,7 +184,7 @@ impl Session<'_> {
             }
             _ => {}
         };
-        let run = check::run(queue, &self.checks, &crate::check::options(self.common), observe);
+        let run = check::run(queue, &self.checks, &self.common.check_options(), observe);
         // The next device may be the same card, through the other back end.
         queue.release_scratch();
         run

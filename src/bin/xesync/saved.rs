@@ -9,9 +9,11 @@ use xesync::Error;
 use xesync::report::FORMAT_VERSION;
 use xesync::report::document::{Comparison, Document, printable, run_without_device};
 
-use crate::arguments::{Common, Format, ReportFormat};
+use crate::exit::Exit;
+use crate::messages::say;
+use crate::options::{Common, Format, ReportFormat};
 use crate::output::{self, Output, ReportOutput};
-use crate::{Exit, memory, say, targets, verdict};
+use crate::{memory, targets, verdict};
 
 #[derive(Debug, Args)]
 pub struct Report {
@@ -66,8 +68,8 @@ pub fn compare(common: &Common, arguments: &Compare) -> Result<Exit> {
     Ok(verdict::of_comparison(&comparison))
 }
 
-/// Calls `read_inputs`. Unless the command then goes on to its end, `record` has put the cause in the
-/// output's file, so that an earlier answer cannot be taken for this one.
+/// Calls `read_inputs`. If the command does not reach its end, `record` will have written the cause
+/// to the output's file, so that an earlier answer there cannot be taken for this one.
 fn read<T>(
     common: &Common,
     inputs: &[PathBuf],
@@ -77,7 +79,8 @@ fn read<T>(
     // What comes through a pipe may be drawn from the JSON that is to be replaced.
     let is_piped = inputs.iter().any(|input| input.exists() && !input.is_file());
     if !is_piped || common.format() != ReportFormat::Json {
-        // Nothing can be written once memory has run out. A lasting fault shows at the last write.
+        // Nothing can be written once memory has run out, so this is written in advance. If writing
+        // fails for a lasting reason, the final write reports it.
         let _ = record("xesync ran out of memory, was stopped, or has not finished yet");
     }
     memory::limit();

@@ -10,12 +10,12 @@ use std::{io, mem, ptr, thread};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::say;
+use crate::messages::say;
 
 /// How often the watcher looks for a signal.
-const GLANCE: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// How long the work has to stop by itself. A compiler or a hung device will not.
-const GRACE: Duration = Duration::from_secs(2);
+const GRACE_PERIOD: Duration = Duration::from_secs(2);
 
 /// The process's handling of those signals.
 pub struct Signals {
@@ -62,12 +62,12 @@ impl Signals {
                 let goes_on =
                     |time: Duration| done.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
                 while self.caught.load(Ordering::SeqCst) == 0 {
-                    if !goes_on(GLANCE) {
+                    if !goes_on(POLL_INTERVAL) {
                         return;
                     }
                 }
                 stop();
-                if goes_on(GRACE) {
+                if goes_on(GRACE_PERIOD) {
                     rescue();
                     self.release();
                 }

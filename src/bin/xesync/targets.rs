@@ -2,8 +2,8 @@
 
 use xesync::{Backend, Device, Error, Result, Selector};
 
-use crate::arguments::{Common, Fleet};
-use crate::say;
+use crate::messages::say;
+use crate::options::{Common, Fleet};
 use crate::signals::Signals;
 
 /// A device, or why there is none. Either way it gets a run in the report.
@@ -14,14 +14,14 @@ pub fn find(common: &Common, fleet: Fleet) -> Result<Vec<Target>> {
     if !fleet.all_devices {
         return Ok(vec![one(common)?]);
     }
-    // Before any driver starts.
+    // Our signal handlers must be in place before any driver starts.
     Signals::get();
     Device::select_all(common.device).or_else(|error| Ok(vec![absent(error)?]))
 }
 
 /// The chosen device. It says which that is, and why.
 pub fn one(common: &Common) -> Result<Target> {
-    // Before any driver starts.
+    // Our signal handlers must be in place before any driver starts.
     Signals::get();
     match Device::select(common.device) {
         Ok(selection) => {

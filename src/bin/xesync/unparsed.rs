@@ -1,5 +1,6 @@
-//! A command line that was refused. If it was meant as a run, a report or a comparison, its
-//! `--output` must say so, or the last one's results would stand there for this one's.
+//! Handles a command line that clap has refused. If it was meant as a run, a report or a comparison,
+//! the refusal is written to its `--output`. Otherwise that file would keep the results of an
+//! earlier command, and they could be taken for this one's.
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
@@ -56,7 +57,7 @@ fn record(words: &Words, error: &clap::Error) {
 /// What can be made out of a command line with a mistake in it, at which clap stops reading.
 #[derive(Default)]
 struct Words {
-    /// The subcommands, and then whatever else is no option.
+    /// The subcommands, and then the other words that are not options.
     plain: Vec<OsString>,
     /// As `--output=FILE`.
     output: Option<OsString>,

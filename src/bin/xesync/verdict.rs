@@ -3,12 +3,13 @@
 use xesync::report::document::{Comparison, Document};
 use xesync::report::{Report, Status};
 
-use crate::{Exit, say};
+use crate::exit::Exit;
+use crate::messages::say;
 
 const CPU_STOOD_IN: &str = "this ran on the CPU because there is no GPU; with --strict, the CPU must \
                             be named, as by --device opencl:cpu";
 
-/// That of the worst run. A missing shard is bad input, unless there is worse.
+/// The exit code of the worst run. If every run is good, a missing shard counts as bad input.
 pub fn of_runs(document: &Document, strict: bool) -> Exit {
     let exits = document.runs().iter().zip(document.run_names()).filter_map(|(run, name)| {
         let (exit, message) = fault(run, strict)?;
@@ -24,7 +25,8 @@ pub fn of_runs(document: &Document, strict: bool) -> Exit {
     worst.unwrap_or(if gaps.is_empty() { Exit::Success } else { Exit::BadInput })
 }
 
-/// Old results that can show no loss are bad input, unless there is worse.
+/// A new failure or lost evidence is a failed test. Failing that, old results that are no use as a
+/// baseline count as bad input.
 pub fn of_comparison(comparison: &Comparison) -> Exit {
     let mut exit = Exit::Success;
     if let Some(why) = comparison.no_baseline() {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use level_zero_sys as ze;
 
+use super::api::{Handle, waited};
 use super::context::Context;
-use super::{Handle, waited};
 use crate::{Error, Result};
 
 /// A fence is signalled a little after the last event of its list, which the caller has seen.

@@ -6,15 +6,11 @@ use std::sync::Arc;
 
 use level_zero_sys as ze;
 
-use super::Handle;
+use super::api::Handle;
 use super::device::Device;
-use super::memory::Memory;
-use super::module::Module;
-use super::queue::Queue;
+use super::driver;
+use crate::Result;
 use crate::runtime::hal::{self, UsmAllocation};
-use crate::runtime::interop::other_backend;
-use crate::runtime::{Backend, NativeContext, NativeMemory, NativeQueue};
-use crate::{Error, Result};
 
 pub(super) struct Context {
     pub api: &'static ze::Loader,
@@ -29,7 +25,7 @@ impl Context {
             stype: ze::ZE_STRUCTURE_TYPE_CONTEXT_DESC,
             ..Default::default()
         };
-        let (driver, mut handle) = (device.driver()?, null_mut());
+        let (driver, mut handle) = (driver::of(device)?, null_mut());
         // SAFETY: the driver's handle lives as long as the process, and the descriptor is complete.
         unsafe { call!(device.api, zeContextCreate(driver, &descriptor, &mut handle)) }?;
         let (api, device) = (device.api, device.clone());
@@ -42,7 +38,7 @@ impl Context {
     }
 
     /// What the driver knows of the memory from `address` on.
-    fn extent(&self, address: *mut c_void) -> Result<hal::Extent> {
+    pub(super) fn extent(&self, address: *mut c_void) -> Result<hal::Extent> {
         let mut properties = ze::ze_memory_allocation_properties_t {
             stype: ze::ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES,
             ..Default::default()
@@ -67,55 +63,6 @@ impl Context {
             on_other_device: properties.type_ == ze::ZE_MEMORY_TYPE_DEVICE && !is_ours,
         }
         .extent(address)
-    }
-}
-
-impl hal::Context for Arc<Context> {
-    fn allocate(&self, bytes: usize, purpose: hal::Purpose) -> Result<Box<dyn hal::Memory>> {
-        Ok(Box::new(Memory::on_device(self, bytes, purpose)?))
-    }
-
-    fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn hal::Staging>> {
-        Ok(Box::new(Memory::on_host(self, bytes)?))
-    }
-
-    fn build(
-        &self,
-        name: &str,
-        code: &hal::Code,
-        large_buffers: bool,
-    ) -> Result<Box<dyn hal::Module>> {
-        Ok(Box::new(Module::build(self, name, code, large_buffers)?))
-    }
-
-    fn queue(&self) -> Result<Box<dyn hal::Queue>> {
-        Ok(Box::new(Queue::create(self)?))
-    }
-
-    fn is_lost(&self) -> bool {
-        // SAFETY: the device's handle lives as long as the process.
-        let status = unsafe { call!(self.api, zeDeviceGetStatus(self.device.handle.0)) };
-        matches!(status, Err(Error::DeviceLost))
-    }
-
-    fn native(&self) -> NativeContext {
-        let (context, device) = (self.handle.0.cast(), self.device.handle.0.cast());
-        NativeContext::LevelZero { context, device }
-    }
-
-    unsafe fn borrow_queue(&self, native: NativeQueue) -> Result<Box<dyn hal::Queue>> {
-        Ok(Box::new(Queue::borrow(self, native)?))
-    }
-
-    unsafe fn borrow_memory(
-        &self,
-        native: NativeMemory,
-    ) -> Result<(Box<dyn hal::Memory>, hal::Extent)> {
-        let NativeMemory::Usm(address) = native else {
-            return Err(other_backend("a cl_mem", Backend::LevelZero));
-        };
-        let extent = self.extent(address)?;
-        Ok((Box::new(Memory::borrow(self, address, extent.on_host)), extent))
     }
 }
 

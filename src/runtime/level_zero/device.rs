@@ -1,21 +1,31 @@
 //! Level Zero devices and their properties.
 
-use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use level_zero_sys::{self as ze, Loader};
 
-use super::driver::{self, Driver};
-use super::event::Clock;
-use super::{Handle, context, enumerate, text};
+use super::api::{Handle, enumerate, text};
+use super::clock::Clock;
 use crate::runtime::device::{pci_address, pci_id};
-use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat, hal};
+use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat};
 use crate::{Error, Result};
+
+/// What is known of a driver.
+pub(super) struct Driver {
+    pub api: &'static Loader,
+    /// `None` for the driver of a device that was borrowed without listing the drivers.
+    pub handle: Option<ze::ze_driver_handle_t>,
+    /// Without a handle, a version that it has at least.
+    pub api_version: ze::ze_api_version_t,
+    pub version: String,
+    pub relaxed_limits: bool,
+}
 
 #[derive(Clone)]
 pub(super) struct Device {
     pub api: &'static Loader,
-    driver: Option<Handle<ze::_ze_driver_handle_t>>,
+    /// `None` if it was borrowed without listing the drivers.
+    pub driver: Option<Handle<ze::_ze_driver_handle_t>>,
     pub handle: Handle<ze::_ze_device_handle_t>,
     /// The card that it is a tile of, or else itself.
     pub card: Handle<ze::_ze_device_handle_t>,
@@ -167,30 +177,5 @@ impl Driver {
             })
             .map(|(ordinal, group)| (ordinal, group.flags & cooperative != 0))
             .collect())
-    }
-}
-
-impl Device {
-    /// Its driver, for which a device that was borrowed must first be found in the list.
-    pub(super) fn driver(&self) -> Result<ze::ze_driver_handle_t> {
-        let listed = || {
-            let mut devices = driver::devices(self.api).into_iter().flatten();
-            devices.find(|(_, device)| device.handle.0 == self.handle.0)?.1.driver
-        };
-        Ok(self.driver.or_else(listed).ok_or_else(driver::not_a_listed_device)?.0)
-    }
-}
-
-impl hal::Device for Device {
-    fn open(&self) -> Result<Box<dyn hal::Context>> {
-        Ok(Box::new(context::Context::create(self)?))
-    }
-
-    fn handle(&self) -> *mut c_void {
-        self.handle.0.cast()
-    }
-
-    unsafe fn borrow(&self, context: *mut c_void) -> Result<Box<dyn hal::Context>> {
-        Ok(Box::new(context::Context::borrow(self, context.cast())))
     }
 }

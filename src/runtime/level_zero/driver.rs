@@ -2,70 +2,20 @@
 //!
 //! There are two ways to list the drivers: `zeInitDrivers`, and the older `zeInit` with
 //! `zeDriverGet`. The specification forbids a process to use both, and the second to be used can
-//! make the loader rebuild its tables under handles that it has given out. So xesync goes the way
-//! that the program goes, and borrows a device without listing anything if it cannot tell which.
+//! make the loader rebuild its tables under handles that it has given out. So xesync uses the same
+//! one as the program. If it cannot tell which that is, it borrows a device without listing anything.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use level_zero_sys::{self as ze, Loader};
 
-use super::device::Device;
-use super::{enumerate, text};
-use crate::runtime::{DeviceInfo, hal};
+use super::api::{check, enumerate, text};
+use super::device::{Device, Driver};
+use crate::runtime::DeviceInfo;
 use crate::{Error, Result};
 
 const RELAXED_LIMITS: &str = "ZE_experimental_relaxed_allocation_limits";
-
-const NO_LOADER: &str = "install it (libze1 on Debian and Ubuntu)";
-const NO_DRIVER: &str = "install Intel's GPU driver (libze-intel-gpu1, or intel-opencl-icd on \
-                         Debian 12), and give this user access to /dev/dri/renderD* through the \
-                         render group";
-
-/// What is known of a driver.
-pub(super) struct Driver {
-    pub api: &'static Loader,
-    /// `None` for the driver of a device that was borrowed without listing the drivers.
-    pub handle: Option<ze::ze_driver_handle_t>,
-    /// Without a handle, a version that it has at least.
-    pub api_version: ze::ze_api_version_t,
-    pub version: String,
-    pub relaxed_limits: bool,
-}
-
-pub(in crate::runtime) fn survey() -> hal::Survey {
-    let mut survey = hal::Survey::default();
-    let api = match ze::load() {
-        Ok(api) => api,
-        Err(error) => {
-            survey.problems.push(format!("{error}; {NO_LOADER}"));
-            return survey;
-        }
-    };
-    let mut failures: Vec<Error> = Vec::new();
-    for outcome in devices(api) {
-        match outcome {
-            Ok((info, device)) => survey.devices.push((info, Box::new(device))),
-            Err(error) => failures.push(error),
-        }
-    }
-    if survey.devices.is_empty() && failures.iter().all(means_no_gpu) {
-        let cause = failures.first().map(|error| format!(" ({error})")).unwrap_or_default();
-        survey.problems.push(format!("Level Zero has no GPU{cause}; {NO_DRIVER}"));
-    } else {
-        let skipped = |error: &Error| format!("a Level Zero device was left out: {error}");
-        survey.problems.extend(failures.iter().map(skipped));
-        survey.left_out_intel_gpu = !failures.iter().all(means_no_gpu);
-    }
-    survey
-}
-
-/// Whether this is how start-up fails on a machine with no driver, or with no GPU for its driver.
-fn means_no_gpu(error: &Error) -> bool {
-    // Intel's driver gives the second for a GPU node that it may not open, whoever made that GPU.
-    let codes = ["ZE_RESULT_ERROR_UNINITIALIZED", "ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS"];
-    matches!(error, Error::Driver { call: "zeInit" | "zeDriverGet", code } if codes.contains(&code.as_str()))
-}
 
 /// Every driver's devices, and an error for each driver or device that could not be described.
 pub(super) fn devices(api: &'static Loader) -> Vec<Result<(DeviceInfo, Device)>> {
@@ -77,6 +27,15 @@ pub(super) fn devices(api: &'static Loader) -> Vec<Result<(DeviceInfo, Device)>>
         Ok(drivers) => drivers.into_iter().flat_map(of_driver).collect(),
         Err(error) => vec![Err(error)],
     }
+}
+
+/// The driver of `device`. If the device was borrowed, this has to list the drivers to find it.
+pub(super) fn of(device: &Device) -> Result<ze::ze_driver_handle_t> {
+    let listed = || {
+        let mut devices = devices(device.api).into_iter().flatten();
+        devices.find(|(_, listed)| listed.handle.0 == device.handle.0)?.1.driver
+    };
+    Ok(device.driver.or_else(listed).ok_or_else(not_a_listed_device)?.0)
 }
 
 fn drivers(api: &'static Loader) -> Result<Vec<ze::ze_driver_handle_t>> {
@@ -109,9 +68,9 @@ fn drivers(api: &'static Loader) -> Result<Vec<ze::ze_driver_handle_t>> {
 /// # Safety
 ///
 /// `handle` must be a live device.
-pub(in crate::runtime) unsafe fn unlisted_device(
+pub(super) unsafe fn describe_unlisted(
     handle: *mut c_void,
-) -> Result<Option<(DeviceInfo, Box<dyn hal::Device>)>> {
+) -> Result<Option<(DeviceInfo, Device)>> {
     let Ok(api) = ze::load() else { return Ok(None) };
     let has_one_way = api.zeInitDrivers.is_err()
         || ze::is_imported(c"zeInitDrivers") != ze::is_imported(c"zeDriverGet");
@@ -123,7 +82,7 @@ pub(in crate::runtime) unsafe fn unlisted_device(
     match unsafe { api.zeDeviceGetSubDevices(handle, &mut tiles, null_mut()) } {
         // Nobody has started this loader, so the caller has linked another into the program.
         ze::ZE_RESULT_ERROR_UNINITIALIZED => return Ok(None),
-        result => super::check("zeDeviceGetSubDevices", result)?,
+        result => check("zeDeviceGetSubDevices", result)?,
     }
     if tiles > 1 {
         return Err(not_a_listed_device());
@@ -139,8 +98,7 @@ pub(in crate::runtime) unsafe fn unlisted_device(
     let version = DeviceInfo::UNKNOWN_DRIVER.to_owned();
     // Intel's drivers all have the extension, and another would only refuse such a buffer.
     let driver = Driver { api, handle: None, api_version, version, relaxed_limits: true };
-    let (info, device) = driver.describe(if card.is_null() { handle } else { card }, handle)?;
-    Ok(Some((info, Box::new(device))))
+    driver.describe(if card.is_null() { handle } else { card }, handle).map(Some)
 }
 
 /// The error for a caller's device that xesync cannot work on.

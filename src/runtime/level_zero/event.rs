@@ -1,4 +1,4 @@
-//! Level Zero events, which are reused since their pools are dear.
+//! Level Zero events, which are reused because creating a pool of them is slow.
 
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
@@ -6,27 +6,12 @@ use std::time::Duration;
 
 use level_zero_sys as ze;
 
+use super::api::{Handle, waited};
 use super::context::Context;
-use super::{Handle, waited};
 use crate::Result;
 use crate::runtime::{hal, lock};
 
 const EVENTS_PER_POOL: u32 = 64;
-
-/// The clock of kernel timestamps.
-#[derive(Clone, Copy)]
-pub(super) struct Clock {
-    pub seconds_per_tick: f64,
-    pub valid_bits: u32,
-}
-
-impl Clock {
-    fn between(self, earlier: u64, later: u64) -> Duration {
-        let mask = u64::MAX >> (64 - self.valid_bits.clamp(1, 64));
-        let ticks = later.wrapping_sub(earlier) & mask;
-        Duration::try_from_secs_f64(ticks as f64 * self.seconds_per_tick).unwrap_or(Duration::MAX)
-    }
-}
 
 /// A growing stock of events of one kind.
 pub(super) struct Events {
@@ -158,18 +143,5 @@ impl hal::Event for Event {
 impl Drop for Event {
     fn drop(&mut self) {
         lock(&self.home.stock).free.push(self.handle);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn time_is_right_across_a_wrap_of_the_clock() {
-        let clock = Clock { seconds_per_tick: 0.5, valid_bits: 32 };
-        assert_eq!(clock.between(u64::from(u32::MAX) - 1, 6), Duration::from_secs(4));
-        let wide = Clock { valid_bits: 64, ..clock };
-        assert_eq!(wide.between(1 << 40, (1 << 40) + 2), Duration::from_secs(1));
     }
 }

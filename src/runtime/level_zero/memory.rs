@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use level_zero_sys as ze;
 
-use super::Handle;
+use super::api::Handle;
 use super::context::Context;
 use crate::runtime::{NativeMemory, hal, lock};
 use crate::{Error, Result};

@@ -1,16 +1,11 @@
-//! The Level Zero back end.
+//! The Level Zero back end. This file finds the devices, opens them, and hands each request of a
+//! context to the file that serves it.
 
-/// Calls a function of the loader, and turns its result, or its absence, into our error.
-macro_rules! call {
-    ($api:expr, $function:ident($($argument:expr),* $(,)?)) => {
-        match &$api.$function {
-            Ok(function) => super::check(stringify!($function), function($($argument),*)),
-            Err(_) => Err(super::missing(stringify!($function))),
-        }
-    };
-}
+#[macro_use]
+mod api;
 
 mod batches;
+mod clock;
 mod context;
 mod device;
 mod driver;
@@ -19,80 +14,135 @@ mod memory;
 mod module;
 mod queue;
 
-use std::time::Duration;
+use std::ffi::c_void;
+use std::sync::Arc;
 
 use level_zero_sys as ze;
 
-pub(super) use driver::{not_a_listed_device, survey, unlisted_device};
+use context::Context;
+use device::Device;
+pub(super) use driver::not_a_listed_device;
+use memory::Memory;
+use module::Module;
+use queue::Queue;
 
+use crate::runtime::interop::other_backend;
+use crate::runtime::{Backend, DeviceInfo, NativeContext, NativeMemory, NativeQueue, hal};
 use crate::{Error, Result};
 
-/// A driver's handle, which any thread may use.
-struct Handle<T>(*mut T);
+const NO_LOADER: &str = "install it (libze1 on Debian and Ubuntu)";
+const NO_DRIVER: &str = "install Intel's GPU driver (libze-intel-gpu1, or intel-opencl-icd on \
+                         Debian 12), and give this user access to /dev/dri/renderD* through the \
+                         render group";
 
-// SAFETY: Level Zero's handles belong to no thread. Those that only one thread at a time may use,
-// kernels and command lists, are reached through `&mut`.
-unsafe impl<T> Send for Handle<T> {}
-// SAFETY: as above.
-unsafe impl<T> Sync for Handle<T> {}
-
-impl<T> Clone for Handle<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Handle<T> {}
-
-fn check(call: &'static str, result: ze::ze_result_t) -> Result<()> {
-    match result {
-        ze::ZE_RESULT_SUCCESS => Ok(()),
-        ze::ZE_RESULT_ERROR_DEVICE_LOST | ze::ZE_RESULT_ERROR_DEVICE_REQUIRES_RESET => {
-            Err(Error::DeviceLost)
+pub(super) fn survey() -> hal::Survey {
+    let mut survey = hal::Survey::default();
+    let api = match ze::load() {
+        Ok(api) => api,
+        Err(error) => {
+            survey.problems.push(format!("{error}; {NO_LOADER}"));
+            return survey;
         }
-        ze::ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY | ze::ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY => {
-            Err(Error::OutOfMemory { call })
-        }
-        _ => {
-            let code = ze::result_name(result).map_or_else(|| format!("{result:#x}"), Into::into);
-            Err(Error::Driver { call, code })
+    };
+    let mut failures: Vec<Error> = Vec::new();
+    for outcome in driver::devices(api) {
+        match outcome {
+            Ok((info, device)) => survey.devices.push((info, Box::new(device))),
+            Err(error) => failures.push(error),
         }
     }
+    if survey.devices.is_empty() && failures.iter().all(means_no_gpu) {
+        let cause = failures.first().map(|error| format!(" ({error})")).unwrap_or_default();
+        survey.problems.push(format!("Level Zero has no GPU{cause}; {NO_DRIVER}"));
+    } else {
+        let skipped = |error: &Error| format!("a Level Zero device was left out: {error}");
+        survey.problems.extend(failures.iter().map(skipped));
+        survey.left_out_intel_gpu = !failures.iter().all(means_no_gpu);
+    }
+    survey
 }
 
-fn missing(call: &'static str) -> Error {
-    Error::Driver { call, code: "no such function; install a newer Level Zero loader".into() }
+/// Whether this is how start-up fails on a machine with no driver, or with no GPU for its driver.
+fn means_no_gpu(error: &Error) -> bool {
+    // Intel's driver gives the second for a GPU node that it may not open, whoever made that GPU.
+    let codes = ["ZE_RESULT_ERROR_UNINITIALIZED", "ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS"];
+    matches!(error, Error::Driver { call: "zeInit" | "zeDriverGet", code } if codes.contains(&code.as_str()))
 }
 
-/// Has `wait` call `function` with `timeout` in nanoseconds, and says whether that was enough.
-fn waited<F, E>(
-    call: &'static str,
-    function: &Result<F, E>,
-    timeout: Duration,
-    wait: impl FnOnce(&F, u64) -> ze::ze_result_t,
-) -> Result<bool> {
-    // The driver adds this to the present time as a signed number.
-    let nanoseconds = timeout.as_nanos().min(1 << 62) as u64;
-    match wait(function.as_ref().map_err(|_| missing(call))?, nanoseconds) {
-        ze::ZE_RESULT_NOT_READY => Ok(false),
-        result => check(call, result).map(|()| true),
+/// A caller's device, as [`driver::describe_unlisted`] finds it.
+///
+/// # Safety
+///
+/// `handle` must be a live device.
+pub(super) unsafe fn unlisted_device(
+    handle: *mut c_void,
+) -> Result<Option<(DeviceInfo, Box<dyn hal::Device>)>> {
+    // SAFETY: as the caller promises.
+    let Some((info, device)) = unsafe { driver::describe_unlisted(handle) }? else {
+        return Ok(None);
+    };
+    Ok(Some((info, Box::new(device))))
+}
+
+impl hal::Device for Device {
+    fn open(&self) -> Result<Box<dyn hal::Context>> {
+        Ok(Box::new(Context::create(self)?))
+    }
+
+    fn handle(&self) -> *mut c_void {
+        self.handle.0.cast()
+    }
+
+    unsafe fn borrow(&self, context: *mut c_void) -> Result<Box<dyn hal::Context>> {
+        Ok(Box::new(Context::borrow(self, context.cast())))
     }
 }
 
-/// Runs a query that first gives a count, and then fills that many copies of `blank`.
-fn enumerate<T: Clone>(blank: T, query: impl Fn(&mut u32, *mut T) -> Result<()>) -> Result<Vec<T>> {
-    let mut count = 0;
-    query(&mut count, std::ptr::null_mut())?;
-    let mut items = vec![blank; count as usize];
-    if count > 0 {
-        query(&mut count, items.as_mut_ptr())?;
-        items.truncate(count as usize);
+impl hal::Context for Arc<Context> {
+    fn allocate(&self, bytes: usize, purpose: hal::Purpose) -> Result<Box<dyn hal::Memory>> {
+        Ok(Box::new(Memory::on_device(self, bytes, purpose)?))
     }
-    Ok(items)
-}
 
-/// The text before the first NUL.
-fn text(characters: &[std::ffi::c_char]) -> String {
-    let bytes: &[u8] = bytemuck::cast_slice(characters);
-    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)).into_owned()
+    fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn hal::Staging>> {
+        Ok(Box::new(Memory::on_host(self, bytes)?))
+    }
+
+    fn build(
+        &self,
+        name: &str,
+        code: &hal::Code,
+        large_buffers: bool,
+    ) -> Result<Box<dyn hal::Module>> {
+        Ok(Box::new(Module::build(self, name, code, large_buffers)?))
+    }
+
+    fn queue(&self) -> Result<Box<dyn hal::Queue>> {
+        Ok(Box::new(Queue::create(self)?))
+    }
+
+    fn is_lost(&self) -> bool {
+        // SAFETY: the device's handle lives as long as the process.
+        let status = unsafe { call!(self.api, zeDeviceGetStatus(self.device.handle.0)) };
+        matches!(status, Err(Error::DeviceLost))
+    }
+
+    fn native(&self) -> NativeContext {
+        let (context, device) = (self.handle.0.cast(), self.device.handle.0.cast());
+        NativeContext::LevelZero { context, device }
+    }
+
+    unsafe fn borrow_queue(&self, native: NativeQueue) -> Result<Box<dyn hal::Queue>> {
+        Ok(Box::new(Queue::borrow(self, native)?))
+    }
+
+    unsafe fn borrow_memory(
+        &self,
+        native: NativeMemory,
+    ) -> Result<(Box<dyn hal::Memory>, hal::Extent)> {
+        let NativeMemory::Usm(address) = native else {
+            return Err(other_backend("a cl_mem", Backend::LevelZero));
+        };
+        let extent = self.extent(address)?;
+        Ok((Box::new(Memory::borrow(self, address, extent.on_host)), extent))
+    }
 }

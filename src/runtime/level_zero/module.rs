@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use level_zero_sys as ze;
 
+use super::api::{Handle, text};
 use super::context::Context;
 use super::memory::Memory;
-use super::{Handle, text};
 use crate::runtime::hal;
 use crate::{Error, Result};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use level_zero_sys as ze;
 
-use super::Handle;
+use super::api::Handle;
 use super::batches::Batches;
 use super::context::Context;
 use super::event::{Event, Events};

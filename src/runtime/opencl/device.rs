@@ -1,15 +1,13 @@
-//! Finding OpenCL devices and reading their properties.
+//! OpenCL devices and their properties.
 
 use std::ffi::c_void;
 
-use cl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use cl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use opencl3::device::Device as Native;
 
-use super::{context, failed};
-use crate::Result;
 use crate::runtime::architecture::INTEL;
 use crate::runtime::device::{pci_address, pci_id};
-use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat, hal};
+use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat};
 
 const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
 const CL_DEVICE_PCI_BUS_INFO_KHR: u32 = 0x410f;
@@ -22,11 +20,6 @@ const SUB_GROUP_EXTENSIONS: [&str; 4] = [
     "cl_khr_subgroup_shuffle_relative",
 ];
 
-const NO_LOADER: &str = "cannot open the OpenCL loader, libOpenCL.so.1; install it \
-                         (ocl-icd-libopencl1 on Debian and Ubuntu)";
-const NO_DRIVER: &str = "OpenCL has no device; install intel-opencl-icd for an Intel GPU, or \
-                         Intel's CPU runtime, which ci/with-env in xesync's sources sets up";
-
 #[derive(Clone, Copy)]
 pub(super) struct Device {
     pub native: Native,
@@ -37,36 +30,7 @@ pub(super) struct Device {
     pub max_plain_allocation: u64,
 }
 
-pub(in crate::runtime) fn survey() -> hal::Survey {
-    let mut survey = hal::Survey::default();
-    if !cl3::is_opencl_runtime_available() {
-        survey.problems.push(NO_LOADER.into());
-        return survey;
-    }
-    // The loader calls it an error if no platform is installed.
-    for platform in opencl3::platform::get_platforms().unwrap_or_default() {
-        let described = match platform.get_devices(CL_DEVICE_TYPE_ALL) {
-            Ok(devices) => (devices.into_iter())
-                .map(|id| describe(Native::new(id)).map_err(failed("clGetDeviceInfo")))
-                .collect(),
-            Err(code) => vec![Err(failed("clGetDeviceIDs")(code))],
-        };
-        for outcome in described {
-            match outcome {
-                Ok((info, device)) => survey.devices.push((info, Box::new(device))),
-                Err(error) => {
-                    survey.problems.push(format!("an OpenCL device was left out: {error}"))
-                }
-            }
-        }
-    }
-    if survey.devices.is_empty() {
-        survey.problems.push(NO_DRIVER.into());
-    }
-    survey
-}
-
-fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
+pub(super) fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
     let kind = match native.dev_type()? {
         bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
         bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
@@ -123,38 +87,11 @@ fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> {
     Ok((info, Device { native, is_cpu, is_intel_gpu, has_usm, max_plain_allocation }))
 }
 
-/// A device that the caller has split off one of those listed.
-///
-/// # Safety
-///
-/// `id` must be a live device.
-pub(in crate::runtime) unsafe fn sub_device(
-    id: *mut c_void,
-) -> Result<(DeviceInfo, Box<dyn hal::Device>)> {
-    let (info, device) = describe(Native::new(id)).map_err(failed("clGetDeviceInfo"))?;
-    Ok((info, Box::new(device)))
-}
-
 impl Device {
     /// Whether it is the device with this handle, or a part of that.
     pub(super) fn is_within(self, handle: usize) -> bool {
         let parent =
             |id: &*mut c_void| Native::new(*id).parent_device().ok().filter(|id| !id.is_null());
         std::iter::successors(Some(self.native.id()), parent).any(|id| id.addr() == handle)
-    }
-}
-
-impl hal::Device for Device {
-    fn open(&self) -> Result<Box<dyn hal::Context>> {
-        Ok(Box::new(context::Context::create(*self)?))
-    }
-
-    fn handle(&self) -> *mut c_void {
-        self.native.id()
-    }
-
-    unsafe fn borrow(&self, context: *mut c_void) -> Result<Box<dyn hal::Context>> {
-        // SAFETY: as the caller promises.
-        Ok(Box::new(unsafe { context::Context::borrow(*self, context) }?))
     }
 }

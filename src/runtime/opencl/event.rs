@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use cl3::event::{self, CL_COMPLETE};
 use cl3::types::{cl_event, cl_int};
 
-use super::{Owned, failed};
+use super::api::{Owned, failed};
 use crate::runtime::{hal, lock};
 use crate::{Error, Result};
 

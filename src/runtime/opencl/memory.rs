@@ -5,9 +5,9 @@ use std::ptr::null_mut;
 
 use cl3::memory::{self, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY};
 
+use super::api::{Owned, failed};
 use super::context::Context;
 use super::usm::Usm;
-use super::{Owned, failed};
 use crate::runtime::NativeMemory;
 use crate::runtime::hal::{self, Extent};
 use crate::{Error, Result};

@@ -1,8 +1,10 @@
-//! The OpenCL back end.
+//! The OpenCL back end. This file finds the devices, opens them, and hands each request of a context
+//! to the file that serves it.
 //!
 //! Devices are queried through `opencl3`. Objects are made through `cl3`, the layer beneath it,
 //! because `opencl3`'s owners panic if a release fails, as it may once a device is lost.
 
+mod api;
 mod cache;
 mod context;
 mod device;
@@ -10,58 +12,129 @@ mod event;
 mod memory;
 mod module;
 mod queue;
+mod staging;
 mod usm;
 
 use std::ffi::c_void;
 
-use cl3::error_codes::{self as codes, ClError};
-use cl3::types::{cl_event, cl_int};
+use cl3::device::CL_DEVICE_TYPE_ALL;
+use opencl3::device::Device as Native;
 
-pub(super) use device::{sub_device, survey};
+use api::failed;
+use context::Context;
+use device::{Device, describe};
+use memory::Memory;
+use module::Module;
+use queue::Queue;
+use staging::Staging;
 
-use crate::{Error, Result};
+use crate::Result;
+use crate::runtime::interop::other_backend;
+use crate::runtime::{Backend, DeviceInfo, NativeContext, NativeMemory, NativeQueue, hal};
 
-/// One reference to an OpenCL object.
-struct Owned {
-    raw: *mut c_void,
-    release: unsafe fn(*mut c_void) -> Result<(), cl_int>,
-}
+const NO_LOADER: &str = "cannot open the OpenCL loader, libOpenCL.so.1; install it \
+                         (ocl-icd-libopencl1 on Debian and Ubuntu)";
+const NO_DRIVER: &str = "OpenCL has no device; install intel-opencl-icd for an Intel GPU, or \
+                         Intel's CPU runtime, which ci/with-env in xesync's sources sets up";
 
-// SAFETY: OpenCL's objects are thread-safe but for kernels' arguments, which take `&mut`.
-unsafe impl Send for Owned {}
-// SAFETY: as above.
-unsafe impl Sync for Owned {}
-
-impl Drop for Owned {
-    fn drop(&mut self) {
-        // SAFETY: this gives up the one reference that we have.
-        let _ = unsafe { (self.release)(self.raw) };
+pub(super) fn survey() -> hal::Survey {
+    let mut survey = hal::Survey::default();
+    if !cl3::is_opencl_runtime_available() {
+        survey.problems.push(NO_LOADER.into());
+        return survey;
     }
-}
-
-/// For `map_err`: our error for a failure of `call`.
-fn failed<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
-    move |code| match code.into().0 {
-        // Intel's GPU driver also says the last after a hang, and offers no way to tell.
-        codes::CL_OUT_OF_HOST_MEMORY
-        | codes::CL_MEM_OBJECT_ALLOCATION_FAILURE
-        | codes::CL_OUT_OF_RESOURCES => Error::OutOfMemory { call },
-        codes::CL_DEVICE_NOT_AVAILABLE => Error::DeviceLost,
-        code => Error::Driver { call, code: format!("{} ({code})", codes::error_text(code)) },
+    // The loader calls it an error if no platform is installed.
+    for platform in opencl3::platform::get_platforms().unwrap_or_default() {
+        let described = match platform.get_devices(CL_DEVICE_TYPE_ALL) {
+            Ok(devices) => (devices.into_iter())
+                .map(|id| describe(Native::new(id)).map_err(failed("clGetDeviceInfo")))
+                .collect(),
+            Err(code) => vec![Err(failed("clGetDeviceIDs")(code))],
+        };
+        for outcome in described {
+            match outcome {
+                Ok((info, device)) => survey.devices.push((info, Box::new(device))),
+                Err(error) => {
+                    survey.problems.push(format!("an OpenCL device was left out: {error}"))
+                }
+            }
+        }
     }
+    if survey.devices.is_empty() {
+        survey.problems.push(NO_DRIVER.into());
+    }
+    survey
 }
 
-fn check(call: &'static str, status: cl_int) -> Result<()> {
-    if status == codes::CL_SUCCESS { Ok(()) } else { Err(failed(call)(status)) }
-}
-
-/// Has `enqueue` add a command that may write to the host's memory, and gives it room for an event.
+/// A device that the caller has split off one of those listed.
 ///
-/// Intel's GPU driver ends a command with a system-memory fence only if it has an event. A later
-/// marker cannot make up for that, since it may count as complete as soon as the command has ended.
-fn fenced(enqueue: impl FnOnce(*mut cl_event) -> Result<()>) -> Result<()> {
-    let mut raw = std::ptr::null_mut();
-    enqueue(&mut raw)?;
-    drop(Owned { raw, release: cl3::event::release_event });
-    Ok(())
+/// # Safety
+///
+/// `id` must be a live device.
+pub(super) unsafe fn sub_device(id: *mut c_void) -> Result<(DeviceInfo, Box<dyn hal::Device>)> {
+    let (info, device) = describe(Native::new(id)).map_err(failed("clGetDeviceInfo"))?;
+    Ok((info, Box::new(device)))
+}
+
+impl hal::Device for Device {
+    fn open(&self) -> Result<Box<dyn hal::Context>> {
+        Ok(Box::new(Context::create(*self)?))
+    }
+
+    fn handle(&self) -> *mut c_void {
+        self.native.id()
+    }
+
+    unsafe fn borrow(&self, context: *mut c_void) -> Result<Box<dyn hal::Context>> {
+        // SAFETY: as the caller promises.
+        Ok(Box::new(unsafe { Context::borrow(*self, context) }?))
+    }
+}
+
+impl hal::Context for Context {
+    fn allocate(&self, bytes: usize, _: hal::Purpose) -> Result<Box<dyn hal::Memory>> {
+        Ok(Box::new(Memory::allocate(self, bytes)?))
+    }
+
+    fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn hal::Staging>> {
+        Ok(Box::new(Staging::allocate(bytes)?))
+    }
+
+    fn build(
+        &self,
+        name: &str,
+        code: &hal::Code,
+        large_buffers: bool,
+    ) -> Result<Box<dyn hal::Module>> {
+        Ok(Box::new(Module::build(self, name, code, large_buffers)?))
+    }
+
+    fn queue(&self) -> Result<Box<dyn hal::Queue>> {
+        Ok(Box::new(Queue::create(self)?))
+    }
+
+    fn is_lost(&self) -> bool {
+        false
+    }
+
+    fn native(&self) -> NativeContext {
+        NativeContext::OpenCl { context: self.handle.raw, device: self.device.native.id() }
+    }
+
+    unsafe fn borrow_queue(&self, native: NativeQueue) -> Result<Box<dyn hal::Queue>> {
+        let NativeQueue::OpenCl(raw) = native else {
+            return Err(other_backend("a Level Zero list or queue", Backend::OpenCl));
+        };
+        // SAFETY: as the caller promises.
+        Ok(Box::new(unsafe { Queue::borrow(self, raw) }?))
+    }
+
+    unsafe fn borrow_memory(
+        &self,
+        native: NativeMemory,
+    ) -> Result<(Box<dyn hal::Memory>, hal::Extent)> {
+        // SAFETY: as the caller promises.
+        let (memory, extent) = unsafe { Memory::borrow(self, native) }?;
+        Ok((Box::new(memory), extent))
+    }
 }

@@ -6,11 +6,11 @@ use std::ptr::{null, null_mut};
 use cl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_KERNEL_NAME};
 use cl3::{kernel, program};
 
+use super::api::{Owned, failed};
 use super::cache::Entry;
 use super::context::Context;
 use super::device::Device;
 use super::memory::Memory;
-use super::{Owned, failed};
 use crate::runtime::hal;
 use crate::{Error, Result};
 

@@ -9,12 +9,12 @@ use cl3::command_queue::{
 use cl3::error_codes::DLOPEN_FUNCTION_NOT_AVAILABLE;
 use cl3::types::{CL_NON_BLOCKING, cl_command_queue, cl_event, cl_int, cl_mem};
 
+use super::api::{Owned, check, failed, fenced};
 use super::context::Context;
 use super::event::Event;
 use super::memory::Memory;
 use super::module::Kernel;
 use super::usm::Usm;
-use super::{Owned, check, failed, fenced};
 use crate::runtime::hal::{self, Place};
 use crate::runtime::{Grid, NativeQueue};
 use crate::{Error, Result};

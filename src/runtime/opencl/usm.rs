@@ -10,9 +10,9 @@ use cl3::ext::{
 };
 use cl3::types::{CL_NON_BLOCKING, cl_int};
 
+use super::api::{check, failed, fenced};
 use super::context::Context;
 use super::device::Device;
-use super::{check, failed, fenced};
 use crate::runtime::hal::{Extent, UsmAllocation};
 use crate::{Error, Result};
 

@@ -8,8 +8,8 @@ mod tune;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::Exit;
-use crate::arguments::Common;
+use crate::exit::Exit;
+use crate::options::Common;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {

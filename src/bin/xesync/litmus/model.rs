@@ -10,9 +10,10 @@ use xesync::report::{FORMAT_VERSION, Refusal};
 use xesync::{LitmusTest, LitmusVerdict};
 
 use super::files;
-use crate::arguments::{Common, Format};
+use crate::exit::Exit;
+use crate::messages::say;
+use crate::options::{Common, Format};
 use crate::output::{self, Output};
-use crate::{Exit, say};
 
 #[derive(Debug, Args)]
 pub struct Arguments {

@@ -11,10 +11,12 @@ use xesync::report::document::printable;
 use xesync::report::{FORMAT_VERSION, Refusal};
 
 use super::files;
-use crate::arguments::{Common, Fleet, Format, Kernels};
+use crate::exit::Exit;
+use crate::messages::say;
+use crate::options::{Common, Fleet, Format, Kernels};
 use crate::output::{self, Output, ReportOutput};
-use crate::runs::{self, Job};
-use crate::{Exit, say, targets};
+use crate::runs::{self, Agenda};
+use crate::targets;
 
 const PREFIX: &str = "litmus/";
 
@@ -53,11 +55,11 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
         let Gathered { mut checks, refusals, .. } = gather(&arguments.tests)?;
         arguments.kernels.apply(&mut checks)?;
         let targets = targets::find(common, arguments.fleet)?;
-        // With no test either, the input is the first thing to mend.
+        // With neither a device nor a test, report bad input, which the user must mend first.
         if let ([Err(error)], []) = (&targets[..], &checks[..]) {
             bail!("there is no test to run, and {error}");
         }
-        Ok(Job { checks, targets, refusals, shard: arguments.fleet.shard })
+        Ok(Agenda { checks, targets, refusals, shard: arguments.fleet.shard })
     })
 }
 

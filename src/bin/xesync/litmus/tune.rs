@@ -5,10 +5,11 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::arguments::{Common, seconds};
+use crate::exit::Exit;
+use crate::options::{Common, seconds};
 use crate::output::ReportOutput;
-use crate::runs::{self, Job};
-use crate::{Exit, targets};
+use crate::runs::{self, Agenda};
+use crate::targets;
 
 #[derive(Debug, Args)]
 pub struct Arguments {
@@ -24,6 +25,6 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<Exit> {
             "--duration is for one test; give the search a --budget"
         );
         let steps = xesync::check::litmus_tuning(arguments.budget)?;
-        Ok(Job::new(steps, vec![targets::one(common)?]))
+        Ok(Agenda::new(steps, vec![targets::one(common)?]))
     })
 }

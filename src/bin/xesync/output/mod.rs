@@ -10,14 +10,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use xesync::report::document::Document;
 
-use crate::arguments::{Common, Format, ReportFormat};
+use crate::options::{Common, Format, ReportFormat};
 pub use destination::Destination;
 pub use protected::has_litmus_ending;
 
 /// For a command whose results are a table or JSON.
 pub struct Output {
     format: Format,
-    target: Target,
+    sink: Sink,
 }
 
 impl Output {
@@ -32,33 +32,33 @@ impl Output {
                  bench, litmus run and report"
             ),
         };
-        let target = Target::open(common, inputs)?;
-        target.check_writable()?;
-        Ok(Output { format, target })
+        let sink = Sink::open(common, inputs)?;
+        sink.check_writable()?;
+        Ok(Output { format, sink })
     }
 
     /// The same, for a command whose `inputs` are saved results.
     pub fn for_saved(common: &Common, inputs: &[PathBuf]) -> Result<Output> {
         let output = Output::open(common, inputs)?;
-        output.target.check_results(common, inputs, false)?;
+        output.sink.check_results(common, inputs, false)?;
         Ok(output)
     }
 
     /// Writes what `render` makes of the results.
     pub fn write(&self, render: impl Fn(Format) -> Result<String>) -> Result<()> {
-        self.target.write(&render(self.format)?, || render(Format::Table))
+        self.sink.write(&render(self.format)?, || render(Format::Table))
     }
 
     /// See [`ReportOutput::write_interim`].
     pub fn write_interim(&self, render: impl FnOnce(Format) -> Result<String>) -> Result<()> {
-        self.target.write_interim(|| render(self.format))
+        self.sink.write_interim(|| render(self.format))
     }
 }
 
 /// For a command whose results are those of tests.
 pub struct ReportOutput {
     format: ReportFormat,
-    target: Target,
+    sink: Sink,
     /// Whether `--strict` was given.
     pub strict: bool,
     /// Whether a table begins with each litmus test's final states.
@@ -70,10 +70,10 @@ pub struct ReportOutput {
 impl ReportOutput {
     /// For a command that runs tests, and reads the files `inputs`.
     pub fn for_run(common: &Common, strict: bool, inputs: &[PathBuf]) -> Result<ReportOutput> {
-        let target = Target::open(common, inputs)?;
+        let sink = Sink::open(common, inputs)?;
         Ok(ReportOutput {
             format: common.format(),
-            target,
+            sink,
             strict,
             histograms: false,
             from_report: false,
@@ -84,25 +84,25 @@ impl ReportOutput {
     pub fn for_report(common: &Common, strict: bool, inputs: &[PathBuf]) -> Result<ReportOutput> {
         let output = ReportOutput::for_run(common, strict, inputs)?;
         let is_merge = output.format == ReportFormat::Json && !inputs.is_empty();
-        output.target.check_results(common, inputs, is_merge)?;
+        output.sink.check_results(common, inputs, is_merge)?;
         Ok(ReportOutput { from_report: true, ..output })
     }
 
     /// Writes the final results.
     pub fn write(&self, document: &Document) -> Result<()> {
-        self.target.write(&self.render(document)?, || Ok(document.to_table(self.histograms)))
+        self.sink.write(&self.render(document)?, || Ok(document.to_table(self.histograms)))
     }
 
     /// Writes results that later ones will replace. Only a file takes them: a log or a pipe would
     /// keep them for good.
     pub fn write_interim(&self, document: impl FnOnce() -> Document) -> Result<()> {
-        self.target.write_interim(|| self.render(&document()))
+        self.sink.write_interim(|| self.render(&document()))
     }
 
     /// Removes the file, or else empties it. A full disk allows the first, and a folder that cannot
     /// be written may allow the second.
     pub fn erase(&self) {
-        if let Some(file) = self.target.file() {
+        if let Some(file) = self.sink.file() {
             let _ = fs::remove_file(file).or_else(|_| File::create(file).map(drop));
         }
     }
@@ -126,15 +126,15 @@ struct Marked<'a> {
 }
 
 /// What `--output` names, or else standard output.
-struct Target(Option<Destination>);
+struct Sink(Option<Destination>);
 
-impl Target {
-    fn open(common: &Common, inputs: &[PathBuf]) -> Result<Target> {
-        let Some(path) = &common.output else { return Ok(Target(None)) };
+impl Sink {
+    fn open(common: &Common, inputs: &[PathBuf]) -> Result<Sink> {
+        let Some(path) = &common.output else { return Ok(Sink(None)) };
         protected::check_inputs(path, inputs)?;
         let destination = Destination::open(path)?;
         destination.file().map_or(Ok(()), |file| protected::check_kind(path, file))?;
-        Ok(Target((!destination.is_standard_output()).then_some(destination)))
+        Ok(Sink((!destination.is_standard_output()).then_some(destination)))
     }
 
     fn file(&self) -> Option<&Path> {

@@ -29,7 +29,7 @@ pub fn check_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     }
 }
 
-/// Fails if `file`, which `output` leads to, is of a kind that xesync reads and no output is.
+/// Fails if `file`, which `output` leads to, is a litmus test or a tuning file.
 pub fn check_kind(output: &Path, file: &Path) -> Result<()> {
     if has_litmus_ending(output) || has_litmus_ending(file) {
         refuse(output, "a file that ends in .litmus is a litmus test")
@@ -46,7 +46,7 @@ pub fn has_litmus_ending(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("litmus"))
 }
 
-/// One with a mistake in it still begins with its header or with a comment, as no output does.
+/// Even a test with a mistake in it begins with its header or with a comment, and no output does.
 fn is_litmus_test(path: &Path) -> bool {
     let mut start = Vec::new();
     let _ = open_text(path).map(|text| text.take(64).read_to_end(&mut start));
