@@ -42,6 +42,7 @@ pub struct Launch {
     pub arguments: Vec<Argument>,
     pub group_size: [u32; 3],
     pub groups: [u32; 3],
+    pub global_offset: [u32; 3],
 }
 
 static CPU: LazyLock<Result<Cpu, String>> = LazyLock::new(|| {
@@ -131,10 +132,11 @@ impl Cpu {
         }
         let local = launch.group_size.map(|size| size as usize);
         let global = [0, 1, 2].map(|axis| local[axis] * launch.groups[axis] as usize);
-        let (no_offset, global, local) = (std::ptr::null(), global.as_ptr(), local.as_ptr());
-        // SAFETY: by this function's contract, and both sizes have three dimensions.
+        let offset = launch.global_offset.map(|index| index as usize);
+        let (offset, global, local) = (offset.as_ptr(), global.as_ptr(), local.as_ptr());
+        // SAFETY: by this function's contract, and the offset and both sizes have three dimensions.
         let event = unsafe {
-            (self.queue).enqueue_nd_range_kernel(kernel.get(), 3, no_offset, global, local, &[])
+            (self.queue).enqueue_nd_range_kernel(kernel.get(), 3, offset, global, local, &[])
         }?;
         event.wait()
     }

@@ -1,6 +1,7 @@
 //! The objects behind handles.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CString;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -126,6 +127,8 @@ pub struct Module {
     pub device: Device,
     pub program: Arc<cpu::Program>,
     pub signatures: Vec<Signature>,
+    /// The names of `signatures`, which the application may point to while the module lives.
+    pub kernel_names: Vec<CString>,
     /// Whether it was built for buffers over 4 GiB.
     pub large_buffers: bool,
 }
@@ -135,6 +138,7 @@ pub struct Kernel {
     pub signature: Signature,
     pub code: Arc<cpu::Kernel>,
     pub group_size: Option<[u32; 3]>,
+    pub global_offset: [u32; 3],
     pub arguments: Vec<Option<Binding>>,
 }
 
@@ -149,6 +153,7 @@ pub struct Binding {
 pub struct List {
     pub context: Id,
     pub device: Device,
+    pub ordinal: u32,
     pub compute: bool,
     pub in_order: bool,
     pub synchronous: bool,
@@ -162,7 +167,6 @@ pub struct List {
 
 /// What a regular list has beside its [`List`].
 pub struct Recording {
-    pub ordinal: u32,
     pub closed: bool,
     pub commands: Vec<(Submission, Work)>,
 }
@@ -183,6 +187,8 @@ pub struct Pool {
     pub context: Id,
     pub flags: ze_event_pool_flags_t,
     pub size: u32,
+    /// Whether its events are counter-based from the start, and so are never reset.
+    pub is_counter_based: bool,
     /// The devices that may use its events.
     pub devices: Vec<Device>,
     pub taken: BTreeSet<u32>,

@@ -4,17 +4,24 @@
 //! when the host asks about something that needs it. It *runs* when it is wanted and all that
 //! it follows has run, the newest first. It is *retired*, and lets go of the objects that it
 //! uses, when the host has been told of something that proves it finished.
+//!
+//! An event that a command resets, or a counter-based one that is signalled again, begins a new
+//! *round* when that command is submitted. A wait is for the round in which it was submitted.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use level_zero_sys::*;
 
 use crate::error::{Result, require};
 use crate::objects::{Device, Id};
+use crate::settings::SETTINGS;
 use crate::worker::Work;
 
 /// Commands are numbered in the order in which they were appended.
 pub type Serial = u64;
+
+/// An event, and how many times it has begun afresh.
+type Round = (Id, u64);
 
 /// How a command is ordered within its list.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,12 +44,16 @@ pub struct Submission {
     pub order: Order,
     pub waits: Vec<Id>,
     pub signal: Option<Id>,
+    /// The event that begins a new round with this command.
+    pub renews: Option<Id>,
     /// Every object that must outlive the command, its list and events included.
     pub uses: Vec<Id>,
 }
 
 struct Command {
     submission: Submission,
+    waits: Vec<Round>,
+    signal: Option<Round>,
     work: Option<Work>,
     after: Vec<Serial>,
     before: Vec<Serial>,
@@ -72,17 +83,23 @@ pub struct Schedule {
     appended: Serial,
     commands: HashMap<Serial, Command>,
     ready: BTreeSet<Serial>,
-    signals: HashMap<Id, Signal>,
+    rounds: HashMap<Id, u64>,
+    signals: BTreeMap<Round, Signal>,
     lists: HashMap<Id, Frontier>,
     users: HashMap<Id, usize>,
 }
 
 impl Schedule {
     pub fn append(&mut self, submission: Submission, work: Work) -> Result<Serial> {
-        if let Some(event) = submission.signal {
+        let waits: Vec<Round> = submission.waits.iter().map(|&event| self.round(event)).collect();
+        if let Some(event) = submission.renews {
+            self.renew(event);
+        }
+        let signal = submission.signal.map(|event| self.round(event));
+        if let Some(round @ (event, _)) = signal {
             self.ensure_reset(event)?;
             require!(
-                !submission.waits.contains(&event),
+                !waits.contains(&round),
                 ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
                 "the command waits for event {event:#x}, which it signals itself"
             );
@@ -98,8 +115,8 @@ impl Schedule {
                 blockers += 1;
             }
         }
-        for &event in &submission.waits {
-            let signal = self.signals.entry(event).or_default();
+        for &round in &waits {
+            let signal = self.signals.entry(round).or_default();
             if signal.span.is_none() {
                 signal.waiters.push(serial);
                 blockers += 1;
@@ -109,14 +126,16 @@ impl Schedule {
             *self.users.entry(object).or_default() += 1;
         }
         let mut awaited = false;
-        if let Some(event) = submission.signal {
-            let signal = self.signals.entry(event).or_default();
+        if let Some(round) = signal {
+            let signal = self.signals.entry(round).or_default();
             signal.signaller = Some(serial);
             awaited = signal.waiters.iter().any(|waiter| self.commands[waiter].wanted);
         }
 
         let command = Command {
             submission,
+            waits,
+            signal,
             work: Some(work),
             after,
             before: Vec::new(),
@@ -129,6 +148,15 @@ impl Schedule {
             self.want(vec![serial]);
         }
         Ok(serial)
+    }
+
+    /// Begins a new round of an event or a fence, in which it is not signalled.
+    fn renew(&mut self, event: Id) {
+        *self.rounds.entry(event).or_default() += 1;
+    }
+
+    fn round(&self, event: Id) -> Round {
+        (event, self.rounds.get(&event).copied().unwrap_or(0))
     }
 
     /// Puts a command at the end of its list, and gives the commands that it follows there.
@@ -148,7 +176,8 @@ impl Schedule {
 
     /// The commands that must finish directly before this one starts.
     fn prerequisites(&self, command: &Command) -> Vec<Serial> {
-        let signallers = command.submission.waits.iter().filter_map(|&event| self.signaller(event));
+        let signallers =
+            command.waits.iter().filter_map(|round| self.signals.get(round)?.signaller);
         command.after.iter().copied().chain(signallers).collect()
     }
 
@@ -180,15 +209,15 @@ impl Schedule {
     pub fn finish(&mut self, serial: Serial, span: [u64; 2]) {
         let command = self.commands.get_mut(&serial).expect("a running command is not retired");
         command.ran = true;
-        let (signal, later) = (command.submission.signal, std::mem::take(&mut command.before));
+        let (signal, later) = (command.signal, std::mem::take(&mut command.before));
         self.unblock(later);
-        if let Some(event) = signal {
-            self.set(event, span);
+        if let Some(round) = signal {
+            self.set(round, span);
         }
     }
 
-    fn set(&mut self, event: Id, span: [u64; 2]) {
-        let signal = self.signals.entry(event).or_default();
+    fn set(&mut self, round: Round, span: [u64; 2]) {
+        let signal = self.signals.entry(round).or_default();
         signal.span = Some(span);
         let waiters = std::mem::take(&mut signal.waiters);
         self.unblock(waiters);
@@ -229,7 +258,7 @@ impl Schedule {
 
     /// The command that signals an event, if one has been appended since it was last reset.
     pub fn signaller(&self, event: Id) -> Option<Serial> {
-        self.signals.get(&event)?.signaller
+        self.signals.get(&self.round(event))?.signaller
     }
 
     /// The event that a command signals.
@@ -239,7 +268,7 @@ impl Schedule {
 
     /// The start and end timestamps of an event, if it is signalled.
     pub fn span(&self, event: Id) -> Option<[u64; 2]> {
-        self.signals.get(&event)?.span
+        self.signals.get(&self.round(event))?.span
     }
 
     /// Commands whose end means the end of everything now in a list.
@@ -247,9 +276,15 @@ impl Schedule {
         (self.lists.get(&list)).map_or(Vec::new(), |list| list.open.iter().copied().collect())
     }
 
+    /// The commands that still hold an object.
+    pub fn users_of(&self, object: Id) -> Vec<Serial> {
+        let users = self.commands.iter().filter(|(_, c)| c.submission.uses.contains(&object));
+        users.map(|(&serial, _)| serial).collect()
+    }
+
     pub fn signal_from_host(&mut self, event: Id) -> Result {
         self.ensure_reset(event)?;
-        self.set(event, [0, 0]);
+        self.set(self.round(event), [0, 0]);
         Ok(())
     }
 
@@ -262,6 +297,16 @@ impl Schedule {
         Ok(())
     }
 
+    /// Releases a list, a queue, a fence or an event. SYCL's adapter does that as soon as it has seen the
+    /// event of a graph's last command, although the list holds more after it.
+    pub fn release_after_last_event(&mut self, kind: &str, object: Id) -> Result {
+        if SETTINGS.allows_sycl && self.users.contains_key(&object) {
+            self.renew(object);
+            return Ok(());
+        }
+        self.release(kind, object)
+    }
+
     /// Forgets an object that is being destroyed, or an event that is being reset.
     pub fn release(&mut self, kind: &str, object: Id) -> Result {
         require!(
@@ -269,7 +314,9 @@ impl Schedule {
             ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
             "the {kind} is used by work that the host has not seen finish"
         );
-        self.signals.remove(&object);
+        for round in 0..=self.rounds.remove(&object).unwrap_or(0) {
+            self.signals.remove(&(object, round));
+        }
         self.lists.remove(&object);
         Ok(())
     }

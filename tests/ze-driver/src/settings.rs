@@ -16,6 +16,8 @@ pub struct Settings {
     pub fault: Option<Fault>,
     /// Whether making memory resident succeeds without taking any.
     pub residency_is_untried: bool,
+    /// Whether to leave out the rules that SYCL's own adapters break.
+    pub allows_sycl: bool,
     pub ignore_leaks: bool,
     /// One message for each variable that could not be read. Initialisation fails if there is any.
     pub problems: Vec<String>,
@@ -28,6 +30,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let cores = read("CORES", |count| count.parse().ok(), &mut problems);
     let fault = read("FAULT", Fault::parse, &mut problems);
     let residency = read("RESIDENCY", |v| (v == "untried").then_some(()), &mut problems);
+    let rules = read("RULES", |v| (v == "sycl").then_some(()), &mut problems);
     let leaks = read("LEAKS", |v| (v == "ignore").then_some(()), &mut problems);
     Settings {
         cards: cards.unwrap_or(vec![&CARDS[1]]),
@@ -35,6 +38,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         cores,
         fault,
         residency_is_untried: residency.is_some(),
+        allows_sycl: rules.is_some(),
         ignore_leaks: leaks.is_some(),
         problems,
     }

@@ -216,6 +216,16 @@ impl State {
         self.pools.get(self.events.get(event)?.pool)
     }
 
+    /// Refuses to reset an event of a counter-based pool, or to signal it from the host.
+    pub fn ensure_not_counter_based(&self, event: Id) -> Result {
+        require!(
+            !self.pool_of(event)?.is_counter_based,
+            ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+            "event {event:#x} is counter-based, so only a command may change it"
+        );
+        Ok(())
+    }
+
     pub fn allocation_at(&self, address: usize) -> Option<&Allocation> {
         let (_, allocation) = self.allocations.range(..=address).next_back()?;
         allocation.region.range.contains(&address).then_some(allocation)

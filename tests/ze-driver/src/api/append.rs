@@ -6,13 +6,14 @@ use std::ptr::null_mut;
 use level_zero_sys::*;
 
 use super::kernel::prepare_launch;
-use super::list::ensure_closed;
+use super::list::{ensure_closed, ensure_immediate};
+use super::queue::{commands, submit};
 use crate::call::{array, call, claim, non_null};
 use crate::card::{GIB, MAX_FILL_PATTERN};
 use crate::cpu::Argument;
 use crate::error::{Error, Result, require};
 use crate::fault::Kind;
-use crate::objects::{Id, List};
+use crate::objects::{Id, List, Queue};
 use crate::schedule::{Order, Submission};
 use crate::state::{self, Goal, PROGRESS, State};
 use crate::worker::Work;
@@ -21,9 +22,11 @@ use crate::worker::Work;
 /// synchronised or reset. A program that piles up this many would go on until memory ran out.
 const MAX_KEPT_PATTERNS: u32 = 1024;
 
+#[derive(Default)]
 struct Events {
     signal: Option<Id>,
     waits: Vec<Id>,
+    reset: Option<Id>,
 }
 
 impl Events {
@@ -40,6 +43,7 @@ impl Events {
         Ok(Self {
             signal: (!signal.is_null()).then_some(signal.addr()),
             waits: waits.iter().map(|event| event.addr()).collect(),
+            reset: None,
         })
     }
 }
@@ -48,7 +52,7 @@ impl Events {
 fn append(
     handle: ze_command_list_handle_t,
     order: Order,
-    Events { signal, waits }: Events,
+    Events { signal, waits, reset }: Events,
     prepare: impl FnOnce(&State, List) -> Result<(Work, Vec<Id>)>,
 ) -> Result {
     const BAD_EVENT: ze_result_t = ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT;
@@ -61,7 +65,7 @@ fn append(
     let list = *state.lists.get(handle.addr())?;
     let (work, mut uses) = prepare(&state, list)?;
     uses.push(handle.addr());
-    for &event in waits.iter().chain(&signal) {
+    for &event in waits.iter().chain(&signal).chain(&reset) {
         let pool = state.pool_of(event)?;
         require!(
             pool.context == list.context && pool.devices.contains(&list.device),
@@ -69,6 +73,15 @@ fn append(
             "event {event:#x} is from a pool for another context or device than the list's"
         );
         uses.push(event);
+    }
+    let mut renews = reset;
+    if let Some(event) = reset {
+        state.ensure_not_counter_based(event)?;
+    } else if let Some(event) = signal
+        && state.pool_of(event)?.is_counter_based
+    {
+        require!(list.in_order, BAD_EVENT, "counter-based event {event:#x} needs an in-order list");
+        renews = signal;
     }
     if matches!(&work, Work::Fill { pattern, .. } if pattern.len() > 1) {
         require!(
@@ -84,6 +97,7 @@ fn append(
         order: if list.in_order { Order::Barrier } else { order },
         waits,
         signal,
+        renews,
         uses,
     };
     if let Some(recording) = state.recordings.get_mut(&handle.addr()) {
@@ -219,8 +233,45 @@ pub extern "C" fn signal_event(
     event: ze_event_handle_t,
 ) -> ze_result_t {
     call("zeCommandListAppendSignalEvent", || {
-        let events = Events { signal: Some(event.addr()), waits: Vec::new() };
+        let events = Events { signal: Some(event.addr()), ..Events::default() };
         append(list, Order::Free, events, no_work)
+    })
+}
+
+pub extern "C" fn reset_event(
+    list: ze_command_list_handle_t,
+    event: ze_event_handle_t,
+) -> ze_result_t {
+    call("zeCommandListAppendEventReset", || {
+        let events = Events { reset: Some(event.addr()), ..Events::default() };
+        append(list, Order::Free, events, no_work)
+    })
+}
+
+/// Runs regular lists on an immediate one, after the wait events. The signal follows them all.
+pub unsafe extern "C" fn lists(
+    handle: ze_command_list_handle_t,
+    list_count: u32,
+    lists: *mut ze_command_list_handle_t,
+    signal: ze_event_handle_t,
+    count: u32,
+    waits: *mut ze_event_handle_t,
+) -> ze_result_t {
+    call("zeCommandListImmediateAppendCommandListsExp", || {
+        // SAFETY: the entry points' contract.
+        let (lists, Events { signal, waits, .. }) =
+            unsafe { (array(lists, list_count as usize)?, Events::new(signal, count, waits)?) };
+        let (id, state) = (handle.addr(), state::lock());
+        let List { context, device, ordinal, synchronous, .. } = *state.lists.get(id)?;
+        ensure_immediate(&state, id)?;
+        let all = commands(&state, Queue { context, device, ordinal, synchronous }, lists)?;
+        drop(state);
+
+        append(handle, Order::Gate, Events { waits, ..Events::default() }, no_work)?;
+        submit(&mut state::lock(), id, all)?;
+        append(handle, Order::Barrier, Events { signal, ..Events::default() }, |_, _| {
+            Ok((Work::Nothing, lists.iter().map(|list| list.addr()).collect()))
+        })
     })
 }
 

@@ -5,6 +5,7 @@ use level_zero_sys::*;
 use crate::call::{call, descriptor, known_flags, output, teardown};
 use crate::error::require;
 use crate::objects::check_driver;
+use crate::settings::SETTINGS;
 use crate::state;
 
 pub unsafe extern "C" fn create(
@@ -32,7 +33,7 @@ pub extern "C" fn destroy(context: ze_context_handle_t) -> ze_result_t {
         let (mut state, id) = (state::lock(), context.addr());
         state.lists.ensure_none(|list| list.context == id)?;
         state.queues.ensure_none(|queue| queue.context == id)?;
-        state.modules.ensure_none(|module| module.context == id)?;
+        state.modules.ensure_none(|module| module.context == id && !SETTINGS.allows_sycl)?;
         state.pools.ensure_none(|pool| pool.context == id)?;
         require!(
             state.allocations.values().all(|allocation| allocation.context != id),

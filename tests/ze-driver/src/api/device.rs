@@ -3,7 +3,8 @@
 use level_zero_sys::*;
 
 use crate::call::{answer, c_name, call, enumerate, non_null};
-use crate::card::{MAX_FILL_PATTERN, MAX_GROUP_SIZE, THREADS_PER_EU};
+use crate::card::{Card, MAX_FILL_PATTERN, MAX_GROUP_SIZE, THREADS_PER_EU};
+use crate::error::Result;
 use crate::objects::{Device, check_driver};
 use crate::occupancy::cores;
 use crate::settings::SETTINGS;
@@ -94,15 +95,32 @@ pub unsafe extern "C" fn properties(
         // SAFETY: the entry points' contract.
         unsafe {
             answer(out, stype, properties)?;
-            let extension = (*out).pNext.cast::<ze_eu_count_ext_t>();
-            if extension.is_null() {
-                return Ok(());
-            }
-            let engines = cores(card) * card.eus_per_subslice;
-            let count = ze_eu_count_ext_t { numTotalEUs: engines, ..Default::default() };
-            answer(extension, ZE_STRUCTURE_TYPE_EU_COUNT_EXT, count)
+            answer_extensions(card, (*out).pNext.cast())
         }
     })
+}
+
+/// Fills in the structures that are chained to a device's properties.
+///
+/// # Safety
+///
+/// `next` is null or points to a writable structure of the kind that its `stype` names, and the
+/// same holds for each `pNext`.
+unsafe fn answer_extensions(card: &Card, mut next: *mut ze_base_properties_t) -> Result {
+    // SAFETY: by this function's contract.
+    unsafe {
+        while !next.is_null() {
+            if (*next).stype == ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT {
+                (*next.cast::<ze_device_ip_version_ext_t>()).ipVersion = card.ip_version;
+            } else {
+                let engines = cores(card) * card.eus_per_subslice;
+                let count = ze_eu_count_ext_t { numTotalEUs: engines, ..Default::default() };
+                answer(next.cast(), ZE_STRUCTURE_TYPE_EU_COUNT_EXT, count)?;
+            }
+            next = (*next).pNext.cast();
+        }
+    }
+    Ok(())
 }
 
 pub unsafe extern "C" fn pci_properties(
@@ -185,6 +203,24 @@ pub unsafe extern "C" fn memory_properties(
         let stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES;
         // SAFETY: the entry points' contract.
         unsafe { enumerate(count, out, Some(stype), &[memory]) }
+    })
+}
+
+pub unsafe extern "C" fn memory_access_properties(
+    device: ze_device_handle_t,
+    out: *mut ze_device_memory_access_properties_t,
+) -> ze_result_t {
+    const WITH_ATOMICS: u32 = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+    call("zeDeviceGetMemoryAccessProperties", || {
+        Device::get(device)?;
+        let properties = ze_device_memory_access_properties_t {
+            hostAllocCapabilities: ZE_MEMORY_ACCESS_CAP_FLAG_RW,
+            deviceAllocCapabilities: WITH_ATOMICS,
+            sharedSingleDeviceAllocCapabilities: WITH_ATOMICS,
+            ..Default::default()
+        };
+        // SAFETY: the entry points' contract.
+        unsafe { answer(out, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES, properties) }
     })
 }
 

@@ -1,10 +1,13 @@
 //! Initialisation, and the driver's own properties.
 
+use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 
 use level_zero_sys::*;
 
-use crate::call::{answer, c_name, descriptor, enumerate, known_flags, output, unfaulted};
+use crate::call::{
+    answer, c_name, descriptor, enumerate, known_flags, non_null, output, unfaulted,
+};
 use crate::error::{Error, Result, note, report};
 use crate::objects::{DRIVER, check_driver, handle};
 use crate::settings::SETTINGS;
@@ -98,11 +101,34 @@ pub unsafe extern "C" fn extensions(
 ) -> ze_result_t {
     unfaulted("zeDriverGetExtensionProperties", || {
         check_driver(driver)?;
-        let relaxed_limits = ze_driver_extension_properties_t {
-            name: c_name(ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME),
-            version: ZE_RELAXED_ALLOCATION_LIMITS_EXP_VERSION_1_0,
-        };
+        let offered: [(&[u8], ze_api_version_t); 4] = [
+            (ZE_GLOBAL_OFFSET_EXP_NAME, ZE_API_VERSION_1_1),
+            (ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, ZE_API_VERSION_1_0),
+            (ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME, ZE_API_VERSION_1_8),
+            (ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, ZE_API_VERSION_1_9),
+        ];
+        let extensions: Vec<_> = (offered.into_iter())
+            .filter(|&(_, since)| since <= SETTINGS.api)
+            .map(|(name, _)| ze_driver_extension_properties_t {
+                name: c_name(name),
+                version: 1 << 16,
+            })
+            .collect();
         // SAFETY: the entry points' contract.
-        unsafe { enumerate(count, out, None, &[relaxed_limits]) }
+        unsafe { enumerate(count, out, None, &extensions) }
+    })
+}
+
+/// The driver has no functions beyond the specification's.
+pub extern "C" fn extension_function(
+    driver: ze_driver_handle_t,
+    name: *const c_char,
+    out: *mut *mut c_void,
+) -> ze_result_t {
+    unfaulted("zeDriverGetExtensionFunctionAddress", || {
+        check_driver(driver)?;
+        non_null(name)?;
+        non_null(out)?;
+        Err(Error::Status(ZE_RESULT_ERROR_INVALID_ARGUMENT))
     })
 }

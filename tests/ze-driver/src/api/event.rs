@@ -4,12 +4,32 @@ use std::collections::BTreeSet;
 
 use level_zero_sys::*;
 
-use crate::call::{array, call, descriptor, known_flags, output, teardown, wait_call};
+use crate::call::{array, call, descriptor, header, known_flags, output, teardown, wait_call};
 use crate::error::{Error, Result, require};
 use crate::objects::{Device, Event, Id, Pool};
+use crate::settings::SETTINGS;
 use crate::state::{self, Goal, Guard, PROGRESS};
 
 const BAD_EVENT: ze_result_t = ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT;
+
+/// Checks a pool's descriptor, and says whether it asks for counter-based events.
+///
+/// # Safety
+///
+/// `desc` is null or points to a descriptor, and so does its `pNext`.
+unsafe fn asks_for_counters(desc: *const ze_event_pool_desc_t) -> Result<bool> {
+    // SAFETY: by this function's contract.
+    let next = unsafe { header(desc, ZE_STRUCTURE_TYPE_EVENT_POOL_DESC) }?;
+    let next = next.cast::<ze_event_pool_counter_based_exp_desc_t>();
+    if next.is_null() {
+        return Ok(false);
+    }
+    // SAFETY: by this function's contract.
+    let counters =
+        unsafe { descriptor(next, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC) }?;
+    known_flags(counters.flags, (ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_NON_IMMEDIATE << 1) - 1)?;
+    Ok(true)
+}
 
 pub unsafe extern "C" fn create_pool(
     context: ze_context_handle_t,
@@ -19,10 +39,9 @@ pub unsafe extern "C" fn create_pool(
     out: *mut ze_event_pool_handle_t,
 ) -> ze_result_t {
     call("zeEventPoolCreate", || {
-        let stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC;
-        // SAFETY: the entry points' contract.
-        let (desc, devices, out) = unsafe {
-            (descriptor(desc, stype)?, array(devices, device_count as usize)?, output(out)?)
+        // SAFETY: the entry points' contract, and `asks_for_counters` rules out null.
+        let (is_counter_based, desc, devices, out) = unsafe {
+            (asks_for_counters(desc)?, *desc, array(devices, device_count as usize)?, output(out)?)
         };
         known_flags(
             desc.flags,
@@ -39,6 +58,7 @@ pub unsafe extern "C" fn create_pool(
             context: context.addr(),
             flags: desc.flags,
             size: desc.count,
+            is_counter_based,
             devices,
             taken: BTreeSet::new(),
         }));
@@ -87,7 +107,7 @@ pub extern "C" fn destroy(event: ze_event_handle_t) -> ze_result_t {
     teardown("zeEventDestroy", || {
         let mut state = state::lock();
         state.events.get(event.addr())?;
-        state.schedule.release("event", event.addr())?;
+        state.schedule.release_after_last_event("event", event.addr())?;
         state.unreliable_events.remove(&event.addr());
         let Event { pool, index, .. } = state.events.remove(event.addr())?;
         state.pools.get_mut(pool)?.taken.remove(&index);
@@ -99,7 +119,11 @@ pub extern "C" fn destroy(event: ze_event_handle_t) -> ze_result_t {
 fn lock_for_host(event: Id) -> Result<Guard> {
     let state = state::lock();
     let visible = state.pool_of(event)?.flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE != 0;
-    require!(visible, BAD_EVENT, "event {event:#x} is not visible to the host");
+    require!(
+        visible || SETTINGS.allows_sycl,
+        BAD_EVENT,
+        "event {event:#x} is not visible to the host"
+    );
     Ok(state)
 }
 
@@ -123,6 +147,7 @@ pub extern "C" fn query_status(event: ze_event_handle_t) -> ze_result_t {
 pub extern "C" fn signal(event: ze_event_handle_t) -> ze_result_t {
     call("zeEventHostSignal", || {
         let mut state = lock_for_host(event.addr())?;
+        state.ensure_not_counter_based(event.addr())?;
         state.schedule.signal_from_host(event.addr())?;
         state.wake_worker();
         PROGRESS.notify_all();
@@ -133,8 +158,9 @@ pub extern "C" fn signal(event: ze_event_handle_t) -> ze_result_t {
 pub extern "C" fn reset(event: ze_event_handle_t) -> ze_result_t {
     call("zeEventHostReset", || {
         let mut state = lock_for_host(event.addr())?;
+        state.ensure_not_counter_based(event.addr())?;
         state.unreliable_events.remove(&event.addr());
-        state.schedule.release("event", event.addr())
+        state.schedule.release_after_last_event("event", event.addr())
     })
 }
 

@@ -1,10 +1,11 @@
 //! Kernels, their arguments, and the checks before a launch.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::Arc;
 
 use level_zero_sys::*;
 
+use super::module::copy_out;
 use crate::call::{
     answer, array, call, claim, descriptor, known_flags, non_null, output, teardown,
 };
@@ -56,6 +57,7 @@ pub unsafe extern "C" fn create(
             signature,
             code: Arc::new(code),
             group_size: None,
+            global_offset: [0; 3],
         }));
         Ok(())
     })
@@ -95,6 +97,19 @@ pub extern "C" fn set_group_size(
             "{name} requires groups of {required:?}, not {size:?}"
         );
         kernel.group_size = Some(size);
+        Ok(())
+    })
+}
+
+pub extern "C" fn set_global_offset(
+    kernel: ze_kernel_handle_t,
+    x: u32,
+    y: u32,
+    z: u32,
+) -> ze_result_t {
+    call("zeKernelSetGlobalOffsetExp", || {
+        let _kernel = claim("kernel", kernel)?;
+        state::lock().kernels.get_mut(kernel.addr())?.global_offset = [x, y, z];
         Ok(())
     })
 }
@@ -146,6 +161,11 @@ unsafe fn bind(
 
     let mut allocation = None;
     let argument = match parameters[index] {
+        // By the specification a null pointer gives the null value, and SYCL passes a 0 so.
+        Parameter::Value { size } if value.is_null() => {
+            ensure_size(size)?;
+            Argument::Value(vec![0; size])
+        }
         Parameter::Value { size } => {
             ensure_size(size)?;
             // SAFETY: by this function's contract.
@@ -237,6 +257,51 @@ pub unsafe extern "C" fn properties(
     })
 }
 
+pub unsafe extern "C" fn name(
+    kernel: ze_kernel_handle_t,
+    size: *mut usize,
+    out: *mut c_char,
+) -> ze_result_t {
+    call("zeKernelGetName", || {
+        let name = format!("{}\0", state::lock().kernels.get(kernel.addr())?.signature.name);
+        // SAFETY: the entry points' contract.
+        unsafe { copy_out(name.as_bytes(), size, out.cast()) }
+    })
+}
+
+/// Every allocation is always in a kernel's reach, so this changes nothing.
+pub extern "C" fn set_indirect_access(
+    kernel: ze_kernel_handle_t,
+    flags: ze_kernel_indirect_access_flags_t,
+) -> ze_result_t {
+    call("zeKernelSetIndirectAccess", || {
+        let _kernel = claim("kernel", kernel)?;
+        state::lock().kernels.get(kernel.addr())?;
+        known_flags(flags, (ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED << 1) - 1)
+    })
+}
+
+/// Suggests the required size, or else the longest row of work-items that divides the grid.
+pub unsafe extern "C" fn suggest_group_size(
+    kernel: ze_kernel_handle_t,
+    width: u32,
+    _height: u32,
+    _depth: u32,
+    x: *mut u32,
+    y: *mut u32,
+    z: *mut u32,
+) -> ze_result_t {
+    call("zeKernelSuggestGroupSize", || {
+        let required = state::lock().kernels.get(kernel.addr())?.signature.group_size;
+        let row = (1..=MAX_GROUP_SIZE).rfind(|&row| width.is_multiple_of(row)).unwrap_or(1);
+        for (out, size) in [x, y, z].into_iter().zip(required.unwrap_or([row, 1, 1])) {
+            // SAFETY: the entry points' contract.
+            unsafe { output(out) }?.write(size);
+        }
+        Ok(())
+    })
+}
+
 pub unsafe extern "C" fn suggest_cooperative_groups(
     kernel: ze_kernel_handle_t,
     out: *mut u32,
@@ -307,6 +372,6 @@ pub fn prepare_launch(
         }
         arguments.push(binding.argument.clone());
     }
-    let launch = Launch { arguments, group_size, groups };
+    let launch = Launch { arguments, group_size, groups, global_offset: kernel.global_offset };
     Ok((Work::Launch(Arc::clone(&kernel.code), launch), uses))
 }

@@ -3,11 +3,31 @@
 use level_zero_sys::*;
 
 use super::device::QUEUE_GROUPS;
-use crate::call::{call, claim, descriptor, known_flags, output, teardown};
+use crate::call::{call, claim, descriptor, header, known_flags, output, teardown};
 use crate::error::{Result, require};
-use crate::objects::{Device, List, Recording};
+use crate::objects::{Device, Id, List, Recording};
 use crate::settings::SETTINGS;
-use crate::state::{self, Goal};
+use crate::state::{self, Goal, State};
+
+/// The `stype` of Intel's hint that a list's copies may go to the copy engine.
+const COPY_OFFLOAD_HINT: ze_structure_type_t = 0x3001b;
+
+/// Reads a list's descriptor. It may carry that hint, which changes nothing here.
+///
+/// # Safety
+///
+/// `desc` is null or points to a descriptor, and so does its `pNext`.
+unsafe fn with_offload_hint<T: Copy>(desc: *const T, stype: ze_structure_type_t) -> Result<T> {
+    // SAFETY: by this function's contract, and `header` rules out null.
+    unsafe {
+        let next = header(desc, stype)?.cast::<ze_base_desc_t>();
+        if next.is_null() || (*next).stype != COPY_OFFLOAD_HINT {
+            return descriptor(desc, stype);
+        }
+        descriptor(next, COPY_OFFLOAD_HINT)?;
+        Ok(*desc)
+    }
+}
 
 fn check_order(in_order: bool) -> Result {
     require!(
@@ -51,6 +71,16 @@ pub fn ensure_closed(recording: &Recording, closed: bool) -> Result {
     Ok(())
 }
 
+pub fn ensure_immediate(state: &State, list: Id) -> Result {
+    state.lists.get(list)?;
+    require!(
+        !state.recordings.contains_key(&list),
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        "the list is not immediate"
+    );
+    Ok(())
+}
+
 pub unsafe extern "C" fn create(
     context: ze_context_handle_t,
     device: ze_device_handle_t,
@@ -60,7 +90,7 @@ pub unsafe extern "C" fn create(
     call("zeCommandListCreate", || {
         let stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC;
         // SAFETY: the entry points' contract.
-        let (desc, out) = unsafe { (descriptor(desc, stype)?, output(out)?) };
+        let (desc, out) = unsafe { (with_offload_hint(desc, stype)?, output(out)?) };
         known_flags(desc.flags, (ZE_COMMAND_LIST_FLAG_IN_ORDER << 1) - 1)?;
         let in_order = desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0;
         let ordinal = desc.commandQueueGroupOrdinal;
@@ -72,6 +102,7 @@ pub unsafe extern "C" fn create(
         let list = *out.write(state.lists.insert(List {
             context: context.addr(),
             device: Device::get(device)?,
+            ordinal,
             compute: computes(ordinal),
             in_order,
             synchronous: false,
@@ -79,7 +110,7 @@ pub unsafe extern "C" fn create(
             holds_refused: false,
             holds_host_writes: false,
         }));
-        let recording = Recording { ordinal, closed: false, commands: Vec::new() };
+        let recording = Recording { closed: false, commands: Vec::new() };
         state.recordings.insert(list.addr(), recording);
         Ok(())
     })
@@ -100,7 +131,7 @@ pub extern "C" fn reset(list: ze_command_list_handle_t) -> ze_result_t {
         let _list = claim("command list", list)?;
         let mut state = state::lock();
         state.lists.get_mut(list.addr())?.patterns = 0;
-        state.schedule.release("command list", list.addr())?;
+        state.schedule.release_after_last_event("command list", list.addr())?;
         state.recordings.entry(list.addr()).and_modify(|recording| {
             recording.closed = false;
             recording.commands.clear();
@@ -116,9 +147,10 @@ pub unsafe extern "C" fn create_immediate(
     out: *mut ze_command_list_handle_t,
 ) -> ze_result_t {
     call("zeCommandListCreateImmediate", || {
-        let stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC;
         // SAFETY: the entry points' contract.
-        let (desc, out) = unsafe { (descriptor(desc, stype)?, output(out)?) };
+        let (desc, out) = unsafe {
+            (with_offload_hint(desc, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC)?, output(out)?)
+        };
         known_flags(
             desc.flags,
             ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY | ZE_COMMAND_QUEUE_FLAG_IN_ORDER,
@@ -132,6 +164,7 @@ pub unsafe extern "C" fn create_immediate(
         out.write(state.lists.insert(List {
             context: context.addr(),
             device: Device::get(device)?,
+            ordinal: desc.ordinal,
             compute: computes(desc.ordinal),
             in_order,
             synchronous: desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS,
@@ -146,12 +179,7 @@ pub unsafe extern "C" fn create_immediate(
 pub extern "C" fn synchronize(list: ze_command_list_handle_t, timeout_ns: u64) -> ze_result_t {
     call("zeCommandListHostSynchronize", || {
         let state = state::lock();
-        state.lists.get(list.addr())?;
-        require!(
-            !state.recordings.contains_key(&list.addr()),
-            ZE_RESULT_ERROR_INVALID_ARGUMENT,
-            "the list is not immediate"
-        );
+        ensure_immediate(&state, list.addr())?;
         let goal = Goal::Commands(state.schedule.tail(list.addr()));
         state::wait_for(state, &goal, timeout_ns)?.lists.get_mut(list.addr())?.patterns = 0;
         Ok(())
@@ -163,7 +191,7 @@ pub extern "C" fn destroy(list: ze_command_list_handle_t) -> ze_result_t {
         let _list = claim("command list", list)?;
         let mut state = state::lock();
         state.lists.get(list.addr())?;
-        state.schedule.release("command list", list.addr())?;
+        state.schedule.release_after_last_event("command list", list.addr())?;
         state.recordings.remove(&list.addr());
         state.lists.remove(list.addr()).map(drop)
     })

@@ -10,7 +10,8 @@ use crate::error::{Error, Result, require};
 use crate::fault::Kind;
 use crate::objects::{Allocation, Device, Id, new_id};
 use crate::region::{Region, pointer};
-use crate::state::{self, State};
+use crate::settings::SETTINGS;
+use crate::state::{self, Goal, State};
 
 /// How many freed allocations keep their addresses out of use.
 const TOMBSTONES: usize = 512;
@@ -96,12 +97,12 @@ pub extern "C" fn make_resident(
         let (mut state, device) = (state::lock(), Device::get(device)?);
         let allocation = state.reachable(context.addr(), device, start.addr(), size)?;
         require!(
-            allocation.region.range.len() > LARGEST_POOLED,
+            SETTINGS.allows_sycl || allocation.region.range.len() > LARGEST_POOLED,
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
             "Intel's driver may pool an allocation this small, and make the whole pool resident"
         );
         let id = allocation.id;
-        if !crate::settings::SETTINGS.residency_is_untried {
+        if !SETTINGS.residency_is_untried {
             state.commit(device, &[id])?;
         }
         state.made_resident.push(id);
@@ -207,36 +208,55 @@ fn find(state: &State, context: Id, address: usize) -> Result<Option<&Allocation
 }
 
 pub extern "C" fn free(context: ze_context_handle_t, start: *mut c_void) -> ze_result_t {
-    teardown("zeMemFree", || {
-        let (mut state, address) = (state::lock(), start.addr());
-        let found = find(&state, context.addr(), address)?;
-        let Some(&Allocation { id, .. }) =
-            found.filter(|found| found.region.range.start == address)
-        else {
-            let message = format!("{address:#x} starts no live allocation of this context");
-            return Err(Error::Violation(ZE_RESULT_ERROR_INVALID_ARGUMENT, message));
-        };
-        state.schedule.release("allocation", id)?;
-        state.uncommitted.remove(&id);
+    teardown("zeMemFree", || free_now(context, start))
+}
 
-        let region = state.allocations.remove(&address).expect("found above").region;
-        let (intact, size) = (region.guards_are_intact(), region.range.len());
-        state.recently_freed.truncate(TOMBSTONES - 1);
-        state.recently_freed.push_front(region.free());
-        let was_resident = state.made_resident.contains(&id);
-        state.made_resident.retain(|&listed| listed != id);
-        require!(
-            !was_resident || size > LARGEST_RECYCLED,
-            ZE_RESULT_ERROR_INVALID_ARGUMENT,
-            "Intel's driver recycles an allocation this small, and may crash if it is not evicted"
-        );
-        require!(
-            intact,
-            ZE_RESULT_ERROR_UNKNOWN,
-            "something wrote outside the {size} bytes at {address:#x}"
-        );
-        Ok(())
+/// Frees an allocation after the commands that use it. Deferring is not offered.
+pub unsafe extern "C" fn free_with_policy(
+    context: ze_context_handle_t,
+    desc: *const ze_memory_free_ext_desc_t,
+    start: *mut c_void,
+) -> ze_result_t {
+    teardown("zeMemFreeExt", || {
+        // SAFETY: the entry points' contract.
+        let desc = unsafe { descriptor(desc, ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC) }?;
+        known_flags(desc.freePolicy, ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE)?;
+        let state = state::lock();
+        let found = find(&state, context.addr(), start.addr())?.filter(|_| desc.freePolicy != 0);
+        let users = found.map_or(Vec::new(), |allocation| state.schedule.users_of(allocation.id));
+        drop(state::wait_for(state, &Goal::Commands(users), u64::MAX)?);
+        free_now(context, start)
     })
+}
+
+fn free_now(context: ze_context_handle_t, start: *mut c_void) -> Result {
+    let (mut state, address) = (state::lock(), start.addr());
+    let found = find(&state, context.addr(), address)?;
+    let Some(&Allocation { id, .. }) = found.filter(|found| found.region.range.start == address)
+    else {
+        let message = format!("{address:#x} starts no live allocation of this context");
+        return Err(Error::Violation(ZE_RESULT_ERROR_INVALID_ARGUMENT, message));
+    };
+    state.schedule.release("allocation", id)?;
+    state.uncommitted.remove(&id);
+
+    let region = state.allocations.remove(&address).expect("found above").region;
+    let (intact, size) = (region.guards_are_intact(), region.range.len());
+    state.recently_freed.truncate(TOMBSTONES - 1);
+    state.recently_freed.push_front(region.free());
+    let was_resident = state.made_resident.contains(&id);
+    state.made_resident.retain(|&listed| listed != id);
+    require!(
+        SETTINGS.allows_sycl || !was_resident || size > LARGEST_RECYCLED,
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        "Intel's driver recycles an allocation this small, and may crash if it is not evicted"
+    );
+    require!(
+        intact,
+        ZE_RESULT_ERROR_UNKNOWN,
+        "something wrote outside the {size} bytes at {address:#x}"
+    );
+    Ok(())
 }
 
 pub unsafe extern "C" fn properties(

@@ -1,12 +1,14 @@
 //! Modules and their build logs.
 
 use std::collections::VecDeque;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use level_zero_sys::*;
 
-use crate::call::{array, call, descriptor, non_null, output, teardown, unfaulted};
+use crate::call::{
+    answer, array, call, descriptor, enumerate, non_null, output, teardown, unfaulted,
+};
 use crate::card::Card;
 use crate::error::{Error, Result, require};
 use crate::fault::Kind;
@@ -15,10 +17,11 @@ use crate::spirv::{self, Signature};
 use crate::{cpu, state};
 
 const LARGE_BUFFERS: &str = "-ze-opt-greater-than-4GB-buffer-required";
-const FLAGS: [&str; 5] = [
+const FLAGS: [&str; 6] = [
     LARGE_BUFFERS,
     "-ze-opt-disable",
     "-ze-opt-large-register-file",
+    "-ze-intel-enable-auto-large-GRF-mode",
     "-ze-opt-has-buffer-offset-arg",
     "-g",
 ];
@@ -92,7 +95,9 @@ fn build(
     drop(state);
     let (program, signatures) = compile_once(recipe, log)?;
     let large_buffers = flags.split_whitespace().any(|flag| flag == LARGE_BUFFERS);
-    Ok(Module { context, device, program, signatures, large_buffers })
+    let kernel_names =
+        signatures.iter().filter_map(|kernel| CString::new(kernel.name.as_str()).ok()).collect();
+    Ok(Module { context, device, program, signatures, kernel_names, large_buffers })
 }
 
 fn compile_once(recipe: Recipe, log: &mut String) -> Result<Build> {
@@ -168,7 +173,7 @@ pub extern "C" fn destroy(module: ze_module_handle_t) -> ze_result_t {
 /// # Safety
 ///
 /// `size` is null or valid, and `out` is null or has room for `*size` bytes.
-unsafe fn copy_out(bytes: &[u8], size: *mut usize, out: *mut u8) -> Result {
+pub unsafe fn copy_out(bytes: &[u8], size: *mut usize, out: *mut u8) -> Result {
     non_null(size)?;
     // SAFETY: by this function's contract.
     unsafe {
@@ -197,6 +202,31 @@ pub unsafe extern "C" fn native_binary(
             program.get_binaries().map_err(|_| Error::Status(ZE_RESULT_ERROR_UNKNOWN))?;
         // SAFETY: the entry points' contract.
         unsafe { copy_out(&binaries.concat(), size, out) }
+    })
+}
+
+pub unsafe extern "C" fn kernel_names(
+    module: ze_module_handle_t,
+    count: *mut u32,
+    out: *mut *const c_char,
+) -> ze_result_t {
+    call("zeModuleGetKernelNames", || {
+        let state = state::lock();
+        let names = &state.modules.get(module.addr())?.kernel_names;
+        let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+        // SAFETY: the entry points' contract.
+        unsafe { enumerate(count, out, None, &names) }
+    })
+}
+
+pub unsafe extern "C" fn properties(
+    module: ze_module_handle_t,
+    out: *mut ze_module_properties_t,
+) -> ze_result_t {
+    call("zeModuleGetProperties", || {
+        state::lock().modules.get(module.addr())?;
+        // SAFETY: the entry points' contract.
+        unsafe { answer(out, ZE_STRUCTURE_TYPE_MODULE_PROPERTIES, Default::default()) }
     })
 }
 

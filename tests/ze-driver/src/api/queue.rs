@@ -40,13 +40,36 @@ pub extern "C" fn destroy(queue: ze_command_queue_handle_t) -> ze_result_t {
         let (mut state, id) = (state::lock(), queue.addr());
         state.queues.get(id)?;
         state.fences.ensure_none(|fence| fence.queue == id)?;
-        state.schedule.release("command queue", id)?;
+        state.schedule.release_after_last_event("command queue", id)?;
         state.queues.remove(id).map(drop)
     })
 }
 
-/// The commands of a list, if this queue may execute them now.
-fn commands(state: &State, queue: Queue, id: Id) -> Result<Vec<(Submission, Work)>> {
+/// The commands of these lists, if this queue may execute them now.
+pub fn commands(
+    state: &State,
+    queue: Queue,
+    lists: &[ze_command_list_handle_t],
+) -> Result<Vec<(Submission, Work)>> {
+    require!(!lists.is_empty(), ZE_RESULT_ERROR_INVALID_SIZE, "there are no lists");
+    let each = lists.iter().map(|list| commands_of(state, queue, list.addr()));
+    Ok(each.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Puts recorded commands into the stream of a queue, or of an immediate list.
+pub fn submit(state: &mut State, stream: Id, commands: Vec<(Submission, Work)>) -> Result {
+    for (submission, _) in &commands {
+        state.prepare(submission.device, &submission.uses)?;
+    }
+    for (mut submission, work) in commands {
+        submission.list = stream;
+        submission.uses.push(stream);
+        state.schedule.append(submission, work)?;
+    }
+    Ok(())
+}
+
+fn commands_of(state: &State, queue: Queue, id: Id) -> Result<Vec<(Submission, Work)>> {
     const INVALID: ze_result_t = ZE_RESULT_ERROR_INVALID_ARGUMENT;
     let list = state.lists.get(id)?;
     let recording = state.recording(id)?;
@@ -57,10 +80,10 @@ fn commands(state: &State, queue: Queue, id: Id) -> Result<Vec<(Submission, Work
         "list {id:#x} is for another context or device than the queue's"
     );
     require!(
-        recording.ordinal == queue.ordinal,
+        list.ordinal == queue.ordinal,
         ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
         "list {id:#x} is for group {}, and the queue is in group {}",
-        recording.ordinal,
+        list.ordinal,
         queue.ordinal
     );
     for &object in recording.commands.iter().flat_map(|(submission, _)| &submission.uses) {
@@ -76,7 +99,6 @@ pub unsafe extern "C" fn execute(
     fence: ze_fence_handle_t,
 ) -> ze_result_t {
     call("zeCommandQueueExecuteCommandLists", || {
-        require!(count != 0, ZE_RESULT_ERROR_INVALID_SIZE, "there are no lists");
         // SAFETY: the entry points' contract.
         let lists = unsafe { array(lists, count as usize) }?;
         let (mut state, id) = (state::lock(), handle.addr());
@@ -90,13 +112,7 @@ pub unsafe extern "C" fn execute(
             );
             state.schedule.ensure_reset(fence)?;
         }
-        let mut all = Vec::new();
-        for list in lists {
-            all.extend(commands(&state, queue, list.addr())?);
-        }
-        for (submission, _) in &all {
-            state.prepare(queue.device, &submission.uses)?;
-        }
+        let mut all = commands(&state, queue, lists)?;
         // The lists stay in use up to here, even after the event of their last command.
         let end = Submission {
             list: id,
@@ -104,13 +120,11 @@ pub unsafe extern "C" fn execute(
             order: Order::Last,
             waits: Vec::new(),
             signal: fence,
+            renews: None,
             uses: lists.iter().map(|list| list.addr()).chain(fence).collect(),
         };
-        for (mut submission, work) in all.into_iter().chain([(end, Work::Nothing)]) {
-            submission.list = id;
-            submission.uses.push(id);
-            state.schedule.append(submission, work)?;
-        }
+        all.push((end, Work::Nothing));
+        submit(&mut state, id, all)?;
         state.wake_worker();
         PROGRESS.notify_all();
         if queue.synchronous {
@@ -154,7 +168,7 @@ pub extern "C" fn destroy_fence(fence: ze_fence_handle_t) -> ze_result_t {
     teardown("zeFenceDestroy", || {
         let mut state = state::lock();
         state.fences.get(fence.addr())?;
-        state.schedule.release("fence", fence.addr())?;
+        state.schedule.release_after_last_event("fence", fence.addr())?;
         state.fences.remove(fence.addr()).map(drop)
     })
 }
@@ -163,7 +177,7 @@ pub extern "C" fn reset_fence(fence: ze_fence_handle_t) -> ze_result_t {
     call("zeFenceReset", || {
         let mut state = state::lock();
         state.fences.get(fence.addr())?;
-        state.schedule.release("fence", fence.addr())
+        state.schedule.release_after_last_event("fence", fence.addr())
     })
 }
 

@@ -50,6 +50,7 @@ table! {
     pfnGetApiVersion = driver::api_version,
     pfnGetProperties = driver::properties,
     pfnGetExtensionProperties = driver::extensions,
+    pfnGetExtensionFunctionAddress since ZE_API_VERSION_1_1 = driver::extension_function,
 }
 
 table! {
@@ -61,6 +62,7 @@ table! {
     pfnGetComputeProperties = device::compute_properties,
     pfnGetModuleProperties = device::module_properties,
     pfnGetMemoryProperties = device::memory_properties,
+    pfnGetMemoryAccessProperties = device::memory_access_properties,
     pfnGetCommandQueueGroupProperties = device::queue_groups,
     pfnPciGetPropertiesExt since ZE_API_VERSION_1_3 = device::pci_properties,
 }
@@ -80,6 +82,7 @@ table! {
     pfnAllocHost = memory::alloc_host,
     pfnAllocShared = memory::alloc_shared,
     pfnFree = memory::free,
+    pfnFreeExt since ZE_API_VERSION_1_3 = memory::free_with_policy,
     pfnGetAllocProperties = memory::properties,
     pfnGetAddressRange = memory::address_range,
 }
@@ -89,6 +92,8 @@ table! {
     pfnCreate = module::create,
     pfnDestroy = module::destroy,
     pfnGetNativeBinary = module::native_binary,
+    pfnGetKernelNames = module::kernel_names,
+    pfnGetProperties = module::properties,
 }
 
 table! {
@@ -104,7 +109,15 @@ table! {
     pfnSetGroupSize = kernel::set_group_size,
     pfnSetArgumentValue = kernel::set_argument,
     pfnGetProperties = kernel::properties,
+    pfnGetName = kernel::name,
+    pfnSetIndirectAccess = kernel::set_indirect_access,
+    pfnSuggestGroupSize = kernel::suggest_group_size,
     pfnSuggestMaxCooperativeGroupCount = kernel::suggest_cooperative_groups,
+}
+
+table! {
+    zeGetKernelExpProcAddrTable, ze_kernel_exp_dditable_t,
+    pfnSetGlobalOffsetExp since ZE_API_VERSION_1_1 = kernel::set_global_offset,
 }
 
 table! {
@@ -117,11 +130,17 @@ table! {
     pfnAppendBarrier = append::barrier,
     pfnAppendWaitOnEvents = append::wait_on_events,
     pfnAppendSignalEvent = append::signal_event,
+    pfnAppendEventReset = append::reset_event,
     pfnAppendMemoryCopy = append::copy,
     pfnAppendMemoryFill = append::fill,
     pfnAppendLaunchKernel = append::launch::<false>,
     pfnAppendLaunchCooperativeKernel = append::launch::<true>,
     pfnHostSynchronize since ZE_API_VERSION_1_6 = list::synchronize,
+}
+
+table! {
+    zeGetCommandListExpProcAddrTable, ze_command_list_exp_dditable_t,
+    pfnImmediateAppendCommandListsExp since ZE_API_VERSION_1_9 = append::lists,
 }
 
 table! {
@@ -161,7 +180,7 @@ table! {
 empty_tables! {
     zeGetDeviceExpProcAddrTable zeGetEventExpProcAddrTable
     zeGetFabricEdgeExpProcAddrTable zeGetFabricVertexExpProcAddrTable
-    zeGetImageExpProcAddrTable zeGetImageProcAddrTable zeGetKernelExpProcAddrTable
+    zeGetImageExpProcAddrTable zeGetImageProcAddrTable
     zeGetPhysicalMemProcAddrTable zeGetSamplerProcAddrTable zeGetVirtualMemProcAddrTable
     zesGetDeviceProcAddrTable zesGetDiagnosticsProcAddrTable zesGetDriverProcAddrTable
     zesGetEngineProcAddrTable zesGetFabricPortProcAddrTable zesGetFanProcAddrTable

@@ -1,5 +1,6 @@
 //! What the driver reads from a SPIR-V module, and the one thing that it changes.
 
+mod load;
 mod types;
 
 use std::collections::{HashMap, HashSet};
@@ -34,7 +35,7 @@ impl Module {
         if !bytes.len().is_multiple_of(4) {
             return Err(format!("{} bytes are no whole number of words", bytes.len()));
         }
-        dr::load_bytes(bytes).map(Self).map_err(|error| error.to_string())
+        load::load(bytes).map(Self).map_err(|error| error.to_string())
     }
 
     pub fn uses_fp64(&self) -> bool {

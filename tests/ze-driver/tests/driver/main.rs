@@ -19,3 +19,4 @@ mod process;
 mod queues;
 mod rig;
 mod rules;
+mod sycl;

@@ -25,7 +25,7 @@ pub fn exits_with(code: i32, settings: &[&str], body: impl FnOnce()) {
 
     let test = std::thread::current().name().expect("a test's thread has its name").to_owned();
     let mut child = Command::new(std::env::current_exe().unwrap());
-    for name in ["API", "CORES", "FAULT", "LEAKS"] {
+    for name in ["API", "CORES", "FAULT", "LEAKS", "RULES"] {
         child.env_remove(format!("ZE_TEST_DRIVER_{name}"));
     }
     child.env("ZE_TEST_DRIVER_CARD", "a770");

@@ -157,9 +157,13 @@ impl Rig {
     }
 
     pub fn pool(&self, flags: u32) -> ze_event_pool_handle_t {
+        self.pool_with(flags, null())
+    }
+
+    pub fn pool_with(&self, flags: u32, extension: *const c_void) -> ze_event_pool_handle_t {
         let desc = ze_event_pool_desc_t {
             stype: ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
-            pNext: null(),
+            pNext: extension,
             flags,
             count: 1,
         };
