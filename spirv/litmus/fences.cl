@@ -8,15 +8,15 @@
 //     forbidden: r0 = 1 and r1 = 0             forbidden: r0 = 0 and r1 = 0
 #include "litmus/harness.h"
 
-#define PATTERN CONSTANT(5)
+#define PATTERN CONSTANT(pattern)
 enum { MESSAGE_PASSING, STORE_BUFFERING };
 
-#define BETWEEN_GROUPS CONSTANT(6)
+#define BETWEEN_GROUPS CONSTANT(between_groups)
 #define IN_LOCAL_MEMORY (LOCAL_LOCATIONS > 0)
 
 // How message passing reaches its two locations.
-#define DATA_ACCESS CONSTANT(7)
-#define FLAG_ACCESS CONSTANT(8)
+#define DATA_ACCESS CONSTANT(data_access)
+#define FLAG_ACCESS CONSTANT(flag_access)
 enum {
     ATOMIC, // One word, relaxed.
     PLAIN,  // WIDTH words, which must not race.

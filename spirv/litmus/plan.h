@@ -10,9 +10,9 @@
 #include "constants.h"
 
 // Locations are numbered from 0, the global ones first. Each is WIDTH words, aligned to its size.
-#define GLOBAL_LOCATIONS CONSTANT(2)
-#define LOCAL_LOCATIONS CONSTANT(3)
-#define WIDTH CONSTANT(4)
+#define GLOBAL_LOCATIONS CONSTANT(global_locations)
+#define LOCAL_LOCATIONS CONSTANT(local_locations)
+#define WIDTH CONSTANT(width)
 
 #define MAX_LOCATIONS 16
 #define NO_THREAD 0xffffffffu

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::Check;
 use super::trial::{Problem, Trial, expect_same, in_case, poison};
 use crate::report::{Status, TestResult};
-use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Barrier;
 use crate::{Arg, Error, GridBarrier, GridLaunch, Kernel, Queue, Result};
 
 const NOBODY: u32 = u32::MAX;
@@ -32,7 +32,7 @@ fn message(salt: u32, round: u32, group: usize, item: usize) -> u32 {
 
 impl<'a> Rig<'a> {
     pub(crate) fn new(queue: &'a Queue, group_size: usize) -> Result<Rig<'a>> {
-        let module = Specialised::new("barrier", &[]);
+        let module = Barrier.module();
         let mut barrier = GridBarrier::new(queue)?;
         barrier.set_timeout(CHECK_TIMEOUT);
         Ok(Rig {

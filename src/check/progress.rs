@@ -1,7 +1,7 @@
 //! Who can wait for whom on this device, and how many work-groups run at once.
 //!
 //! OpenCL promises no forward progress between work-items, so what a probe sees is a finding:
-//! starvation is no failure, and progress is no pass. The kernels are in `spirv/progress.cl`.
+//! starvation is no failure, and progress is no pass. The kernels are in `spirv/selftest/progress.cl`.
 
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use super::Check;
 use super::trial::{Problem, Trial};
 use crate::report::{Status, TestResult};
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::{Barrier, Progress};
 use crate::{Arg, DeviceInfo, DeviceKind, Error, Grid, GridBarrier, Kernel, Queue};
 
 // `progress.cl` has the same constants.
@@ -48,7 +49,7 @@ struct Tally {
 }
 
 pub(crate) fn module(device: &DeviceInfo) -> Specialised {
-    Specialised::new("progress", &[device.default_sub_group_size() as u32, GROUP_SIZE as u32])
+    Progress { sub_group_size: device.default_sub_group_size() as u32 }.module()
 }
 
 /// One of the two kernels.
@@ -191,7 +192,7 @@ struct Occupancy {
 fn occupancy(queue: &Queue) -> Trial<Occupancy> {
     // A device that executes nothing fails here, before the barrier asks for its clock.
     Probe::new(queue, "wait_for_group")?.launch(1, 1, &[0])?;
-    let kernel = queue.context().builtin(&Specialised::new("barrier", &[]), "idle")?;
+    let kernel = queue.context().builtin(&Barrier.module(), "idle")?;
     let mut barrier = GridBarrier::new(queue)?;
     let args = [Arg::value(1u32), Arg::value(NOBODY)];
     let launched = barrier.max_groups(GROUP_SIZE);

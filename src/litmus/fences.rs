@@ -13,6 +13,7 @@ use super::verdict::{Control, Outcome, State, Subject};
 use super::{campaign, verdict};
 use crate::report::{Evidence, TestResult};
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::LitmusFences;
 use crate::{DeviceInfo, Queue, Result};
 
 /// One test, with its controls.
@@ -140,9 +141,19 @@ impl FenceTest {
             Form::RacyBlock => (Access::Racy, Access::Racy),
         };
         let between_groups = self.span == Span::GlobalDevice;
-        let own = [self.pattern as u32, between_groups.into(), data as u32, flag as u32];
-        let constants = [&Harness::constants(&self.shape(), device)[..], &own].concat();
-        Specialised::new("litmus-fences", &constants)
+        let harness = Harness::constants(&self.shape(), device);
+        LitmusFences {
+            sub_group_size: harness.sub_group_size,
+            group_size: harness.group_size,
+            global_locations: harness.global_locations,
+            local_locations: harness.local_locations,
+            width: harness.width,
+            pattern: self.pattern as u32,
+            between_groups: between_groups.into(),
+            data_access: data as u32,
+            flag_access: flag as u32,
+        }
+        .module()
     }
 
     fn is_block(&self) -> bool {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::plan::{GLOBAL_WORDS, Limits, MAX_INSTANCES, MAX_TEAMS, Plan, SCRATCH_WORDS, Shape};
 use super::stress::Stress;
+use crate::runtime::modules::LitmusBlank;
 use crate::{Arg, Buffer, DeviceInfo, Grid, Kernel, Queue, Result};
 
 /// `harness.h` has the same two.
@@ -55,15 +56,15 @@ pub(super) struct Launch {
 }
 
 impl<'a> Harness<'a> {
-    /// The first constants of any module that includes `harness.h`. A test's own follow them.
-    pub(super) fn constants(shape: &Shape, device: &DeviceInfo) -> [u32; 5] {
-        [
-            device.default_sub_group_size() as u32,
-            SWEEP_GROUP_SIZE,
-            shape.global_locations,
-            shape.local_locations,
-            shape.width,
-        ]
+    /// The constants of any module that includes `harness.h`. A test may have more of its own.
+    pub(super) fn constants(shape: &Shape, device: &DeviceInfo) -> LitmusBlank {
+        LitmusBlank {
+            sub_group_size: device.default_sub_group_size() as u32,
+            group_size: SWEEP_GROUP_SIZE,
+            global_locations: shape.global_locations,
+            local_locations: shape.local_locations,
+            width: shape.width,
+        }
     }
 
     /// `kernel` finds a kernel of the test's module by its name.

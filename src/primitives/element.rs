@@ -37,9 +37,9 @@ impl Number {
     }
 
     /// The variant of `module` that does arithmetic on it; signed integers share the unsigned one.
-    pub(crate) fn module(self, module: &str) -> String {
+    pub(crate) fn variant(self) -> String {
         let letter = if self.class == Class::Float { 'f' } else { 'u' };
-        format!("{module}-{letter}{}", self.bits())
+        format!("{letter}{}", self.bits())
     }
 
     /// Fails if the device cannot do arithmetic on it.

@@ -7,13 +7,14 @@ use super::shapes::PLAIN_GROUP;
 use super::workspace::Schedule;
 use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Fill;
 use crate::{Arg, Queue, Result, ViewMut};
 
 /// The vectors or indices that one group writes.
 const TILE: usize = 4 * PLAIN_GROUP as usize;
 
 pub(crate) fn module() -> Specialised {
-    Specialised::new("fill", &[0, PLAIN_GROUP])
+    Fill { group_size: PLAIN_GROUP }.module()
 }
 
 impl Queue {
@@ -54,7 +55,7 @@ pub(super) fn enqueue(
 /// Writes 0, 1, 2 and so on to `target`, which has fewer than 2^32 words.
 pub(super) fn number(queue: &Queue, schedule: Schedule, target: Span<'_>) -> Result<()> {
     let len = target.len::<u32>();
-    let kernel = queue.context().builtin(&module(), "number")?;
+    let kernel = queue.context().builtin(&module(), "sequence")?;
     let args = [Arg::span(target, 4), Arg::value(len as u32)];
     // SAFETY: the kernel writes `len` words.
     unsafe { schedule.launch(queue, &kernel, len.div_ceil(TILE), &args) }.map(drop)

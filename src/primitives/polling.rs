@@ -4,7 +4,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Poll;
 use crate::{Arg, Grid, Queue, Result};
 
 /// A poll quicker than this comes from a CPU core's own cache, where other pollers cost nothing.
@@ -74,7 +74,7 @@ impl Polling {
 
 /// How long one poll takes while `pollers` groups poll the same word.
 fn poll_seconds(queue: &Queue, pollers: usize) -> Result<f64> {
-    let kernel = queue.context().builtin(&Specialised::new("poll", &[]), "poll")?;
+    let kernel = queue.context().builtin(&Poll.module(), "poll")?;
     let word = queue.zeros::<u32>(1)?;
     // A crowd's polls can take tens of microseconds each.
     let first_polls = if pollers == 1 { 1 << 12 } else { 1 << 6 };

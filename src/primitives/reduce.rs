@@ -5,6 +5,7 @@ use super::operator::{Op, Operation};
 use super::shapes::{PLAIN_GROUP, Target};
 use super::workspace::Workspace;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Reduce;
 use crate::runtime::{Span, Turn};
 use crate::{Arg, Error, Grid, Queue, Result, View, ViewMut};
 
@@ -13,9 +14,14 @@ pub(crate) const TILE_BYTES: usize = 4 * 16 * PLAIN_GROUP as usize;
 pub(crate) const WAVES: usize = 4;
 
 pub(crate) fn module(target: Target, number: Number, operation: Operation) -> Specialised {
-    let [operator, signed] = operation.constants(number);
-    let constants = [target.default_sub_group, PLAIN_GROUP, operator, signed];
-    Specialised::new(number.module("reduce"), &constants)
+    let [operator, is_signed] = operation.constants(number);
+    Reduce {
+        sub_group_size: target.default_sub_group,
+        group_size: PLAIN_GROUP,
+        operator,
+        is_signed,
+    }
+    .module(&number.variant())
 }
 
 impl Queue {

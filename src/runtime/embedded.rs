@@ -1,8 +1,11 @@
 //! The kernels that `build.rs` put into the library.
 
 use std::collections::HashMap;
-use std::fmt::Write;
+use std::fmt::{self, Write};
+use std::ops::Range;
 use std::sync::Mutex;
+
+use miniz_oxide::inflate::decompress_to_vec_zlib;
 
 use super::spirv::Spirv;
 use super::{Context, DeviceKind, Kernel, KernelFormat, Module, lock};
@@ -14,52 +17,88 @@ pub(crate) struct Embedded {
     pub name: &'static str,
     source: &'static str,
     defines: &'static str,
-    pub spirv: &'static [u8],
+    /// Each constant's name, in the order of their ids, and whether the kernels use it.
+    constants: &'static [(&'static str, bool)],
+    /// The compressed SPIR-V of all variants of the source, and the place of this one's.
+    bundle: &'static [u8],
+    place: Range<usize>,
 }
 
 include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
+impl Embedded {
+    /// Its SPIR-V, with the constants still open.
+    pub(crate) fn spirv(&self) -> Result<Vec<u8>> {
+        decompress_to_vec_zlib(&self.bundle[self.place.clone()])
+            .map_err(|error| Error::InvalidModule(format!("{} is damaged: {error}", self.name)))
+    }
+}
+
 /// An embedded module with values for its constants: what a driver is given to compile.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+///
+/// The structs of [`modules`](super::modules) make these.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Specialised {
-    pub module: String,
-    /// Element `i` is the kernel's `CONSTANT(i)`; `constants.h` gives 0 and 1 their meaning.
-    pub constants: Vec<u32>,
+    /// Its place in [`MODULES`].
+    index: usize,
+    values: [u32; MAX_CONSTANTS],
     /// Whether even a CPU unrolls its loops, which takes it far longer to compile.
     pub always_unrolled: bool,
 }
 
 impl Specialised {
-    pub(crate) fn new(module: impl Into<String>, constants: &[u32]) -> Specialised {
-        Specialised { module: module.into(), constants: constants.to_vec(), always_unrolled: false }
+    pub(super) fn new<const N: usize>(index: usize, given: [u32; N]) -> Specialised {
+        let mut values = [0; MAX_CONSTANTS];
+        values[..N].copy_from_slice(&given);
+        Specialised { index, values, always_unrolled: false }
     }
 
-    fn embedded(&self) -> Result<&'static Embedded> {
-        let found = MODULES.iter().find(|embedded| embedded.name == self.module);
-        found.ok_or_else(|| Error::InvalidArgument(format!("there is no module {}", self.module)))
+    fn embedded(&self) -> &'static Embedded {
+        &MODULES[self.index]
+    }
+
+    /// The module's name, with its variant: `sort-pass-u32-u32`, for instance.
+    pub(crate) fn name(&self) -> &'static str {
+        self.embedded().name
+    }
+
+    /// The names and values of the constants that its kernels use.
+    fn constants(&self) -> impl Iterator<Item = (&'static str, u32)> {
+        let all = self.embedded().constants.iter().zip(self.values);
+        all.filter_map(|(&(name, is_used), value)| is_used.then_some((name, value)))
+    }
+
+    /// The value of the constant `name`, if the module has one.
+    #[cfg(test)]
+    pub(crate) fn constant(&self, name: &str) -> Option<u32> {
+        self.constants().find(|constant| constant.0 == name).map(|(_, value)| value)
     }
 
     pub(crate) fn spirv(&self) -> Result<Spirv> {
-        let mut spirv = Spirv::parse(self.embedded()?.spirv)?;
-        spirv.specialise(&self.constants);
+        let mut spirv = Spirv::parse(&self.embedded().spirv()?)?;
+        spirv.specialise(&self.values);
         Ok(spirv)
     }
 
-    fn load_source(&self, context: &Context) -> Result<Module> {
-        let embedded = self.embedded()?;
-        // In the text and not in options, so that a saved copy compiles by itself.
+    /// The lines that give the module's OpenCL C its variant and its constants. They go in the text
+    /// and not in the compiler's options, so that a saved copy compiles by itself.
+    pub(crate) fn defines(&self) -> String {
         let mut text = String::new();
-        for define in embedded.defines.split_whitespace() {
+        for define in self.embedded().defines.split_whitespace() {
             let define = define.trim_start_matches("-D");
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             let _ = writeln!(text, "#define {name} {value}");
         }
-        for (index, value) in self.constants.iter().enumerate() {
-            let _ = writeln!(text, "#define CONSTANT_{index} {value}u");
+        for ((name, _), value) in self.embedded().constants.iter().zip(self.values) {
+            let _ = writeln!(text, "#define CONSTANT_{name} {value}u");
         }
-        text += "#line 1\n";
-        text += &source(embedded.source).unwrap_or_default();
-        Module::from_source(context, embedded.source, &text)
+        text
+    }
+
+    fn load_source(&self, context: &Context) -> Result<Module> {
+        let path = self.embedded().source;
+        let text = format!("{}#line 1\n{}", self.defines(), source(path).unwrap_or_default());
+        Module::from_source(context, path, &text)
     }
 
     fn load(&self, context: &Context) -> Result<Module> {
@@ -69,10 +108,28 @@ impl Specialised {
                 if context.info().kind == DeviceKind::Cpu && !self.always_unrolled {
                     spirv.keep_loops();
                 }
-                Module::with_spirv(context, &self.module, &spirv)
+                Module::with_spirv(context, self.name(), &spirv)
             }
             KernelFormat::OpenClC => self.load_source(context),
         }
+    }
+}
+
+/// As in `reduce-u32 (sub_group_size 16, group_size 256, operator 0, is_signed 0)`.
+impl fmt::Display for Specialised {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let constants: Vec<String> =
+            self.constants().map(|(name, value)| format!("{name} {value}")).collect();
+        match constants.is_empty() {
+            true => f.write_str(self.name()),
+            false => write!(f, "{} ({})", self.name(), constants.join(", ")),
+        }
+    }
+}
+
+impl fmt::Debug for Specialised {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
@@ -103,7 +160,7 @@ impl Context {
             Some((compiled, None)) => compiled,
             None => {
                 let fresh = (module.load(self)?, HashMap::new());
-                lock(&loaded.0).entry(module.clone()).or_insert(fresh).0.clone()
+                lock(&loaded.0).entry(*module).or_insert(fresh).0.clone()
             }
         };
         let found = compiled.kernel(kernel)?;
@@ -116,14 +173,27 @@ impl Context {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::Backend;
+    use crate::runtime::modules::{Bounds, Poll, Reduce};
+
+    #[test]
+    fn constants_are_known_by_their_names() {
+        let module = Reduce { sub_group_size: 16, group_size: 64, operator: 3, is_signed: 1 };
+        let shown = "reduce-f32 (sub_group_size 16, group_size 64, operator 3, is_signed 1)";
+        assert_eq!(module.module("f32").to_string(), shown);
+        assert_eq!(Poll.module().to_string(), "poll");
+        let bounds = Bounds { group_size: 64 }.module("u8");
+        assert_eq!(
+            ["group_size", "sub_group_size"].map(|it| bounds.constant(it)),
+            [Some(64), None]
+        );
+    }
 
     #[test]
     fn the_source_of_a_module_carries_its_defines_and_constants() {
         for context in crate::testing::contexts() {
             if context.info().backend == Backend::OpenCl {
-                let module = Specialised::new("bounds-u32", &[0, 64]).load_source(context).unwrap();
+                let module = Bounds { group_size: 64 }.module("u32").load_source(context).unwrap();
                 assert_eq!(module.kernel("bounds").unwrap().max_group_size(), 64);
             }
         }

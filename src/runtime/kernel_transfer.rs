@@ -3,7 +3,7 @@
 //! OpenCL has no copy between a `cl_mem` and USM. And Intel's GPU driver 22.43 counts the room that
 //! is left in a buffer in 32 bits, so in a buffer of 4 GiB its commands may silently stop short.
 
-use super::embedded::Specialised;
+use super::modules::Transfer;
 use super::{Arg, Buffer, Grid, Queue, Span, hal};
 use crate::Result;
 
@@ -58,7 +58,7 @@ impl Queue {
     ///
     /// As for [`Queue::launch`].
     unsafe fn launch_over(&self, name: &'static str, bytes: usize, args: &[Arg<'_>]) -> Result<()> {
-        let kernel = self.context().builtin(&Specialised::new("copy", &[]), name)?;
+        let kernel = self.context().builtin(&Transfer.module(), name)?;
         let group_size = kernel.max_group_size().min(256);
         let grid = Grid::new(bytes.div_ceil(VECTOR_BYTES * group_size).min(1 << 20), group_size);
         // SAFETY: as the caller promises.

@@ -18,6 +18,7 @@ mod kernel_transfer;
 mod launch;
 mod level_zero;
 mod module;
+pub(crate) mod modules;
 mod opencl;
 mod pci;
 mod queue;

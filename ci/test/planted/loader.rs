@@ -5,6 +5,7 @@ mod sound {
     use super::Embedded;
     include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 }
+use sound::MAX_CONSTANTS;
 pub(crate) use sound::MODULES;
 
 const MARK: &str = "/* planted */";
@@ -24,7 +25,7 @@ pub(crate) static SOURCES: std::sync::LazyLock<Vec<(&str, &str)>> =
 fn planted_spirv(module: &Embedded) -> Vec<u8> {
     let text = expand_includes(module.source, &source(module.source).unwrap());
     if !text.contains(MARK) {
-        return module.spirv.to_vec();
+        return module.spirv().unwrap();
     }
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("planted.cl");
@@ -33,6 +34,9 @@ fn planted_spirv(module: &Embedded) -> Vec<u8> {
     for define in module.defines.split_whitespace() {
         let (name, value) = define[2..].split_once('=').unwrap_or((&define[2..], "1"));
         kernels = kernels.define(name, value);
+    }
+    for (id, (name, _)) in module.constants.iter().enumerate() {
+        kernels = kernels.define(&format!("CONSTANT_ID_{name}"), &id.to_string());
     }
     if let Err(error) = kernels.build_into(folder.path()) {
         eprintln!("{error}");

@@ -220,8 +220,8 @@ kernel XESYNC_SCAN_ATTRIBUTES void
 XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
                  global XESYNC_SCAN_TYPE *output, ulong output_first, global const uchar *heads,
                  ulong heads_first, global XESYNC_SCAN_TYPE *total, ulong total_first,
-                 global ulong *board_words, uint epoch, uint patience, ulong count, uint mode,
-                 XESYNC_SCAN_TYPE initial, uint first_tile) {
+                 global ulong *board_words, ulong board_first, uint epoch, uint patience,
+                 ulong count, uint mode, XESYNC_SCAN_TYPE initial, uint first_tile) {
     local XESYNC_SCAN(status) slices[XESYNC_MAX_SUB_GROUPS];
     local XESYNC_SCAN_TYPE tile_prefix;
     local uint ticket;
@@ -229,6 +229,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     local uint signatures;
     local uint is_last_reader;
 
+    board_words += board_first;
     const uint index =
         first_tile + (XESYNC_SCAN_TICKETS ? xesync_take_ticket((global uint *)board_words, &ticket)
                                           : (uint)get_group_id(0));

@@ -7,6 +7,7 @@ use crate::check::trial::{Guarded, Trial};
 use crate::primitives::element::{Convert, Number, Sealed};
 use crate::primitives::flags::reference::holds;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Hipcub;
 use crate::{Arg, Compare, Grid, Queue, Scalar};
 
 const TILES: usize = 2048;
@@ -77,7 +78,7 @@ impl Configuration {
     /// `index` is its place in [`CONFIGURATIONS`].
     pub(crate) fn module(self, index: usize) -> Specialised {
         let suffix = if self.number == f64::NUMBER { "-f64" } else { "" };
-        Specialised::new(format!("hipcub-{index}{suffix}"), &[0, self.group as u32])
+        Hipcub { group_size: self.group as u32 }.module(&format!("{index}{suffix}"))
     }
 }
 

@@ -15,7 +15,6 @@ pub(super) use lower::lower;
 
 use super::harness::Harness;
 use super::plan::Shape;
-use crate::runtime::embedded::Specialised;
 use crate::runtime::spirv::Spirv;
 use crate::{Context, DeviceInfo, DeviceKind, KernelFormat, Module, Result};
 
@@ -24,7 +23,7 @@ const NAME: &str = "litmus-generated";
 
 impl Body {
     pub(super) fn to_spirv(&self, shape: &Shape, device: &DeviceInfo) -> Result<Spirv> {
-        let blank = Specialised::new("litmus-blank", &Harness::constants(shape, device));
+        let blank = Harness::constants(shape, device).module();
         let mut spirv = spirv::splice(&blank.spirv()?, self)?;
         if device.kind == DeviceKind::Cpu {
             spirv.keep_loops();
@@ -33,7 +32,7 @@ impl Body {
     }
 
     pub(super) fn to_source(&self, shape: &Shape, device: &DeviceInfo) -> String {
-        source::emit(self, &Harness::constants(shape, device))
+        source::emit(self, Harness::constants(shape, device).module().defines())
     }
 
     pub(super) fn load(

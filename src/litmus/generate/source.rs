@@ -3,11 +3,9 @@
 use super::body::{Body, CHOICE, RESULT, ROLE, Step, THREAD, Word};
 use crate::litmus::program::{Atomic, Expression, Fence, MemoryOrder, Operator, Scope, Update};
 
-/// The harness with `constants`, and the body after it.
-pub(super) fn emit(body: &Body, constants: &[u32]) -> String {
-    let constants = constants.iter().enumerate();
-    let mut text: String =
-        constants.map(|(index, value)| format!("#define CONSTANT_{index} {value}u\n")).collect();
+/// The harness after the `defines` of its constants, and then the body.
+pub(super) fn emit(body: &Body, defines: String) -> String {
+    let mut text = defines;
     text += "#include \"litmus/harness.h\"\n";
     let variables: Vec<String> = (0..body.variables).map(|index| format!("v{index} = 0")).collect();
     let variables = variables.join(", ");

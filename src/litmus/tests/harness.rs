@@ -31,9 +31,7 @@ fn shape() -> Shape {
 fn with_relay(mut test: impl FnMut(&Queue, &Module)) {
     testing::each_queue(|queue| {
         if queue.info().backend == Backend::OpenCl {
-            let constants = Harness::constants(&shape(), queue.info()).into_iter().enumerate();
-            let mut source: String =
-                constants.map(|(id, value)| format!("#define CONSTANT_{id} {value}u\n")).collect();
+            let mut source = Harness::constants(&shape(), queue.info()).module().defines();
             source += include_str!("relay.cl");
             test(queue, &Module::from_source(queue.context(), "relay.cl", &source).unwrap());
         }

@@ -6,6 +6,7 @@ use super::element::{Class, Convert, Integer, Keyed, Number, Sealed};
 use super::fill;
 use super::shapes::PLAIN_GROUP;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Bounds;
 use crate::{Arg, Error, Queue, Result, View, ViewMut};
 
 pub(crate) const TILE: usize = 4 * PLAIN_GROUP as usize;
@@ -23,7 +24,7 @@ pub enum Search {
 }
 
 pub(crate) fn module(key: Number) -> Specialised {
-    Specialised::new(key.module("bounds"), &[0, PLAIN_GROUP])
+    Bounds { group_size: PLAIN_GROUP }.module(&key.variant())
 }
 
 impl Queue {

@@ -6,6 +6,7 @@ use super::element::{Class, Number, Scalar};
 use super::shapes::{PLAIN_GROUP, Target};
 use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Flags;
 use crate::{Arg, Error, Queue, Result, View, ViewMut};
 
 pub(crate) const TILE: usize = 16 * PLAIN_GROUP as usize;
@@ -41,8 +42,15 @@ pub(crate) fn module(
     let signed = u32::from(orders && number.class == Class::Signed);
     let [heads, tails] = wanted.map(u32::from);
     let sub_group = target.flags_sub_group(number.bytes);
-    let constants = [sub_group, PLAIN_GROUP, compare as u32, signed, heads, tails];
-    Specialised::new(number.module("flags"), &constants)
+    Flags {
+        sub_group_size: sub_group,
+        group_size: PLAIN_GROUP,
+        comparison: compare as u32,
+        is_signed: signed,
+        wants_heads: heads,
+        wants_tails: tails,
+    }
+    .module(&number.variant())
 }
 
 impl Queue {

@@ -6,6 +6,7 @@ use crate::primitives::shapes::{Shape, Target};
 use crate::primitives::tuning::Work;
 use crate::primitives::workspace::{Board, Schedule, Workspace};
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Scan;
 use crate::runtime::{Span, Turn};
 use crate::{Arg, Error, Kernel, Queue, Result};
 
@@ -69,13 +70,20 @@ pub(crate) fn module(
 ) -> Specialised {
     let Shape { sub_group, group, items, lead, tickets, .. } = shape;
     let [operator, signed] = operation.constants(number);
-    let constants =
-        [sub_group, group, items, lead, tickets.into(), operator, signed, segmented.into()];
+    let constants = Scan {
+        sub_group_size: sub_group,
+        group_size: group,
+        rows: items,
+        lead,
+        tickets: tickets.into(),
+        operator,
+        is_signed: signed,
+        segmented: segmented.into(),
+    };
     // Eight lanes are one vector of a CPU, so that unrolled, the rows stay in its registers.
-    Specialised {
-        always_unrolled: sub_group == 8,
-        ..Specialised::new(number.module("scan"), &constants)
-    }
+    let mut module = constants.module(&number.variant());
+    module.always_unrolled = sub_group == 8;
+    module
 }
 
 /// A tile's words on the board: its status, and the claim, prefix and tally of `in_place.h`.
@@ -167,6 +175,7 @@ impl Program {
             Arg::span(job.heads.unwrap_or(job.output), 1),
             Arg::span(job.total.unwrap_or(job.output), bytes),
             Arg::buffer(board),
+            Arg::value(0u64),
             Arg::value(epoch),
             Arg::value(schedule.patience),
             Arg::value(len as u64),

@@ -9,6 +9,7 @@ use super::shapes::{Shape, Target};
 use super::workspace::{Board, Workspace};
 use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Select;
 use crate::{Arg, Error, Queue, Result, View, ViewMut};
 
 /// A tile's status on the board is a count of 64 bits, 32 in each word.
@@ -23,8 +24,13 @@ struct Job<'a> {
 }
 
 pub(crate) fn module(shape: Shape, element_bytes: usize) -> Specialised {
-    let constants = [shape.sub_group, shape.group, shape.items, shape.tickets.into()];
-    Specialised::new(format!("select-u{}", 8 * element_bytes), &constants)
+    Select {
+        sub_group_size: shape.sub_group,
+        group_size: shape.group,
+        items: shape.items,
+        tickets: shape.tickets.into(),
+    }
+    .module(&format!("u{}", 8 * element_bytes))
 }
 
 pub(crate) fn shape(queue: &Queue, space: &Workspace, element_bytes: usize) -> Shape {
@@ -93,6 +99,7 @@ impl<'a> Job<'a> {
             Arg::span(self.output, self.element_bytes),
             Arg::span(count, size_of::<u64>()),
             Arg::buffer(board),
+            Arg::value(0u64),
             Arg::value(epoch),
             Arg::value(space.schedule.patience),
             Arg::value(len as u64),

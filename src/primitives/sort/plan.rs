@@ -8,14 +8,16 @@ use crate::primitives::tuning::Work;
 use crate::primitives::workspace::{Schedule, Workspace};
 use crate::runtime::Span;
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::{SortHistogram, SortPass};
 use crate::{Arg, Grid, Queue, Result};
 
 // As in `sort/digits.h`.
 const DIGIT_BITS: u32 = 8;
 const DIGITS: usize = 256;
 const MAX_PASSES: usize = 8;
-/// The words of `Control` before its `starts`.
-const CONTROL_HEADER: usize = MAX_PASSES * DIGITS + 64;
+const COUNTER_WORDS: usize = MAX_PASSES * DIGITS + 32;
+/// The words of `Counters`, and those of `Passes` before its `starts`.
+const CONTROL_HEADER: usize = COUNTER_WORDS + 32;
 /// The histogram has a group for at least this many bytes of keys, to pay for its counters.
 const HISTOGRAM_GROUP_BYTES: usize = 32 << 10;
 
@@ -54,21 +56,32 @@ impl Layout {
 
     pub(crate) fn histogram_module(self, target: Target) -> Specialised {
         let (group, copies) = target.histogram(self.key.bytes);
-        let [bits, float] = self.key_constants();
-        let name = format!("sort-histogram-u{}", 8 * self.element_bytes);
-        Specialised::new(name, &[target.default_sub_group, group, bits, float, copies])
+        let [key_bits, is_float] = self.key_constants();
+        SortHistogram {
+            sub_group_size: target.default_sub_group,
+            group_size: group,
+            key_bits,
+            is_float,
+            copies,
+        }
+        .module(&format!("u{}", 8 * self.element_bytes))
     }
 
     pub(crate) fn pass_module(self, shape: Shape) -> Specialised {
         let Shape { sub_group, group, items, depth, lead, tickets } = shape;
-        let [bits, float] = self.key_constants();
-        let has_values = (self.value_bytes > 0).into();
-        let name =
-            format!("sort-pass-u{}-u{}", 8 * self.element_bytes, 8 * self.value_bytes.max(4));
-        Specialised::new(
-            name,
-            &[sub_group, group, bits, float, items, depth, tickets.into(), lead, has_values],
-        )
+        let [key_bits, is_float] = self.key_constants();
+        SortPass {
+            sub_group_size: sub_group,
+            group_size: group,
+            key_bits,
+            is_float,
+            items,
+            depth,
+            tickets: tickets.into(),
+            lead,
+            has_values: (self.value_bytes > 0).into(),
+        }
+        .module(&format!("u{}-u{}", 8 * self.element_bytes, 8 * self.value_bytes.max(4)))
     }
 }
 
@@ -150,7 +163,11 @@ pub(super) fn enqueue(
         Arg::value(job.bits.start),
         Arg::value(job.bits.len() as u32),
         Arg::buffer(control),
+        Arg::value(0u64),
+        Arg::buffer(control),
+        Arg::value(COUNTER_WORDS as u64),
         Arg::buffer(board),
+        Arg::value(0u64),
         Arg::value((cut.board_words() / 4) as u32),
         Arg::local::<u32>(layout.key.bytes * DIGITS * copies as usize),
     ];
@@ -167,8 +184,10 @@ pub(super) fn enqueue(
             let args = [
                 keys.clone(),
                 Arg::buffer(scratch_keys),
+                Arg::value(0u64),
                 job.values.map_or(keys.clone(), |span| Arg::span(span, layout.value_bytes)),
                 Arg::buffer(scratch_values),
+                Arg::value(0u64),
                 Arg::value(job.len as u32),
                 Arg::value(flips),
                 Arg::value(shift),
@@ -178,7 +197,11 @@ pub(super) fn enqueue(
                 Arg::value(cut.portion_tiles as u32),
                 Arg::value(schedule.patience),
                 Arg::buffer(control),
+                Arg::value(0u64),
+                Arg::buffer(control),
+                Arg::value(COUNTER_WORDS as u64),
                 Arg::buffer(board),
+                Arg::value(0u64),
                 Arg::local::<u8>(places),
                 Arg::local::<u8>(exchange),
             ];

@@ -15,6 +15,7 @@ use crate::primitives::shapes::{Shape, Target};
 use crate::primitives::sort::plan::Layout;
 use crate::primitives::{bounds, fill, flags, reduce, scan, select};
 use crate::runtime::embedded::{MODULES, Specialised};
+use crate::runtime::modules::{Barrier, LitmusBlank, Poll, Transfer};
 use crate::runtime::spirv::Spirv;
 use crate::{Compare, DeviceInfo};
 
@@ -23,9 +24,18 @@ const NUMBERS: [Number; 6] =
 
 fn modules(card: &DeviceInfo) -> Vec<Specialised> {
     let target = Target::from(card);
-    let mut modules = ["poll", "barrier", "copy"].map(|name| Specialised::new(name, &[])).to_vec();
+    let mut modules = vec![Poll.module(), Barrier.module(), Transfer.module()];
     modules.extend(TESTS.iter().map(|test| test.module(card)));
-    modules.push(Specialised::new("litmus-blank", &[16, 256, 1, 1, 1]));
+    modules.push(
+        LitmusBlank {
+            sub_group_size: 16,
+            group_size: 256,
+            global_locations: 1,
+            local_locations: 1,
+            width: 1,
+        }
+        .module(),
+    );
     modules.push(crate::check::progress::module(card));
     modules.push(fill::module());
     let hipcub = CONFIGURATIONS
@@ -53,7 +63,7 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
             modules.push(layout.pass_module(target.sort(layout.element_bytes, value_bytes)));
         }
     }
-    modules.sort_by(|a, b| (&a.module, &a.constants).cmp(&(&b.module, &b.constants)));
+    modules.sort();
     modules.dedup();
     modules
 }
@@ -62,7 +72,7 @@ fn modules(card: &DeviceInfo) -> Vec<Specialised> {
 pub(crate) fn assert_all_sound(compiler: &Compiler) {
     let card = compiler.card();
     let modules = modules(card);
-    let covered: BTreeSet<&str> = modules.iter().map(|module| module.module.as_str()).collect();
+    let covered: BTreeSet<&str> = modules.iter().map(Specialised::name).collect();
     let names = MODULES.iter().map(|module| module.name);
     let expected: BTreeSet<&str> =
         names.filter(|name| card.fp64 || !name.ends_with("f64")).collect();
@@ -70,7 +80,7 @@ pub(crate) fn assert_all_sound(compiler: &Compiler) {
 
     let mut flaws = Vec::new();
     for module in &modules {
-        let (name, label) = (&module.module, format!("{} {:?}", module.module, module.constants));
+        let (name, label) = (module.name(), module.to_string());
         let kernels = compiler.compile(&label, &module.spirv().unwrap());
         let test = TESTS.iter().find(|test| test.module(card) == *module);
         for kernel in &kernels {
@@ -106,13 +116,14 @@ fn examples() -> Vec<(String, Spirv)> {
 
 /// The local memory that a launch passes as arguments, where that is more than a few KiB.
 fn passed_local_bytes(module: &Specialised) -> usize {
-    let constant = |index: usize| module.constants[index];
-    match module.module.split('-').collect::<Vec<_>>()[..] {
-        ["sort", "histogram", _] => (constant(2) / 8 * constant(4)) as usize * 1024,
+    let constant = |name: &str| module.constant(name).unwrap();
+    match module.name().split('-').collect::<Vec<_>>()[..] {
+        ["sort", "histogram", _] => (constant("key_bits") / 8 * constant("copies")) as usize * 1024,
         ["sort", "pass", key, value] => {
             let bytes = |name: &str| name[1..].parse::<usize>().unwrap() / 8;
-            let widest = bytes(key).max(bytes(value) * constant(8) as usize);
-            let (sub_group, group, items) = (constant(0), constant(1), constant(4));
+            let widest = bytes(key).max(bytes(value) * constant("has_values") as usize);
+            let (sub_group, group, items) =
+                (constant("sub_group_size"), constant("group_size"), constant("items"));
             let shape = Shape { sub_group, group, items, depth: 1, lead: 0, tickets: true };
             shape.sort_local_bytes(widest).iter().sum()
         }
@@ -123,7 +134,7 @@ fn passed_local_bytes(module: &Specialised) -> usize {
 /// What would slow one kernel down, or keep it from running, by its assembly.
 pub(super) fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled) -> Vec<String> {
     let assembly = &kernel.assembly;
-    let family = module.module.split('-').next().unwrap();
+    let family = module.name().split('-').next().unwrap();
     // These test the device, and their speed does not matter.
     if ["hipcub", "litmus", "progress"].contains(&family) {
         return Vec::new();
@@ -136,7 +147,7 @@ pub(super) fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled
         .collect();
     let mut require = |is_met: bool, flaw: &str| flaws.extend((!is_met).then(|| flaw.to_owned()));
 
-    if let Some(width) = module.constants.first().filter(|&&width| width > 0) {
+    if let Some(width) = module.constant("sub_group_size") {
         require(kernel.file.contains(&format!("_simd{width}_")), "has another SIMD width");
     }
     let local_bytes = kernel.local_bytes + passed_local_bytes(module);
@@ -145,9 +156,10 @@ pub(super) fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled
         ["d32x4", "d64x2"].iter().any(|size| assembly.contains(&format!("{message}.ugm.{size}.")))
     };
     let reads_wide = ["scan", "reduce", "flags"].contains(&family)
-        || module.module.starts_with("sort-histogram");
+        || module.name().starts_with("sort-histogram");
     // Of an interleaved pair, the histogram wants only the key.
-    let is_pair = family == "sort" && !module.module.ends_with(&module.constants[2].to_string());
+    let is_pair = family == "sort"
+        && !module.name().ends_with(&module.constant("key_bits").unwrap().to_string());
     let reads_wide = reads_wide && !is_pair;
     require(!reads_wide || has("load"), "has no 16-byte load");
     let writes_wide = ["scan", "flags"].contains(&family) || kernel.name == "fill";

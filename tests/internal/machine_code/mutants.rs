@@ -13,6 +13,7 @@ use crate::primitives::shapes::Target;
 use crate::primitives::sort::plan::Layout;
 use crate::primitives::{fill, reduce, scan, select};
 use crate::runtime::embedded::Specialised;
+use crate::runtime::modules::Barrier;
 use crate::runtime::spirv::Spirv;
 
 fn without_fences(spirv: &Spirv) -> Spirv {
@@ -131,10 +132,10 @@ fn a_primitive_with_a_wrong_fence_is_reported() {
             reduce::module(target, u32::NUMBER, Operation::Add),
             pairs.histogram_module(target),
             pairs.pass_module(target.sort(4, 4)),
-            Specialised::new("barrier", &[]),
+            Barrier.module(),
         ];
         for module in modules {
-            let name = &module.module;
+            let name = module.name();
             let flaws = |kernel: &Compiled| primitives::flaws(card, name, kernel);
             for kernel in compiler.compile(name, &module.spirv().unwrap()) {
                 let label = format!("{} of {name} on {}", kernel.name, card.name);
@@ -166,7 +167,7 @@ fn no_kernel_passes_for_want_of_a_rule() {
             let flaws = primitives::flaws(compiler.card(), module, kernel);
             assert!(flaws.iter().any(|it| it.contains(flaw)), "{module}: {flaws:?}");
         };
-        let idle = compile(Specialised::new("barrier", &[]), "idle");
+        let idle = compile(Barrier.module(), "idle");
         let renamed = |name: &str| Compiled { name: name.to_owned(), ..idle.clone() };
         expect("new", &idle, "has no rules");
         expect("barrier", &renamed("new"), "has no rules");

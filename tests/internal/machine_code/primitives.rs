@@ -24,8 +24,8 @@ const ADD_TO_TALLY: Step = Atomic(Add(64));
 /// The rules of every kernel that we know. Each begins with all that its kernel may have.
 fn rules(module: &str, kernel: &str) -> Option<fn(&mut Audit)> {
     Some(match (&module.split('-').collect::<Vec<_>>()[..], kernel) {
-        (["copy"], "copy" | "fill_words")
-        | (["fill"], "fill" | "number")
+        (["transfer"], "copy" | "fill_words")
+        | (["fill"], "fill" | "sequence")
         | (["litmus", _], "litmus_prepare")
         | (["recurrence"], "recurrence_describe") => |code| code.has_only(&[]),
         (["flags", _], "flags") | (["hipcub", ..], "tiles") | (["reduce", _], "reduce") => |code| {

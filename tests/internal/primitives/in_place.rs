@@ -146,7 +146,7 @@ fn the_last_to_finish_reading_a_tile_writes_it_and_nobody_writes_earlier() {
 fn no_kernel_that_looks_back_in_one_sub_group_has_a_sub_group_barrier() {
     let has_one = |name: &str| {
         let embedded = MODULES.iter().find(|module| module.name == name).unwrap();
-        let module = dr::load_bytes(embedded.spirv).unwrap();
+        let module = dr::load_bytes(embedded.spirv().unwrap()).unwrap();
         let is_sub_group = |scope: &dr::Operand| {
             module.types_global_values.iter().any(|constant| {
                 constant.result_id == scope.id_ref_any()

@@ -8,11 +8,16 @@
 //
 // Tiles taken in that order seldom wait for one that has not begun, however the device hands out
 // group ids. It is only for speed: look-back ends in any order. `counter` is 0 between launches.
+// A launch of one group does not touch it, and so needs no memory that was cleared.
 XESYNC_INLINE uint xesync_take_ticket(global uint *counter, local uint *shared) {
     if (get_local_id(0) == 0) {
-        const uint ticket = xesync_device_add(counter, 1);
-        if (ticket == (uint)get_num_groups(0) - 1)
-            xesync_device_store(counter, 0);
+        const uint last = (uint)get_num_groups(0) - 1;
+        uint ticket = 0;
+        if (last > 0) {
+            ticket = xesync_device_add(counter, 1);
+            if (ticket == last)
+                xesync_device_store(counter, 0);
+        }
         *shared = ticket;
     }
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,0 +1,43 @@
+// Fills a range with a pattern, or with its own indices.
+#include "constants.h"
+
+#define ROWS 4u
+
+// The pattern is repeated to 16 bytes. Elements are aligned to their size, so the byte that belongs
+// at an address depends on nothing but that address.
+kernel REQUIRE_GROUP_SIZE void fill(global uchar *data, ulong first, ulong bytes, uint4 bits,
+                                    uint first_tile) {
+    data += first;
+    const uint item = get_local_id(0);
+    const ulong tile = first_tile + get_group_id(0);
+    const uint lead = min(bytes, (ulong)(-(size_t)data % 16));
+    const ulong vectors = (bytes - lead) / 16;
+
+    const ulong before = tile * GROUP_SIZE * ROWS;
+    const uint length = min(vectors - before, (ulong)GROUP_SIZE * ROWS);
+    global uint4 *own = (global uint4 *)(data + lead) + before;
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) {
+        if (row * GROUP_SIZE + item < length)
+            own[row * GROUP_SIZE + item] = bits;
+    }
+
+    // The bytes before and after the vectors.
+    if (tile == 0 && item < bytes - 16 * vectors) {
+        global uchar *byte = data + (item < lead ? item : item + 16 * vectors);
+        const uint place = (size_t)byte % 16;
+        const uint word = place < 4 ? bits.x : place < 8 ? bits.y : place < 12 ? bits.z : bits.w;
+        *byte = word >> place % 4 * 8;
+    }
+}
+
+kernel REQUIRE_GROUP_SIZE void sequence(global uint *data, ulong first, uint count,
+                                        uint first_tile) {
+    const uint before = (first_tile + (uint)get_group_id(0)) * GROUP_SIZE * ROWS;
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) {
+        const uint place = row * GROUP_SIZE + (uint)get_local_id(0);
+        if (place < count - before)
+            data[first + before + place] = before + place;
+    }
+}
