@@ -7,7 +7,7 @@ use super::encoding::Encoding;
 use super::file::LitmusTest;
 use super::generate::{self, Body};
 use super::harness::Harness;
-use super::layout::Layout;
+use super::mapping::Mapping;
 use super::model::{self, StateKind, Verdict};
 use super::plan::{Limits, Shape};
 use super::program::{Condition, Observable, Program, Quantifier, Scope, Thread};
@@ -33,7 +33,7 @@ impl Experiment {
     /// The error is [`Error::Litmus`] if the test is past the model's limits. Any other says why
     /// it cannot run.
     pub(crate) fn new(test: &LitmusTest) -> Result<Experiment> {
-        Layout::new(&test.program)?.shape.check(Limits::ANY_DEVICE)?;
+        Mapping::new(&test.program)?.shape.check(Limits::ANY_DEVICE)?;
         // The device also runs the executions that the filter leaves out, with their faults. This
         // comes first so that a test past the model's limits is judged only once.
         let shown = test.program.observables();
@@ -56,8 +56,8 @@ impl Experiment {
                 mutant.program.shown.clone_from(&program.shown);
             }
         }
-        let layout = Layout::new(&program)?;
-        layout.shape.check(Limits::ANY_DEVICE)?;
+        let mapping = Mapping::new(&program)?;
+        mapping.shape.check(Limits::ANY_DEVICE)?;
         let mut verdict = judge(test, &program)?;
         verdict.race = verdict.race.or_else(|| unfiltered.race.clone());
         if let Some(line) = verdict.out_of_bounds {
@@ -77,7 +77,7 @@ impl Experiment {
             [&program].into_iter().chain(controls.iter().map(|it| &it.weakening.program));
         // The device must not go where the model has not been.
         let rounds = if verdict.exhaustive { MAX_ROUNDS } else { verdict.loop_bound };
-        let body = generate::lower(&variants.collect::<Vec<_>>(), &layout, &encoding, rounds);
+        let body = generate::lower(&variants.collect::<Vec<_>>(), &mapping, &encoding, rounds);
 
         let control = |(Broken { weakening, witnesses, .. }, variant): (&Broken, u32)| Control {
             name: weakening.name.to_owned(),
@@ -96,7 +96,7 @@ impl Experiment {
             race: verdict.race.as_ref().map(ToString::to_string),
             source: Some(program.source.to_string()),
         };
-        let shape = Shape { states: subject.states.len() as u32, ..layout.shape };
+        let shape = Shape { states: subject.states.len() as u32, ..mapping.shape };
         Ok(Experiment { shape, subject, body })
     }
 
@@ -120,20 +120,6 @@ impl Experiment {
         let opening = Stress { lanes: 4, ..Stress::CALM };
         let findings = campaign::run(&mut harness, &self.subject, &opening, seed, duration)?;
         Ok(verdict::judge(&self.subject, &findings))
-    }
-
-    /// What the driver of `device` is given to compile.
-    #[cfg(test)]
-    pub(crate) fn spirv(&self, device: &crate::DeviceInfo) -> crate::runtime::spirv::Spirv {
-        self.body.to_spirv(&self.shape, device).unwrap()
-    }
-
-    /// The test and its controls.
-    #[cfg(test)]
-    pub(crate) fn variants(&self) -> Vec<crate::internal::machine_code::litmus::Variant> {
-        let controls = self.subject.controls.iter().map(|it| (it.name.as_str(), it.variant));
-        let all = [("the test", 0)].into_iter().chain(controls);
-        all.map(|(name, number)| self.body.variant(&self.shape, name, number)).collect()
     }
 }
 

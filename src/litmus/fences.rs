@@ -1,13 +1,14 @@
 //! The fence tests of `xesync check`. Their bodies are in `spirv/litmus/fences.cl`.
 
 #[cfg(test)]
+#[path = "../../tests/internal/litmus/machine_paths/fences.rs"]
 mod paths;
 mod source;
 
 use std::time::Duration;
 
 use super::harness::Harness;
-use super::plan::{Place, Shape};
+use super::plan::{Position, Shape};
 use super::stress::Stress;
 use super::verdict::{Control, Outcome, State, Subject};
 use super::{campaign, verdict};
@@ -162,8 +163,8 @@ impl FenceTest {
 
     pub(super) fn shape(&self) -> Shape {
         let place = |thread: u32| match self.span {
-            Span::GlobalDevice => Place { role: thread, seat: 0 },
-            _ => Place { role: 0, seat: thread ^ u32::from(self.odd_writer) },
+            Span::GlobalDevice => Position { role: thread, seat: 0 },
+            _ => Position { role: 0, seat: thread ^ u32::from(self.odd_writer) },
         };
         let local_locations = if self.span == Span::LocalGroup { 2 } else { 0 };
         Shape {

@@ -4,7 +4,7 @@
 //! [`campaign`] chooses the launches, and [`verdict`] judges what they saw.
 //!
 //! The tests of [`fences`] are compiled with the library. Those of [`suite`], and users' files,
-//! each become an [`experiment`]: [`layout`] places it, [`model`] judges it, [`weaken`] and
+//! each become an [`experiment`]: [`mapping`] places it, [`model`] judges it, [`weaken`] and
 //! [`controls`] find its controls, [`encoding`] numbers its states, and [`generate`] makes its
 //! kernels.
 
@@ -16,7 +16,7 @@ pub(crate) mod fences;
 pub(crate) mod file;
 mod generate;
 mod harness;
-mod layout;
+mod mapping;
 pub(crate) mod model;
 mod parse;
 mod plan;
@@ -28,4 +28,5 @@ mod verdict;
 mod weaken;
 
 #[cfg(test)]
+#[path = "../../tests/internal/litmus/mod.rs"]
 mod tests;

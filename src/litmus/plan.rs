@@ -27,7 +27,7 @@ const MAX_STRESS_STRIDE: u32 = 1024;
 
 /// Where a thread runs: in which of the test's work-groups, and in which sub-group of that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct Position {
     pub role: u32,
     pub seat: u32,
 }
@@ -36,7 +36,7 @@ pub(super) struct Place {
 #[derive(Clone, Debug)]
 pub(super) struct Shape {
     /// Each thread's place. No two are the same.
-    pub placement: Vec<Place>,
+    pub placement: Vec<Position>,
     pub global_locations: u32,
     pub local_locations: u32,
     /// The words in a location: a power of two.
@@ -160,7 +160,7 @@ impl Plan {
         // Stress too starts small.
         let stress_groups = stress.stress_groups.min(MAX_STRESS_GROUPS).min(size * 8);
 
-        let nibbles = |field: fn(&Place) -> u32| {
+        let nibbles = |field: fn(&Position) -> u32| {
             shape.placement.iter().rev().fold(0, |word, place| word << 4 | field(place))
         };
         let parameters = Parameters {
@@ -234,7 +234,7 @@ mod tests {
     const LIMITS: Limits = Limits { sub_group_size: 32, max_group_size: 256 };
 
     fn shape(seats: u32, global_locations: u32, local_locations: u32, width: u32) -> Shape {
-        let placement = (0..MAX_THREADS).map(|i| Place { role: i / seats, seat: i % seats });
+        let placement = (0..MAX_THREADS).map(|i| Position { role: i / seats, seat: i % seats });
         let placement = placement.collect();
         Shape { placement, global_locations, local_locations, width, states: 1 }
     }

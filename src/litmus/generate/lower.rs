@@ -2,7 +2,7 @@
 
 use super::body::{Body, CHOICE, RESULT, ROLE, Step, THREAD, Variable, Word};
 use crate::litmus::encoding::Encoding;
-use crate::litmus::layout::Layout;
+use crate::litmus::mapping::Mapping;
 use crate::litmus::program::{
     Action, Address, Atomic, Expression, Fence, MemoryOrder, Observable, Operator, Program, Scope,
     Statement, Thread, Value,
@@ -18,15 +18,15 @@ const SCRATCH: Variable = 6;
 /// A work-item runs one thread, so all threads keep their registers in the same variables.
 const FIRST_REGISTER: Variable = 7;
 
-/// `variants` are the test and then its controls, which all fit `layout`. A thread gives up after
+/// `variants` are the test and then its controls, which all fit `mapping`. A thread gives up after
 /// `max_rounds` rounds of its loops.
 pub(in crate::litmus) fn lower(
     variants: &[&Program],
-    layout: &Layout,
+    mapping: &Mapping,
     encoding: &Encoding,
     max_rounds: usize,
 ) -> Body {
-    let lowering = Lowering { layout, max_rounds };
+    let lowering = Lowering { mapping, max_rounds };
     let test = variants[0];
     let mut thread: Vec<Step> = (variants.iter().enumerate())
         .map(|(index, program)| when(CHOICE, index, lowering.variant(program)))
@@ -39,7 +39,7 @@ pub(in crate::litmus) fn lower(
                 (&mut parts[thread], FIRST_REGISTER + register)
             }
             Observable::Memory { location, index } => {
-                let home = &layout.homes[location];
+                let home = &mapping.homes[location];
                 reads_locals |= home.owner.is_some();
                 let steps = home.owner.map_or(&mut last, |thread| &mut parts[thread]);
                 let slot = number(home.slot + index);
@@ -59,7 +59,7 @@ pub(in crate::litmus) fn lower(
     thread.extend(parts.into_iter().enumerate().map(|(index, part)| when(THREAD, index, part)));
     thread.push(add_if(read(IS_CUT), GAVE_UP));
 
-    let initial = (test.locations.iter().zip(&layout.homes))
+    let initial = (test.locations.iter().zip(&mapping.homes))
         .flat_map(|(location, home)| (home.slot..).zip(&location.initial))
         .map(|(slot, &value)| add_if(binary(Operator::Eq, read(CHOICE), number(slot)), value));
     let threads = variants.iter().flat_map(|program| &program.threads);
@@ -68,14 +68,14 @@ pub(in crate::litmus) fn lower(
 }
 
 struct Lowering<'a> {
-    layout: &'a Layout,
+    mapping: &'a Mapping,
     max_rounds: usize,
 }
 
 impl Lowering<'_> {
     fn variant(&self, program: &Program) -> Vec<Step> {
         let mut steps = Vec::new();
-        for role in 0..self.layout.shape.roles() as usize {
+        for role in 0..self.mapping.shape.roles() as usize {
             let members = program.threads.iter().enumerate().filter(|(_, it)| it.group == role);
             let group = self.work_group(members.collect());
             match group.iter().any(|step| matches!(step, Step::Barrier(_))) {
@@ -183,7 +183,7 @@ impl Lowering<'_> {
 
     /// An index that is out of range, as only a faulty device or a control can give, becomes 0.
     fn word(&self, address: &Address) -> Word {
-        let home = &self.layout.homes[address.location];
+        let home = &self.mapping.homes[address.location];
         let index = own(&address.index);
         let in_range = binary(
             Operator::And,

@@ -6,6 +6,7 @@
 mod body;
 mod lower;
 #[cfg(test)]
+#[path = "../../../tests/internal/litmus/machine_paths/generated.rs"]
 mod paths;
 mod source;
 mod spirv;

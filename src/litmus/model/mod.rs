@@ -21,6 +21,7 @@ mod verdict;
 mod walk;
 
 #[cfg(test)]
+#[path = "../../../tests/internal/litmus/model/mod.rs"]
 mod tests;
 
 use budget::{Budget, Limit};

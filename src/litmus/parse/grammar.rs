@@ -155,9 +155,9 @@ peg::parser! {
             = name:thread_name() place:place()? sign("(") parameters:parameter() ** sign(",")
               sign(")") body:block(0) { Thread { name, place, parameters, body } }
 
-        rule place() -> Place
+        rule place() -> WorkGroup
             = sign("@") sign("wg") group:count() sign(",") sign("dev") device:count()
-              { Place { device, group } }
+              { WorkGroup { device, group } }
 
         rule parameter() -> Parameter<'input>
             = words:name()+ sign("*") pointer_words:type_words() name:name()

@@ -1,7 +1,7 @@
 //! Which work-group and device each thread is in.
 
 use super::diagnostic::{Parsed, Problem};
-use super::syntax::{Place, ScopeNode, Test, ThreadName};
+use super::syntax::{ScopeNode, Test, ThreadName, WorkGroup};
 
 /// Each thread's device and work-group, both renumbered from 0 in order of first use.
 pub(super) fn resolve(test: &Test) -> Parsed<Vec<(usize, usize)>> {
@@ -15,7 +15,7 @@ pub(super) fn resolve(test: &Test) -> Parsed<Vec<(usize, usize)>> {
     threads
         .map(|(thread, place)| {
             let ThreadName { at, number } = thread.name;
-            let alone = places_none.then_some(Place { device: 0, group: number });
+            let alone = places_none.then_some(WorkGroup { device: 0, group: number });
             let place = place.or(alone).ok_or_else(|| {
                 let hint = format!("write `P{number}@wg 0, dev 0`, or add it to the scope tree");
                 Problem::new(at, format!("P{number} is in no work-group; {hint}"))
@@ -40,7 +40,7 @@ fn renumber<T: PartialEq>(seen: &mut Vec<T>, item: T) -> usize {
 
 struct Tree<'a> {
     test: &'a Test<'a>,
-    places: Vec<Option<Place>>,
+    places: Vec<Option<WorkGroup>>,
     /// How many devices and work-groups have been numbered.
     levels: u32,
 }
@@ -52,7 +52,7 @@ impl Tree<'_> {
             let fresh = self.levels;
             match node {
                 ScopeNode::Thread(name) => {
-                    let place = Place { device, group: group.unwrap_or(fresh) };
+                    let place = WorkGroup { device, group: group.unwrap_or(fresh) };
                     if self.places[thread_index(self.test, *name)?].replace(place).is_some() {
                         let message = format!("P{} is placed twice", name.number);
                         return Err(Problem::new(name.at, message));

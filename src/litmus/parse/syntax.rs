@@ -47,13 +47,13 @@ pub(super) struct Variable<'a> {
 pub(super) struct Thread<'a> {
     pub name: ThreadName,
     /// From `@wg 1, dev 0`.
-    pub place: Option<Place>,
+    pub place: Option<WorkGroup>,
     pub parameters: Vec<Parameter<'a>>,
     pub body: Vec<Statement<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Place {
+pub(super) struct WorkGroup {
     pub device: u32,
     pub group: u32,
 }

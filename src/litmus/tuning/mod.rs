@@ -134,7 +134,7 @@ pub(crate) fn note(context: &Context) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::litmus::plan::Place;
+    use crate::litmus::plan::Position;
 
     #[test]
     fn a_saved_winner_stays_unless_a_new_one_is_clearly_better() {
@@ -177,7 +177,7 @@ mod tests {
         ];
         let tuning = Tuning { seed: 1, winners };
         let teams = |roles: u32, local_locations: u32| -> Vec<u32> {
-            let placement = (0..roles).map(|role| Place { role, seat: 0 }).collect();
+            let placement = (0..roles).map(|role| Position { role, seat: 0 }).collect();
             let shape =
                 Shape { placement, global_locations: 1, local_locations, width: 1, states: 1 };
             tuning.for_shape(&shape).iter().map(|stress| stress.teams).collect()

@@ -1,6 +1,7 @@
 //! From counts to `pass`, `unproven` or `fail`. Nothing here touches a device.
 
 #[cfg(test)]
+#[path = "../../tests/internal/litmus/verdict.rs"]
 mod tests;
 
 use std::time::Duration;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{experiment, parsed};
 use crate::litmus::encoding::Encoding;
 use crate::litmus::experiment::Experiment;
-use crate::litmus::layout::Layout;
+use crate::litmus::mapping::Mapping;
 use crate::litmus::{generate, model};
 use crate::report::{LitmusCounts, StateKind, Status, TestResult};
 use crate::{Backend, KernelFormat, testing};
@@ -42,7 +42,7 @@ fn a_value_that_nobody_wrote_fails_though_the_condition_does_not_name_it() {
     let program = parsed(text).observe_everything().program;
     let encoding = Encoding::new(&program, &[&model::judge(&program).unwrap()]).unwrap();
     let faulty = parsed(&text.replace('5', "6")).program;
-    let body = generate::lower(&[&faulty], &Layout::new(&program).unwrap(), &encoding, 1);
+    let body = generate::lower(&[&faulty], &Mapping::new(&program).unwrap(), &encoding, 1);
     for (result, counts) in results(&Experiment { body, ..experiment(text) }) {
         assert_eq!(result.status, Status::Fail);
         let [bar] = &counts.histogram[..] else { panic!("{counts:?}") };

@@ -1,12 +1,12 @@
 //! Gives a program's threads their places and its locations their slots, or says why it cannot.
 
-use super::plan::{Place, Shape};
+use super::plan::{Position, Shape};
 use super::program::{Action, Program, Space, Statement, Thread};
 use crate::{Error, Result};
 
 /// Where a program runs.
 #[derive(Clone, Debug)]
-pub(super) struct Layout {
+pub(super) struct Mapping {
     pub shape: Shape,
     /// One for each of the program's locations.
     pub homes: Vec<Home>,
@@ -21,16 +21,16 @@ pub(super) struct Home {
     pub owner: Option<usize>,
 }
 
-impl Layout {
+impl Mapping {
     /// Its shape has one final state, until the caller knows better.
-    pub(super) fn new(program: &Program) -> Result<Layout> {
+    pub(super) fn new(program: &Program) -> Result<Mapping> {
         if program.threads.iter().any(|thread| thread.device > 0) {
             return unplaceable("its threads are on more than one device");
         }
         check_barriers(&program.threads)?;
         let place = |(index, thread): (usize, &Thread)| {
             let earlier = program.threads[..index].iter().filter(|it| it.group == thread.group);
-            Place { role: thread.group as u32, seat: earlier.count() as u32 }
+            Position { role: thread.group as u32, seat: earlier.count() as u32 }
         };
         let cells_in = |is_local: bool| -> usize {
             let locations = program.locations.iter();
@@ -56,7 +56,7 @@ impl Layout {
             homes.push(Home { slot: *next, cells, owner });
             *next += cells;
         }
-        Ok(Layout { shape, homes })
+        Ok(Mapping { shape, homes })
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use crate::litmus::harness::Harness;
-use crate::litmus::plan::{Place, Shape};
+use crate::litmus::plan::{Position, Shape};
 use crate::litmus::stress::{Mode, Stress};
 use crate::litmus::verdict::{Outcome, State, Subject};
 use crate::litmus::{campaign, verdict};
@@ -19,7 +19,7 @@ const STATES: u32 = 300;
 fn shape() -> Shape {
     let places = [(0, 1), (1, 0), (0, 0), (2, 0), (1, 2), (0, 2)];
     Shape {
-        placement: places.map(|(role, seat)| Place { role, seat }).into(),
+        placement: places.map(|(role, seat)| Position { role, seat }).into(),
         global_locations: 2,
         local_locations: 1,
         width: 1,
