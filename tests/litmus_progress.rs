@@ -33,7 +33,7 @@ fn a_probe_that_starves_is_no_pass_and_raises_no_alarm() {
     assert!(table.contains("0 pass, 0 unproven, 0 fail, 0 skipped, 1 finding"), "{table}");
     assert!(table.contains("starved in all 4 launches"), "{table}");
     let junit = run("report new.json --strict --format junit");
-    assert!(junit.contains(r#"failures="0" errors="0" skipped="1""#), "{junit}");
+    assert!(junit.contains(r#"skipped="1" failures="0" errors="0""#), "{junit}");
     assert!(run("report new.json --format html").contains(r#"class="status finding""#));
 
     // Version 0.1.0 stored the same finding as a pass.

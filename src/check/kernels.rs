@@ -37,7 +37,7 @@ fn stem(name: &str) -> String {
     if !safe.is_empty() && safe.replace('_', "/") == name {
         return safe;
     }
-    let digest: String = Sha256::digest(name)[..8].iter().map(|it| format!("{it:02x}")).collect();
+    let digest = hex::encode(&Sha256::digest(name)[..8]);
     format!("{safe}.{digest}")
 }
 

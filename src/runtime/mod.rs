@@ -14,6 +14,7 @@ mod event;
 mod hal;
 mod in_flight;
 mod interop;
+mod interrupt;
 mod kernel_transfer;
 mod launch;
 mod level_zero;

@@ -99,7 +99,8 @@ impl Device {
             .filter(|device| selector.is_none_or(|selector| selector.matches(device.info())))
             .map(|device| Ok(device.clone()))
             .collect();
-        if would_hide(selector, !devices.is_empty(), &IntelGpus::find(&backends)) {
+        let gpus = IntelGpus::find(&backends);
+        if asks_for_best_gpu(selector, !devices.is_empty()) && gpus.best_is_unlisted() {
             devices.push(Err(no_intel_gpu(&backends, "")));
         }
         if devices.is_empty() {
@@ -112,17 +113,16 @@ impl Device {
     }
 }
 
-/// Whether a run on all that `selector` matches would hide an Intel GPU that no driver lists.
-fn would_hide(selector: Option<Selector>, matches_any: bool, gpus: &IntelGpus) -> bool {
-    let is_open_choice = match selector {
+/// Whether a run on all that `selector` matches is expected to include the machine's best Intel GPU.
+fn asks_for_best_gpu(selector: Option<Selector>, matches_any: bool) -> bool {
+    match selector {
         None | Some(Selector { which: Which::Any, .. }) => true,
         // An integrated GPU matches this as well as a card does.
         Some(Selector { backend: Backend::LevelZero, which: Which::Kind(DeviceKind::Gpu) }) => {
             matches_any
         }
         Some(_) => false,
-    };
-    is_open_choice && gpus.best_is_unlisted()
+    }
 }
 
 /// The user's choice, if there is one, and a clause on where it came from.
@@ -190,7 +190,7 @@ fn preferred() -> Result<Selection> {
                 let (device, reason) = (device.clone(), format!("{reason}{passed_over}"));
                 return Ok(Selection { device, reason, opened: Some(context) });
             }
-            // A card that has just hung is news, and no run on the CPU should bury it.
+            // The user must hear that a card has just hung, so no other device is tried.
             Err(Error::DeviceLost) => return Err(Error::DeviceLost),
             Err(error) => {
                 passed_over += &note(device, &error.to_string());
@@ -309,11 +309,10 @@ mod tests {
 
     #[test]
     fn an_integrated_gpu_hides_no_card_unless_it_is_named_by_its_index() {
-        let gpus = IntelGpus::integrated_listed_and_one_left_out();
         for (text, hides) in
             [("level_zero:gpu", true), ("level_zero:0", false), ("opencl:gpu", false)]
         {
-            assert_eq!(would_hide(text.parse().ok(), true, &gpus), hides, "{text}");
+            assert_eq!(asks_for_best_gpu(text.parse().ok(), true), hides, "{text}");
         }
     }
 

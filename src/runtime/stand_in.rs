@@ -1,9 +1,9 @@
-//! Keeping a device that nobody named from standing in for an Intel GPU that cannot be used. Its
-//! results would be taken for that GPU's.
+//! If the machine has an Intel GPU that cannot be used, xesync must not quietly choose a lesser
+//! device, because that one's results would be taken for the GPU's. This file finds such GPUs.
 
 use super::{Architecture, Backend, Device, pci};
 
-/// A device stands in for any Intel GPU of a higher rank.
+/// A device that the user did not name is refused if the machine has an Intel GPU of a higher rank.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     NoIntelGpu,
@@ -34,7 +34,7 @@ pub(super) struct IntelGpus {
 }
 
 impl IntelGpus {
-    /// Those on the bus, and those of `backends`. It starts no other back end's drivers.
+    /// Finds the GPUs on the PCI bus, and those that `backends` list. It starts no other back end's drivers.
     pub(super) fn find(backends: &[Backend]) -> IntelGpus {
         let devices = backends.iter().flat_map(|backend| &backend.found().devices);
         let listed = devices.map(|device| Rank::of(device.info().architecture)).max();
@@ -44,11 +44,6 @@ impl IntelGpus {
             listed: listed.unwrap_or(Rank::NoIntelGpu),
             left_out,
         }
-    }
-
-    #[cfg(test)]
-    pub(super) fn integrated_listed_and_one_left_out() -> IntelGpus {
-        IntelGpus { on_bus: Vec::new(), listed: Rank::OtherIntelGpu, left_out: true }
     }
 
     fn best(&self) -> Rank {
@@ -73,9 +68,21 @@ impl IntelGpus {
         self.best() > self.listed
     }
 
-    /// A clause for each on the bus that outranks all that the drivers list, on why they do not list it.
+    /// For each GPU on the bus that outranks all the listed ones, a clause on why no driver lists it.
     pub(super) fn unlisted(&self) -> Vec<String> {
         let unlisted = self.on_bus.iter().filter(|gpu| Rank::of(gpu.architecture()) > self.listed);
         unlisted.map(pci::IntelGpu::diagnosis).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_that_was_left_out_may_be_a_card_if_the_bus_cannot_tell() {
+        let gpus =
+            |left_out| IntelGpus { on_bus: Vec::new(), listed: Rank::OtherIntelGpu, left_out };
+        assert!(gpus(true).best_is_unlisted() && !gpus(false).best_is_unlisted());
     }
 }

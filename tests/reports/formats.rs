@@ -77,6 +77,20 @@ fn text_stays_text_in_every_format() {
 }
 
 #[test]
+fn junit_takes_any_time_and_keeps_words_apart() {
+    let folder = Folder::new();
+    folder.write_changed("odd.json", |json| {
+        for (index, seconds) in [-1.0, 1e300, 1e19, 1e19].into_iter().enumerate() {
+            json["results"][index]["seconds"] = seconds.into();
+        }
+        json["results"][0]["summary"] = "one\ttwo \u{1b}[31mthree".into();
+    });
+    let run = folder.run("report odd.json --format junit").expect(1, "failed");
+    let xml = Document::parse(&run.stdout).unwrap();
+    assert!(mark(&xml, "litmus/mp").text().unwrap().starts_with("one two \u{241b}[31mthree"));
+}
+
+#[test]
 fn the_plot_leaves_out_what_a_logarithmic_scale_cannot_show() {
     let folder = Folder::new();
     folder.write_changed("odd.json", |json| {

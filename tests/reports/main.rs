@@ -3,6 +3,7 @@
 mod compare;
 mod completions;
 mod fleet;
+mod folders;
 mod formats;
 mod interrupt;
 mod limits;

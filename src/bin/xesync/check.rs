@@ -48,7 +48,7 @@ pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
     let (tests, shard) = (&arguments.tests, arguments.fleet.shard);
     if tests.list {
         let mut checks = check::select(&tests.filters)?;
-        shard.inspect(|shard| shard.keep_own(&mut checks));
+        shard.inspect(|shard| shard.keep_own(&mut checks, check::Check::name));
         return list(&checks);
     }
     runs::run(common, &ReportOutput::for_run(common, arguments.strict, &[])?, || {

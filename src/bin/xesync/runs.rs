@@ -66,7 +66,7 @@ impl Agenda {
         let targets = &self.targets;
         let runs: Vec<Report> = targets.iter().map(|it| self.unstarted(common, it)).collect();
         let mut checks = self.checks;
-        self.shard.inspect(|shard| shard.keep_own(&mut checks));
+        self.shard.inspect(|shard| shard.keep_own(&mut checks, Check::name));
 
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
         let bar = ProgressBar::new(checks.len() as u64).with_style(style);
@@ -97,7 +97,7 @@ impl Agenda {
         let mut run = match target {
             Ok(device) => {
                 let mut run = blank_run(common.seed, device.info());
-                self.shard.inspect(|shard| shard.label(&mut run, &self.checks));
+                self.shard.inspect(|shard| shard.label(&mut run, &self.checks, Check::name));
                 run.interrupted = true;
                 run.cpu_stood_in = device.is_unnamed_cpu(common.device);
                 run

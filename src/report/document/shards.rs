@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 use std::str::FromStr;
 
-use crate::check::Check;
 use crate::report::origin::digest;
 use crate::report::{Part, Report};
 
@@ -27,23 +26,23 @@ impl Shard {
         ))
     }
 
-    /// Drops the other shards' checks. They are dealt out in the order of their names, so neither
+    /// Drops the other shards' tests. They are dealt out in the order of their names, so neither
     /// the machine nor the order of the arguments matters.
-    pub fn keep_own(self, checks: &mut Vec<Check>) {
-        let own = names(checks).into_iter().skip(self.index - 1).step_by(self.count);
+    pub fn keep_own<T>(self, tests: &mut Vec<T>, name: fn(&T) -> &str) {
+        let own = names(tests, name).into_iter().skip(self.index - 1).step_by(self.count);
         let own: HashSet<String> = own.map(String::from).collect();
-        checks.retain(|check| own.contains(check.name()));
+        tests.retain(|test| own.contains(name(test)));
     }
 
     /// Records in `run` that it is this shard of `all`.
-    pub fn label(self, run: &mut Report, all: &[Check]) {
-        let (Shard { index, count }, tests) = (self, digest(names(all)));
+    pub fn label<T>(self, run: &mut Report, all: &[T], name: fn(&T) -> &str) {
+        let (Shard { index, count }, tests) = (self, digest(names(all, name)));
         run.shards = vec![Part { index, count, tests, ..Part::default() }];
     }
 }
 
-fn names(checks: &[Check]) -> BTreeSet<&str> {
-    checks.iter().map(Check::name).collect()
+fn names<T>(tests: &[T], name: fn(&T) -> &str) -> BTreeSet<&str> {
+    tests.iter().map(name).collect()
 }
 
 impl FromStr for Shard {

@@ -2,16 +2,17 @@
 //!
 //! An entry can always be made again, so one that is missing, damaged or unwritable is no error.
 
-use std::io::Write;
+use std::fs;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use sha2::{Digest, Sha256};
+
+use crate::files;
 
 /// Begins each file. A digest of the program follows, and then the program.
 const HEADER: &[u8] = b"xesync kernel cache, format_version 1\n";
 
-/// The place of one program.
+/// The file of one program.
 pub(crate) struct Entry {
     folder: PathBuf,
     name: String,
@@ -20,17 +21,11 @@ pub(crate) struct Entry {
 impl Entry {
     /// The entry for a program that depends on `inputs` alone, unless caching is off.
     pub(crate) fn new(inputs: &[&[u8]]) -> Option<Entry> {
-        let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
-        let folder = match variable("XESYNC_CACHE") {
-            Some(value) if value == "off" => return None,
-            Some(folder) => PathBuf::from(folder),
-            None => (variable("XDG_CACHE_HOME").map(PathBuf::from))
-                .or_else(|| Some(env::home_dir()?.join(".cache")))?
-                .join("xesync/kernels"),
-        };
+        let folder =
+            files::user_folder("XESYNC_CACHE", |base| base.cache_dir().join("xesync/kernels"))?;
         let mut digest = Sha256::new();
         inputs.iter().for_each(|input| digest.update(Sha256::digest(input)));
-        let name = digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        let name = hex::encode(digest.finalize());
         Some(Entry { folder, name })
     }
 
@@ -41,13 +36,8 @@ impl Entry {
     }
 
     pub(crate) fn store(&self, program: &[u8]) {
-        let write = || -> std::io::Result<()> {
-            fs::create_dir_all(&self.folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-            draft.write_all(&[HEADER, &Sha256::digest(program), program].concat())?;
-            draft.persist(self.folder.join(&self.name))?;
-            Ok(())
-        };
-        let _ = write();
+        let contents = [HEADER, &Sha256::digest(program), program].concat();
+        let _ = fs::create_dir_all(&self.folder)
+            .and_then(|()| files::replace(&self.folder.join(&self.name), &contents));
     }
 }

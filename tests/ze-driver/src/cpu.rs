@@ -20,7 +20,7 @@ use crate::region::pointer;
 const OPTIONS: &str = "-cl-std=CL3.0";
 
 pub struct Cpu {
-    /// All that a compiled program depends on, beside its module.
+    /// All that a compiled program depends on, beside its module and the options.
     identity: String,
     context: Context,
     queue: CommandQueue,
@@ -73,14 +73,15 @@ fn open(device: Device) -> Result<Cpu, ClError> {
     let allowed = std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
     let threads = device.max_compute_units()?.min(allowed);
     let (name, version) = (device.name()?, device.driver_version()?);
-    let identity = format!("{name} {version} {} {OPTIONS}", device.native_vector_width_float()?);
+    let identity = format!("{name} {version} {}", device.native_vector_width_float()?);
     Ok(Cpu { identity, context, queue, threads })
 }
 
 impl Cpu {
     /// Compiles SPIR-V, or gives the build log.
     pub fn build(&self, spirv: &[u8]) -> Result<Program, String> {
-        let entry = Entry::new(&[self.identity.as_bytes(), spirv]);
+        // The library's OpenCL back end uses the same key, so a module is compiled once for both.
+        let entry = Entry::new(&[self.identity.as_bytes(), spirv, OPTIONS.as_bytes()]);
         if let Some(binary) = entry.as_ref().and_then(Entry::load)
             && let Ok(program) =
                 Program::create_and_build_from_binary(&self.context, &[&binary], OPTIONS)

@@ -14,6 +14,9 @@ mod cpu;
 mod error;
 mod exit;
 mod fault;
+#[allow(dead_code, reason = "only the cache, which the library shares with us, uses it")]
+#[path = "../../../src/files.rs"]
+mod files;
 mod objects;
 mod occupancy;
 mod region;
