@@ -16,10 +16,33 @@ concurrency:
 
 jobs:
   test:
+    name: ${{ matrix.job }}
+    strategy:
+      fail-fast: false
+      matrix:
+        # `.ci/run --list` says what each of these proves.
+        job:
+          - release
+          - lint
+          - prebuilt
+          - machine-code
+          - tests
+          - check
+          - fences
+          - examples
+          - runner
+          - intel-driver
+          - sycl
+          - package
+          - scenarios
+          - installed
+          - pocl
+          - browser
+          - corpus
     runs-on: ubuntu-24.04
     # .ci/run installs packages by their names in Debian 12.
     container: rust:1.95-bookworm
-    timeout-minutes: 90
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v6
         with:
@@ -31,14 +54,23 @@ jobs:
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           rustup component add clippy rustfmt
-      - name: Lint and test
-        run: .ci/run
+      - run: .ci/run ${{ matrix.job }}
+
+  reports:
+    needs: test
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    container: rust:1.95-bookworm
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
       - name: Write the reports
-        if: ${{ !cancelled() }}
         run: ci/with-env ci/runner --device opencl:cpu --no-tests --bench scan/u32 --keep-last-good
-      - name: Make JUnit as red as the job
-        if: failure()
-        run: ci/junit-failure target/runner/results.xml workflow "A step failed."
+      - name: Make JUnit as red as the workflow
+        if: ${{ failure() || needs.test.result != 'success' }}
+        run: ci/junit-failure target/runner/results.xml workflow "A job or a step failed."
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
