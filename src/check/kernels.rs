@@ -45,7 +45,7 @@ fn stem(name: &str) -> String {
 struct Saving {
     folder: PathBuf,
     stem: String,
-    /// One of each module.
+    /// One kernel of each module that has been saved.
     kernels: Vec<Kernel>,
 }
 

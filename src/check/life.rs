@@ -1,6 +1,7 @@
 //! Whether a device runs kernels at all.
 //!
-//! A test may be content with one that does not, as a sort of sorted keys is.
+//! Some tests would pass on a device that does not: keys that were already sorted look right even
+//! if the sort never ran.
 
 use crate::{Queue, Result};
 

@@ -21,7 +21,8 @@ pub(crate) fn save_at_end(queue: &Queue, save: impl FnOnce() -> Result<()> + Sen
     lock(&queue.attachment::<Waiting>().0).push(Box::new(save));
 }
 
-/// Makes or drops the saves that wait on `queue`, whose run of `checks` has ended with `report`.
+/// Performs the saves that wait on `queue` if its run of `checks`, which ended with `report`, has
+/// finished well. Otherwise it drops them.
 pub(super) fn conclude(queue: &Queue, checks: &[Check], report: &mut Report) {
     let saves = std::mem::take(&mut *lock(&queue.attachment::<Waiting>().0));
     if has_finished_well(report) {
@@ -31,7 +32,8 @@ pub(super) fn conclude(queue: &Queue, checks: &[Check], report: &mut Report) {
     mark_unsaved(checks, report);
 }
 
-/// Takes the passes from the searches in `report`, unless that run of `checks` has finished well.
+/// Turns each passed search in `report` into an unproven one, unless that run of `checks` has
+/// finished well.
 pub fn mark_unsaved(checks: &[Check], report: &mut Report) {
     if !has_finished_well(report) {
         let searches = checks.iter().zip(&mut report.results).filter(|(check, _)| check.tunes);

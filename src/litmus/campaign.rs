@@ -1,4 +1,5 @@
-//! Spends a test's time: first on finding what provokes its controls, then on the test under that.
+//! Divides a test's time. It first searches for stress parameters that provoke the controls, and
+//! then runs the test under the best that it found.
 //!
 //! A control never runs without the test running straight after it, on the same plan. So whenever
 //! a control was seen, the test had the same chance, however the machine's load came and went.
@@ -8,16 +9,17 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 
 use super::harness::Harness;
-use super::plan::Plan;
+use super::plan::LaunchPlan;
 use super::stress::{Mode, Stress};
 use super::verdict::{Findings, Miscount, Outcome, Subject};
 use crate::Result;
 use crate::report::Evidence;
 
-/// Launches grow fourfold while they are shorter than the first, and twofold up to the second.
+/// A launch shorter than `VERY_SHORT` is followed by one four times as large, and any other that is
+/// shorter than `SHORT` by one twice as large.
 const VERY_SHORT: Duration = Duration::from_micros(750);
 const SHORT: Duration = Duration::from_millis(3);
-/// Past this, they shrink again.
+/// A launch that takes longer than this is followed by a smaller one.
 const LONG: Duration = Duration::from_millis(20);
 
 /// The share of the time that goes on searching even if a control has been seen.
@@ -25,7 +27,7 @@ const SEARCH_SHARE: f64 = 0.4;
 /// After the search, the test gets this many launches for each one of a control.
 const TEST_LAUNCHES: u32 = 3;
 
-/// Parameters, with the size of launch that suits them.
+/// Stress parameters, with the size of launch that suits them.
 #[derive(Clone)]
 pub(super) struct Candidate {
     pub stress: Stress,
@@ -55,19 +57,21 @@ struct Campaign<'a, 'q> {
     harness: &'a mut Harness<'q>,
     subject: &'a Subject,
     findings: Findings,
-    /// What to provoke: each control's witnesses, and last the test's own states. Those are the
-    /// ones that would refute its claim, or if there are none, its weak ones.
+    /// The sets of states to provoke: each control's witnesses, and then one set for the test
+    /// itself. That holds the states that would refute the test's claim, or if there are none, its
+    /// weak states.
     targets: Vec<(Vec<usize>, Evidence)>,
     /// One for each target.
     leaders: Vec<Option<Leader>>,
-    /// Apart from the draws of parameters, which must not depend on the number of launches.
+    /// The salts have a generator of their own, so that the parameters that are drawn do not depend
+    /// on the number of launches.
     salts: Rng,
     start: Instant,
     duration: Duration,
 }
 
-/// Runs the test and its controls for about `duration`. They begin with `opening` at its full
-/// number of teams, however short the time, so that must be a small launch.
+/// Runs the test and its controls for about `duration`. The first launch uses `opening` with all
+/// its teams, however short the time is, so `opening` must be small.
 pub(super) fn run(
     harness: &mut Harness<'_>,
     subject: &Subject,
@@ -136,7 +140,8 @@ impl Campaign<'_, '_> {
         Some(best[turn % best.len()])
     }
 
-    /// Fresh parameters in either mode, and on every other turn a leader's with some changed.
+    /// The next parameters to try. They are drawn anew, or on every other turn, they are those of a
+    /// leader with some changed.
     fn propose(&self, rng: &mut Rng, turn: usize, control: Option<usize>) -> Stress {
         let (shape, device) = (self.harness.shape(), self.harness.device());
         let mut rng = rng.fork();
@@ -161,7 +166,7 @@ impl Campaign<'_, '_> {
     /// Grows the candidate's launches to their full length, and scores it.
     fn explore(&mut self, mut candidate: Candidate) -> Result<()> {
         let out_of_step = self.findings.launches_out_of_step;
-        // One long launch may be the host's doing, so it takes two to stop the growth.
+        // A busy host can make one launch look long, so the growth stops only after two.
         let mut long_trials = 0;
         loop {
             let plan = self.harness.plan(&candidate.stress, candidate.size);
@@ -194,7 +199,7 @@ impl Campaign<'_, '_> {
     }
 
     /// Launches each control once, and then the test.
-    fn trial(&mut self, plan: &Plan, test_launches: u32) -> Result<Trial> {
+    fn trial(&mut self, plan: &LaunchPlan, test_launches: u32) -> Result<Trial> {
         let mut trial =
             Trial { per_second: vec![0.0; self.targets.len()], longest: Duration::ZERO };
         let controls = (0..self.subject.controls.len()).map(Some);

@@ -15,7 +15,7 @@ pub(super) struct Broken {
     pub verdict: Verdict,
     /// The states that show it to be broken.
     pub witnesses: Vec<Vec<Value>>,
-    /// Whether those are what the test's condition rules out.
+    /// Whether the witnesses are the states that the test's condition rules out.
     is_on_point: bool,
 }
 
@@ -30,8 +30,9 @@ pub(super) fn derive(test: &Program, verdict: &Verdict) -> Vec<Broken> {
         let unordered = unordered.filter(|it| it.is_on_point || controls.is_empty());
         controls.extend(unordered);
     }
-    // One work-group's accesses often share a single in-order path, so overlap is all that there
-    // is to see. Between work-groups it will do only for a test with no ordering to remove.
+    // Within a work-group, accesses often share one in-order path, so a control can show only that
+    // threads overlapped. Between work-groups, overlap is enough only for a test that has no
+    // ordering to remove.
     if controls.is_empty() || !weaken::spans_groups(test) {
         // One of each kind: a device may merge two stores, and yet let another between two loads.
         for change in weaken::interleavings(test).filter(is_change).take(MAX_INTERLEAVINGS) {
@@ -47,7 +48,8 @@ pub(super) fn derive(test: &Program, verdict: &Verdict) -> Vec<Broken> {
     controls
 }
 
-/// A witness is never a state that whole threads could give by running one after another.
+/// Makes `weakening` a control, if the model finds a state that shows it to be broken. A state that
+/// the threads could give by running one after another does not count.
 pub(super) fn confirm(weakening: Weakening, test: &Verdict) -> Option<Broken> {
     let verdict = model::judge(&weakening.program).ok()?;
     let kind = match weakening.evidence {
@@ -61,7 +63,8 @@ pub(super) fn confirm(weakening: Weakening, test: &Verdict) -> Option<Broken> {
         .filter(|state| state.kind == kind && is_forbidden(&state.values))
         .map(|state| state.values.clone())
         .collect();
-    // Where the condition says what the test is about, nothing else shows that it could fail.
+    // If the test cannot reach the states that its condition looks for, only those states show that
+    // it could fail.
     let is_on_point = !test.states.iter().any(|state| test.is_sought(&state.values))
         && witnesses.iter().any(|state| test.is_sought(state));
     if is_on_point {

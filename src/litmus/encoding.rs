@@ -17,7 +17,7 @@ pub(super) struct Encoding {
 #[derive(Clone, Debug)]
 pub(super) struct Digit {
     pub observable: Observable,
-    /// Sorted. They are the digits from 1 up.
+    /// The values that it can have, sorted. They stand for the digits from 1 up.
     values: Vec<Value>,
     weight: usize,
 }

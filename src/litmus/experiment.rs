@@ -9,7 +9,7 @@ use super::generate::{self, Body};
 use super::harness::Harness;
 use super::mapping::Mapping;
 use super::model::{self, StateKind, Verdict};
-use super::plan::{Limits, Shape};
+use super::plan::{Limits, TestShape};
 use super::program::{Condition, Observable, Program, Quantifier, Scope, Thread};
 use super::stress::Stress;
 use super::verdict::{Claim, Control, Outcome, State, Subject};
@@ -24,7 +24,7 @@ const MAX_ROUNDS: usize = 256;
 /// All that a run needs, whatever the device.
 #[derive(Clone, Debug)]
 pub(crate) struct Experiment {
-    pub(super) shape: Shape,
+    pub(super) shape: TestShape,
     pub(super) subject: Subject,
     pub(super) body: Body,
 }
@@ -75,7 +75,8 @@ impl Experiment {
         let encoding = Encoding::new(&program, &verdicts.collect::<Vec<_>>())?;
         let variants =
             [&program].into_iter().chain(controls.iter().map(|it| &it.weakening.program));
-        // The device must not go where the model has not been.
+        // Unless the model has covered every round of the loops, the device makes no more rounds
+        // than the model did.
         let rounds = if verdict.exhaustive { MAX_ROUNDS } else { verdict.loop_bound };
         let body = generate::lower(&variants.collect::<Vec<_>>(), &mapping, &encoding, rounds);
 
@@ -96,7 +97,7 @@ impl Experiment {
             race: verdict.race.as_ref().map(ToString::to_string),
             source: Some(program.source.to_string()),
         };
-        let shape = Shape { states: subject.states.len() as u32, ..mapping.shape };
+        let shape = TestShape { states: subject.states.len() as u32, ..mapping.shape };
         Ok(Experiment { shape, subject, body })
     }
 
@@ -153,8 +154,9 @@ fn states(
             meets_condition: is_kept && is_true(&program.condition.proposition),
         }
     };
-    let cut = State { text: String::new(), outcome: Outcome::Unfinished, meets_condition: false };
-    outcomes.into_iter().enumerate().map(state).chain([cut]).collect()
+    let unfinished =
+        State { text: String::new(), outcome: Outcome::Unfinished, meets_condition: false };
+    outcomes.into_iter().enumerate().map(state).chain([unfinished]).collect()
 }
 
 /// What a `~exists` or a `forall` rules out among `states`. An `exists` promises nothing of a run.

@@ -8,7 +8,7 @@ mod source;
 use std::time::Duration;
 
 use super::harness::Harness;
-use super::plan::{Position, Shape};
+use super::plan::{TestShape, ThreadPosition};
 use super::stress::Stress;
 use super::verdict::{Control, Outcome, State, Subject};
 use super::{campaign, verdict};
@@ -161,13 +161,13 @@ impl FenceTest {
         matches!(self.form, Form::Block | Form::RacyBlock)
     }
 
-    pub(super) fn shape(&self) -> Shape {
+    pub(super) fn shape(&self) -> TestShape {
         let place = |thread: u32| match self.span {
-            Span::GlobalDevice => Position { role: thread, seat: 0 },
-            _ => Position { role: 0, seat: thread ^ u32::from(self.odd_writer) },
+            Span::GlobalDevice => ThreadPosition { role: thread, seat: 0 },
+            _ => ThreadPosition { role: 0, seat: thread ^ u32::from(self.odd_writer) },
         };
         let local_locations = if self.span == Span::LocalGroup { 2 } else { 0 };
-        Shape {
+        TestShape {
             placement: vec![place(0), place(1)],
             global_locations: 2 - local_locations,
             local_locations,
@@ -196,8 +196,8 @@ impl FenceTest {
             witnesses: (0..states.len()).filter(|&number| states[number].meets_condition).collect(),
             mc_mutants: false,
         };
-        // One work-group's accesses often share a single in-order path, so overlap is all that
-        // there is to see. Between work-groups, nothing short of a reordering will do.
+        // Within a work-group, accesses often share one in-order path, so a control can show only
+        // that threads overlapped. Between work-groups, it must show a reordering.
         let second = match self.span {
             Span::GlobalDevice => control("group-fence", Variant::GroupFence, Evidence::Reordering),
             _ => control("swapped-stores", Variant::Swapped, Evidence::Overlap),

@@ -2,20 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use super::plan::{GLOBAL_WORDS, Limits, MAX_INSTANCES, MAX_TEAMS, Plan, SCRATCH_WORDS, Shape};
+use super::plan::{
+    GLOBAL_WORDS, LaunchPlan, Limits, MAX_INSTANCES, MAX_TEAMS, SCRATCH_WORDS, TestShape,
+};
 use super::stress::Stress;
 use crate::runtime::modules::LitmusBlank;
 use crate::{Arg, Buffer, DeviceInfo, Grid, Kernel, Queue, Result};
 
-/// `harness.h` has the same two.
+/// `harness.h` has the same two constants.
 const POISON: u32 = 0xa5a5_a5a5;
 const PROGRESS_WORDS: u32 = 32;
 
 /// How long a work-group may wait for its partners over a whole launch, before the plan's factor.
 const PATIENCE: Duration = Duration::from_millis(2);
-/// More polls than any device makes in that time.
+/// More polls than any device makes within [`PATIENCE`].
 const MAX_POLLS: u32 = 1 << 25;
-/// No more of a launch's time than this is put down to the driver.
+/// At most this much of a launch's time is counted as the driver's overhead.
 const MAX_OVERHEAD: Duration = Duration::from_millis(4);
 
 /// The kernels that prepare and tally have groups of this size, and loop about this often.
@@ -25,7 +27,7 @@ const SWEEP_STEPS: u32 = 8;
 /// One test, loaded on a device with all the memory that it will need.
 pub(super) struct Harness<'a> {
     queue: &'a Queue,
-    shape: Shape,
+    shape: TestShape,
     limits: Limits,
     prepare: Kernel,
     run: Kernel,
@@ -57,7 +59,7 @@ pub(super) struct Launch {
 
 impl<'a> Harness<'a> {
     /// The constants of any module that includes `harness.h`. A test may have more of its own.
-    pub(super) fn constants(shape: &Shape, device: &DeviceInfo) -> LitmusBlank {
+    pub(super) fn constants(shape: &TestShape, device: &DeviceInfo) -> LitmusBlank {
         LitmusBlank {
             sub_group_size: device.default_sub_group_size() as u32,
             group_size: SWEEP_GROUP_SIZE,
@@ -75,7 +77,7 @@ impl<'a> Harness<'a> {
     /// touches only its own locations.
     pub(super) unsafe fn new(
         queue: &'a Queue,
-        shape: Shape,
+        shape: TestShape,
         kernel: impl Fn(&str) -> Result<Kernel>,
     ) -> Result<Harness<'a>> {
         let run = kernel("litmus_run")?;
@@ -114,7 +116,7 @@ impl<'a> Harness<'a> {
         Ok(harness)
     }
 
-    pub(super) fn shape(&self) -> &Shape {
+    pub(super) fn shape(&self) -> &TestShape {
         &self.shape
     }
 
@@ -126,8 +128,8 @@ impl<'a> Harness<'a> {
         self.queue.info()
     }
 
-    pub(super) fn plan(&self, stress: &Stress, size: u32) -> Plan {
-        Plan::new(&self.shape, self.limits, stress, size)
+    pub(super) fn plan(&self, stress: &Stress, size: u32) -> LaunchPlan {
+        LaunchPlan::new(&self.shape, self.limits, stress, size)
     }
 
     /// Finds how many polls last [`PATIENCE`]: a poll takes a nanosecond on a CPU and a
@@ -140,15 +142,16 @@ impl<'a> Harness<'a> {
         Ok(())
     }
 
-    /// Times the test's own kernel, since the same loop can be many times faster in another.
+    /// Times a work-group that waits for partners that were never launched. It uses the test's own
+    /// kernel, since the same loop can be many times faster in another.
     fn wait_in_vain(&mut self) -> Result<Duration> {
-        let plan = self.plan(&Stress::CALM, 1).deserted();
+        let plan = self.plan(&Stress::CALM, 1).without_partners();
         Ok(self.launch(&plan, 0, 0)?.busy)
     }
 
     /// Runs the instances of `plan`, which is from [`Harness::plan`], and waits for their states.
     /// `salt` varies the threads' timing.
-    pub(super) fn launch(&mut self, plan: &Plan, variant: u32, salt: u32) -> Result<Launch> {
+    pub(super) fn launch(&mut self, plan: &LaunchPlan, variant: u32, salt: u32) -> Result<Launch> {
         let mut parameters = plan.parameters;
         let patience = self.polls * plan.patience_factor;
         (parameters.variant, parameters.patience, parameters.salt) = (variant, patience, salt);

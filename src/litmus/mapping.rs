@@ -1,13 +1,14 @@
-//! Gives a program's threads their places and its locations their slots, or says why it cannot.
+//! Maps a program's threads to sub-groups and its locations to the harness's slots, or says why it
+//! cannot.
 
-use super::plan::{Position, Shape};
+use super::plan::{TestShape, ThreadPosition};
 use super::program::{Action, Program, Space, Statement, Thread};
 use crate::{Error, Result};
 
 /// Where a program runs.
 #[derive(Clone, Debug)]
 pub(super) struct Mapping {
-    pub shape: Shape,
+    pub shape: TestShape,
     /// One for each of the program's locations.
     pub homes: Vec<Home>,
 }
@@ -22,7 +23,8 @@ pub(super) struct Home {
 }
 
 impl Mapping {
-    /// Its shape has one final state, until the caller knows better.
+    /// The shape is given one final state. The caller sets the real number once it has asked the
+    /// model.
     pub(super) fn new(program: &Program) -> Result<Mapping> {
         if program.threads.iter().any(|thread| thread.device > 0) {
             return unplaceable("its threads are on more than one device");
@@ -30,14 +32,14 @@ impl Mapping {
         check_barriers(&program.threads)?;
         let place = |(index, thread): (usize, &Thread)| {
             let earlier = program.threads[..index].iter().filter(|it| it.group == thread.group);
-            Position { role: thread.group as u32, seat: earlier.count() as u32 }
+            ThreadPosition { role: thread.group as u32, seat: earlier.count() as u32 }
         };
         let cells_in = |is_local: bool| -> usize {
             let locations = program.locations.iter();
             let locations = locations.filter(|it| (it.space == Space::Local) == is_local);
             locations.map(|location| location.initial.len()).sum()
         };
-        let shape = Shape {
+        let shape = TestShape {
             placement: program.threads.iter().enumerate().map(place).collect(),
             global_locations: cells_in(false) as u32,
             local_locations: cells_in(true) as u32,

@@ -27,16 +27,16 @@ const MAX_STRESS_STRIDE: u32 = 1024;
 
 /// Where a thread runs: in which of the test's work-groups, and in which sub-group of that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Position {
+pub(super) struct ThreadPosition {
     pub role: u32,
     pub seat: u32,
 }
 
 /// All that the harness knows of a test.
 #[derive(Clone, Debug)]
-pub(super) struct Shape {
+pub(super) struct TestShape {
     /// Each thread's place. No two are the same.
-    pub placement: Vec<Position>,
+    pub placement: Vec<ThreadPosition>,
     pub global_locations: u32,
     pub local_locations: u32,
     /// The words in a location: a power of two.
@@ -53,11 +53,11 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    /// Leaves only the harness's own.
+    /// Limits that restrict nothing, so that only the harness's own limits apply.
     pub(super) const ANY_DEVICE: Limits = Limits { sub_group_size: 1, max_group_size: u32::MAX };
 }
 
-impl Shape {
+impl TestShape {
     pub(super) fn threads(&self) -> u32 {
         self.placement.len() as u32
     }
@@ -122,20 +122,21 @@ pub(super) struct Parameters {
 
 /// One launch, known to fit.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Plan {
+pub(super) struct LaunchPlan {
     pub parameters: Parameters,
     pub groups: u32,
     pub group_size: u32,
     pub local_words: u32,
-    /// Many teams may wait in vain one after another. A lone one can afford to outwait a host
-    /// whose scheduler has given its partner's core to someone else.
+    /// How many times the usual patience a work-group waits for its partners. With many teams, such
+    /// waits add up, so they are kept short. A single team can wait longer, which helps when the
+    /// host has given its partner's core to another process.
     pub patience_factor: u32,
 }
 
-impl Plan {
+impl LaunchPlan {
     /// A launch of up to `size` teams times rounds. Teams come first, so that a small `size` is a
-    /// short launch under any `stress`. The shape must have passed [`Shape::check`].
-    pub(super) fn new(shape: &Shape, limits: Limits, stress: &Stress, size: u32) -> Plan {
+    /// short launch under any `stress`. The shape must have passed [`TestShape::check`].
+    pub(super) fn new(shape: &TestShape, limits: Limits, stress: &Stress, size: u32) -> LaunchPlan {
         let width = shape.width;
         let crew_size = shape.seats() * limits.sub_group_size;
         let global_gap = stress.gap.min(MAX_GAP) * width;
@@ -145,7 +146,7 @@ impl Plan {
             locations => LOCAL_WORDS / locations / width,
         };
 
-        // Lanes make up for the crews that a work-group has no room for.
+        // If the work-group has no room for all the crews, each crew uses more lanes instead.
         let crews =
             power_of_two(stress.crews, (limits.max_group_size / crew_size).min(local_cells));
         let lanes = stress.lanes.saturating_mul(stress.crews / crews);
@@ -157,10 +158,10 @@ impl Plan {
         let local_spacing = spacing.min(local_cells / slots);
         let size = power_of_two(size, (global_cells / global_spacing).min(MAX_INSTANCES) / slots);
         let teams = power_of_two(stress.teams, MAX_TEAMS.min(size));
-        // Stress too starts small.
+        // A small launch also gets few stress groups.
         let stress_groups = stress.stress_groups.min(MAX_STRESS_GROUPS).min(size * 8);
 
-        let nibbles = |field: fn(&Position) -> u32| {
+        let nibbles = |field: fn(&ThreadPosition) -> u32| {
             shape.placement.iter().rev().fold(0, |word, place| word << 4 | field(place))
         };
         let parameters = Parameters {
@@ -195,7 +196,7 @@ impl Plan {
             0 => 0,
             locations => locations * slots * parameters.local_spacing + LOCAL_SCRATCH_WORDS,
         };
-        Plan {
+        LaunchPlan {
             parameters,
             groups: teams * shape.roles() + stress_groups,
             group_size: crews * crew_size,
@@ -204,10 +205,11 @@ impl Plan {
         }
     }
 
-    /// Only the first work-group, with no instance to run: it just waits for its partners.
-    pub(super) fn deserted(self) -> Plan {
+    /// The same launch with only its first work-group, which runs no instance and just waits for
+    /// its partners.
+    pub(super) fn without_partners(self) -> LaunchPlan {
         let parameters = Parameters { lanes: 0, ..self.parameters };
-        Plan { parameters, groups: 1, patience_factor: 1, ..self }
+        LaunchPlan { parameters, groups: 1, patience_factor: 1, ..self }
     }
 
     /// Teams times rounds.
@@ -220,7 +222,7 @@ impl Plan {
     }
 }
 
-/// The largest one that is neither above `wanted` nor above `most`, or else 1.
+/// The largest power of two that is neither above `wanted` nor above `most`, or else 1.
 fn power_of_two(wanted: u32, most: u32) -> u32 {
     1 << wanted.min(most).max(1).ilog2()
 }
@@ -233,10 +235,11 @@ mod tests {
 
     const LIMITS: Limits = Limits { sub_group_size: 32, max_group_size: 256 };
 
-    fn shape(seats: u32, global_locations: u32, local_locations: u32, width: u32) -> Shape {
-        let placement = (0..MAX_THREADS).map(|i| Position { role: i / seats, seat: i % seats });
+    fn shape(seats: u32, global_locations: u32, local_locations: u32, width: u32) -> TestShape {
+        let placement =
+            (0..MAX_THREADS).map(|i| ThreadPosition { role: i / seats, seat: i % seats });
         let placement = placement.collect();
-        Shape { placement, global_locations, local_locations, width, states: 1 }
+        TestShape { placement, global_locations, local_locations, width, states: 1 }
     }
 
     /// Of every magnitude, zero included.
@@ -260,7 +263,7 @@ mod tests {
             let stress = Stress {
                 teams, crews, lanes, spacing, gap, stress_lines, stress_stride, ..Stress::CALM
             };
-            let plan = Plan::new(&shape, LIMITS, &stress, size);
+            let plan = LaunchPlan::new(&shape, LIMITS, &stress, size);
             let p = plan.parameters;
 
             prop_assert!(plan.instances().is_power_of_two() && plan.instances() <= MAX_INSTANCES);

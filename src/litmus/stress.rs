@@ -3,10 +3,10 @@
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
-use super::plan::Shape;
+use super::plan::TestShape;
 use crate::DeviceInfo;
 
-/// One point of the search space. Any values are safe: a [`Plan`](super::plan::Plan) cuts them
+/// One point of the search space. Any values are safe: a [`LaunchPlan`](super::plan::LaunchPlan) cuts them
 /// down to what the device and the buffers hold. `spirv/litmus/plan.h` explains teams and crews.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Stress {
@@ -77,13 +77,18 @@ impl Stress {
         stress_sharers: 1,
     };
 
-    pub(super) fn draw(rng: &mut Rng, mode: Mode, shape: &Shape, device: &DeviceInfo) -> Stress {
+    pub(super) fn draw(
+        rng: &mut Rng,
+        mode: Mode,
+        shape: &TestShape,
+        device: &DeviceInfo,
+    ) -> Stress {
         let sub_group_size = device.default_sub_group_size() as u32;
         let (crews, lanes) = match mode {
             Mode::Parallel => (power_of_two(rng, 8), sub_group_size / power_of_two(rng, 2)),
             Mode::Lockstep => (1, power_of_two(rng, sub_group_size)),
         };
-        // No device holds more of the smallest groups than of those with two sub-groups.
+        // A device holds no more groups of one sub-group than of two, so count at least two.
         let group_size = (crews * shape.seats()).max(2) * sub_group_size;
         let resident = device.resident_groups(group_size as usize) as u32;
         let teams = match mode {
@@ -117,9 +122,9 @@ impl Stress {
         if self.teams > 1 { Mode::Parallel } else { Mode::Lockstep }
     }
 
-    /// The size of launch, in teams times rounds, that is short on any device. A lone team with no
-    /// others around it starts well above one round: on a busy host every launch looks long, so
-    /// it could not grow from there.
+    /// The size of launch, in teams times rounds, that is short on any device. A single team with
+    /// no stress groups starts with many rounds, because on a busy host every launch looks long,
+    /// and its size would never grow.
     pub(super) fn safe_size(&self) -> u32 {
         match (self.mode(), self.stress_groups) {
             (Mode::Lockstep, 0) => (1024 / (1 + self.pre_stress_iterations / 4)).max(1),

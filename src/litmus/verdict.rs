@@ -55,7 +55,7 @@ pub(super) struct State {
 #[derive(Clone, Debug)]
 pub(super) struct Control {
     pub name: String,
-    /// What the test's `litmus_thread` knows it by.
+    /// The number that selects it in the test's `litmus_thread`.
     pub variant: u32,
     pub evidence: Evidence,
     /// The numbers of the states that count as seeing it.
@@ -76,7 +76,7 @@ pub(super) struct Claim {
 /// How to read a test's counts.
 #[derive(Clone, Debug)]
 pub(super) struct Subject {
-    /// By their numbers.
+    /// The final states, indexed by their numbers.
     pub states: Vec<State>,
     pub controls: Vec<Control>,
     pub race_free: bool,
@@ -104,7 +104,7 @@ impl Subject {
         self.claim.as_ref().map_or(&[], |claim| &claim.breaches)
     }
 
-    /// A state as a sentence names it.
+    /// What a message calls the state with this number.
     fn name_of(&self, number: usize) -> &str {
         self.states[number].text.trim_end_matches(';')
     }
@@ -128,7 +128,7 @@ pub(super) struct Miscount {
 #[derive(Clone, Debug)]
 pub(super) struct Findings {
     pub test: Totals,
-    /// In the order of the subject's.
+    /// In the order of the subject's controls.
     pub controls: Vec<Totals>,
     pub miscount: Option<Miscount>,
     pub launches: u64,

@@ -78,7 +78,8 @@ pub(super) fn orderings(test: &Program) -> Vec<Weakening> {
     weakenings
 }
 
-/// The program with no ordering at all, for when each kind stands in for the others.
+/// The program with no ordering at all. This is for a test in which removing one kind of ordering
+/// changes nothing, because the others make up for it.
 pub(super) fn unordered(test: &Program) -> Weakening {
     edited(test, "no-ordering", Evidence::Reordering, |action| {
         remove_fence(action);
@@ -87,7 +88,8 @@ pub(super) fn unordered(test: &Program) -> Weakening {
     })
 }
 
-/// Changes that threads need only overlap to show, the likeliest first.
+/// Changes that show up as soon as the threads overlap, with no reordering. The likeliest to show
+/// comes first.
 pub(super) fn interleavings(test: &Program) -> impl Iterator<Item = Weakening> {
     let no_barrier = edited(test, "no-barrier", Evidence::Overlap, |action| {
         if let Action::Barrier { fence, .. } = *action {

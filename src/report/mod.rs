@@ -46,7 +46,7 @@ pub struct Report {
     /// Why the run ended early, if it did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// What was asked for and could not be made into a test.
+    /// The files and names that were asked for, and could not be made into tests.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[doc(hidden)]
     pub errors: Vec<Refusal>,
@@ -79,7 +79,8 @@ pub(crate) struct Part {
     /// Its own origin, if it was merged into a run that has another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     origin: Option<Origin>,
-    /// Its job's name, or words that stand for one. Each merge works this out anew.
+    /// The name of its job, or a description if the job has no name. Each merge works this out
+    /// anew.
     #[serde(skip)]
     job: String,
     /// How many later jobs with the same shards are being merged with it.

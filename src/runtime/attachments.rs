@@ -1,4 +1,4 @@
-//! State that a higher layer keeps with a queue or context, such as scratch memory.
+//! State that a higher layer keeps with a queue or context, such as the saved tuning.
 
 use std::any::Any;
 use std::sync::{Arc, Mutex};

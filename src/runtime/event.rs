@@ -23,10 +23,10 @@ use crate::{Error, Result};
 pub struct Event {
     pub(super) hal: Arc<dyn hal::Event>,
     pub(super) context: Arc<Core>,
-    /// Those whose copies come before it.
+    /// The readings of kernels' alarms that were enqueued before it.
     pub(super) readings: Readings,
     pub(super) timeout: Duration,
-    /// Its queue's.
+    /// Shared with its queue.
     pub(super) last_wait_timed_out: Arc<AtomicBool>,
 }
 

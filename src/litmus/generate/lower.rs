@@ -202,7 +202,8 @@ fn barrier(statement: &Statement) -> Option<Fence> {
     }
 }
 
-/// OpenCL allows work-item scope only on images. A wider one gives no state that it would not.
+/// OpenCL allows work-item scope only on images, so it is widened. A wider scope cannot give a
+/// state that the narrower one forbids.
 fn widened(scope: Scope) -> Scope {
     scope.max(Scope::WorkGroup)
 }

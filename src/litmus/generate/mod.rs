@@ -15,7 +15,7 @@ pub(super) use body::Body;
 pub(super) use lower::lower;
 
 use super::harness::Harness;
-use super::plan::Shape;
+use super::plan::TestShape;
 use crate::runtime::spirv::Spirv;
 use crate::{Context, DeviceInfo, DeviceKind, KernelFormat, Module, Result};
 
@@ -23,7 +23,7 @@ use crate::{Context, DeviceInfo, DeviceKind, KernelFormat, Module, Result};
 const NAME: &str = "litmus-generated";
 
 impl Body {
-    pub(super) fn to_spirv(&self, shape: &Shape, device: &DeviceInfo) -> Result<Spirv> {
+    pub(super) fn to_spirv(&self, shape: &TestShape, device: &DeviceInfo) -> Result<Spirv> {
         let blank = Harness::constants(shape, device).module();
         let mut spirv = spirv::splice(&blank.spirv()?, self)?;
         if device.kind == DeviceKind::Cpu {
@@ -32,13 +32,13 @@ impl Body {
         Ok(spirv)
     }
 
-    pub(super) fn to_source(&self, shape: &Shape, device: &DeviceInfo) -> String {
+    pub(super) fn to_source(&self, shape: &TestShape, device: &DeviceInfo) -> String {
         source::emit(self, Harness::constants(shape, device).module().defines())
     }
 
     pub(super) fn load(
         &self,
-        shape: &Shape,
+        shape: &TestShape,
         context: &Context,
         format: KernelFormat,
     ) -> Result<Module> {

@@ -31,8 +31,8 @@ pub(crate) use verdict::{StateKind, Verdict};
 
 use super::program::{Observable, Program};
 
-/// How many rounds of a loop may depend on what was read. Each is tried if the one before cut an
-/// execution short.
+/// How many rounds of a loop may depend on what was read. Each bound is tried only if the one
+/// before it ended an execution early.
 const LOOP_BOUNDS: [usize; 3] = [2, 4, 8];
 
 /// Finds all that the model allows `program` to do. States are over its

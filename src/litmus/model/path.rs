@@ -6,17 +6,17 @@ use crate::litmus::program::{Atomic, Fence, LocationId, Operator, Update, Value}
 #[derive(Clone, Default)]
 pub(super) struct Path<'a> {
     pub events: Vec<Event>,
-    /// Each refers only to earlier ones.
+    /// The values that it computes. Each term refers only to earlier terms.
     pub terms: Vec<Term>,
     pub constraints: Vec<Constraint>,
     pub barriers: Vec<Arrival<'a>>,
     pub registers: Vec<Symbol>,
     /// Why it ends before its thread does.
-    pub cut: Option<Cut>,
+    pub early_end: Option<EarlyEnd>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cut {
+pub(super) enum EarlyEnd {
     /// In a loop that only waits, so that more rounds would reach no other state.
     Waiting,
     LoopBound,
@@ -42,7 +42,8 @@ pub(super) enum Kind {
         cell: Cell,
         reads: bool,
         writes: Option<Symbol>,
-        /// No axiom asks: every access is an event already, and `volatile` synchronises nothing.
+        /// No axiom uses this, since every access is an event already, and `volatile` synchronises
+        /// nothing.
         volatile: bool,
     },
     Fence(Fence),
@@ -80,7 +81,8 @@ pub(super) struct Constraint {
 /// A path's arrival at a barrier. Its next two events are the entry fence and the exit fence.
 #[derive(Clone, Copy)]
 pub(super) struct Arrival<'a> {
-    /// Its label, and how often the path has passed that label. Equal ones meet.
+    /// Its label, and how often the path has passed that label. Arrivals that agree in both are at
+    /// the same barrier.
     pub meeting: (Option<&'a str>, usize),
     pub position: Position,
 }

@@ -5,8 +5,8 @@ use super::axioms::Witness;
 use super::relation::{Relation, set_of};
 use super::skeleton::Skeleton;
 
-/// The plainest kind of run that gives this execution. For part of a witness, the plainest that
-/// the whole could be.
+/// Whether a serial run, an interleaving, or only weak memory gives this execution. For a witness
+/// that is not complete, this is the first of those that it could still turn out to be.
 pub(super) fn kind(skeleton: &Skeleton, witness: &Witness) -> StateKind {
     let Witness { rf, co } = witness;
     let fr = rf.inverse().then(co).without_identity();

@@ -187,10 +187,12 @@ impl<'a> Skeleton<'a> {
     }
 }
 
-/// How far a thread gets: it waits at the first barrier that a mate was cut short of.
+/// How far a thread gets. It stops at the first barrier that another thread of its work-group never
+/// reaches, because that thread's path ended early.
 fn reach(program: &Program, paths: &[&Path], thread: usize) -> Position {
-    let cut_mates = group_mates(program, thread).filter(|&mate| paths[mate].cut.is_some());
-    let passable = cut_mates.map(|mate| paths[mate].barriers.len()).min();
+    let stopped_mates =
+        group_mates(program, thread).filter(|&mate| paths[mate].early_end.is_some());
+    let passable = stopped_mates.map(|mate| paths[mate].barriers.len()).min();
     let stuck = passable.and_then(|count| paths[thread].barriers.get(count));
     stuck.map_or(paths[thread].end(), |arrival| arrival.position)
 }

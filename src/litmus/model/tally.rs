@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::axioms::{Model, Witness};
 use super::budget::{Budget, Limit, MAX_STATES};
-use super::path::{Cell, Cut, Kind, Symbol};
+use super::path::{Cell, EarlyEnd, Kind, Symbol};
 use super::schedule;
 use super::search::{self, Candidate, Visitor};
 use super::skeleton::Skeleton;
@@ -20,7 +20,7 @@ pub(super) struct Tally<'a> {
     operands: usize,
     /// The final state of every candidate so far; `None` if the filter drops it.
     states: HashMap<Vec<Value>, Option<Seen>>,
-    /// All but the states.
+    /// The verdict so far, without its states.
     verdict: Verdict,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Tally<'a> {
     /// Takes in every execution of `skeleton`.
     pub fn add(&mut self, skeleton: &Skeleton) -> Result<(), Limit> {
         self.budget.spend(self.verdict.observables.len() * (10 + skeleton.cells.len()))?;
-        let finishes = skeleton.paths.iter().all(|path| path.cut.is_none());
+        let finishes = skeleton.paths.iter().all(|path| path.early_end.is_none());
         let finals = self.verdict.observables.iter().map(|&wanted| source_of(skeleton, wanted));
         let case = Case {
             skeleton,
@@ -140,13 +140,13 @@ impl<'a> Tally<'a> {
     /// Whether any allowed execution of the case would show a fault that is not yet noted.
     fn has_new_fault(&self, case: &Case) -> bool {
         let verdict = &self.verdict;
-        let is_new = |cut| match cut {
-            Cut::Waiting => !verdict.loop_bound_hit,
-            Cut::LoopBound => verdict.exhaustive,
-            Cut::OutOfBounds { .. } => verdict.out_of_bounds.is_none(),
+        let is_new = |early_end| match early_end {
+            EarlyEnd::Waiting => !verdict.loop_bound_hit,
+            EarlyEnd::LoopBound => verdict.exhaustive,
+            EarlyEnd::OutOfBounds { .. } => verdict.out_of_bounds.is_none(),
         };
         (case.skeleton.diverges && !verdict.barrier_divergence)
-            || case.skeleton.paths.iter().filter_map(|path| path.cut).any(is_new)
+            || case.skeleton.paths.iter().filter_map(|path| path.early_end).any(is_new)
     }
 
     fn cost_of_a_look(&self, case: &Case) -> usize {
@@ -228,11 +228,11 @@ impl<'a> Tally<'a> {
             verdict.race = execution.race().and_then(|pair| race(self.program, skeleton, pair));
         }
         verdict.barrier_divergence |= skeleton.diverges;
-        for cut in skeleton.paths.iter().filter_map(|path| path.cut) {
-            match cut {
-                Cut::Waiting => verdict.loop_bound_hit = true,
-                Cut::LoopBound => (verdict.loop_bound_hit, verdict.exhaustive) = (true, false),
-                Cut::OutOfBounds { line } => verdict.out_of_bounds = Some(line),
+        for early_end in skeleton.paths.iter().filter_map(|path| path.early_end) {
+            match early_end {
+                EarlyEnd::Waiting => verdict.loop_bound_hit = true,
+                EarlyEnd::LoopBound => (verdict.loop_bound_hit, verdict.exhaustive) = (true, false),
+                EarlyEnd::OutOfBounds { line } => verdict.out_of_bounds = Some(line),
             }
         }
         Ok(true)
@@ -253,7 +253,8 @@ impl Visitor for (&mut Tally<'_>, &Case<'_>) {
 }
 
 impl Case<'_> {
-    /// `None` if there is none, or if the choices so far leave it open.
+    /// The candidate's final state. It is `None` if there is none, or if the choices so far leave
+    /// it open.
     fn final_state(&self, candidate: &Candidate, values: &Values) -> Option<Vec<Value>> {
         let value = |source: &Final| match *source {
             Final::Symbol(symbol) => values.get(symbol),

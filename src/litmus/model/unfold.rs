@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::budget::{Budget, Limit};
-use super::path::{Cell, Cut, Path, Symbol};
+use super::path::{Cell, EarlyEnd, Path, Symbol};
 use super::relation::set_of;
 use super::walk::{Walk, Walks};
 use crate::litmus::program::{
@@ -20,9 +20,9 @@ pub(super) fn paths<'a>(
     loop_bound: usize,
     budget: &'a Budget,
 ) -> Result<Vec<Path<'a>>, Limit> {
-    let mut unfolder = Unfolder { program, loop_bound, budget, cut: Vec::new() };
+    let mut unfolder = Unfolder { program, loop_bound, budget, ended_early: Vec::new() };
     let finished = unfolder.block(&thread.body, Walk::start(thread, budget))?;
-    Ok(finished.into_iter().map(|walk| walk.path).chain(unfolder.cut).collect())
+    Ok(finished.into_iter().map(|walk| walk.path).chain(unfolder.ended_early).collect())
 }
 
 struct Unfolder<'a> {
@@ -30,7 +30,7 @@ struct Unfolder<'a> {
     loop_bound: usize,
     budget: &'a Budget,
     /// The paths that ended early.
-    cut: Vec<Path<'a>>,
+    ended_early: Vec<Path<'a>>,
 }
 
 impl<'a> Unfolder<'a> {
@@ -93,7 +93,8 @@ impl<'a> Unfolder<'a> {
             let Some(later) = later else { return Ok(walks) };
             walk = later;
         }
-        self.cut.push(Path { cut: Some(Cut::OutOfBounds { line }), ..walk.path });
+        self.ended_early
+            .push(Path { early_end: Some(EarlyEnd::OutOfBounds { line }), ..walk.path });
         Ok(walks)
     }
 
@@ -105,9 +106,9 @@ impl<'a> Unfolder<'a> {
         walk: Walk<'a>,
     ) -> Walks<'a> {
         self.budget.spend(3000 * (test.len() + body.len()))?;
-        let (bound, cut) = match only_waits(test, body) {
-            true => (1, Cut::Waiting),
-            false => (self.loop_bound, Cut::LoopBound),
+        let (bound, early_end) = match only_waits(test, body) {
+            true => (1, EarlyEnd::Waiting),
+            false => (self.loop_bound, EarlyEnd::LoopBound),
         };
         let mut left = Vec::new();
         // Each walk, with how many rounds it has made, and how many of those depended on a read.
@@ -121,7 +122,7 @@ impl<'a> Unfolder<'a> {
                 left.extend(done);
                 let Some(walk) = again else { continue };
                 if open_rounds == bound || rounds == MAX_ROUNDS {
-                    self.cut.push(Path { cut: Some(cut), ..walk.path });
+                    self.ended_early.push(Path { early_end: Some(early_end), ..walk.path });
                     continue;
                 }
                 for walk in self.block(body, walk)? {

@@ -9,7 +9,8 @@ use crate::litmus::program::{Observable, Program, Proposition, Quantifier, Value
 /// A final state is a slice with one value for each of [`Verdict::observables`].
 #[derive(Clone, Debug)]
 pub(crate) struct Verdict {
-    /// Sorted. They include all that the condition and the filter name.
+    /// The registers and cells that a state shows, sorted. They include all that the condition and
+    /// the filter name.
     pub observables: Vec<Observable>,
     /// The final states that the model allows and the filter keeps, sorted by their values.
     pub states: Vec<State>,
@@ -40,7 +41,8 @@ pub(crate) struct State {
     pub kind: StateKind,
 }
 
-/// The plainest kind of run that ends in a state. The first two are sequentially consistent.
+/// The first of these kinds of run that can end in a state. The first two are sequentially
+/// consistent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum StateKind {
@@ -120,7 +122,7 @@ impl Verdict {
         self.meets_condition(state) != matches!(self.quantifier, Quantifier::ForAll)
     }
 
-    /// The verdict says nothing of a state that does not.
+    /// Whether the test's filter keeps `state`. The verdict says nothing of any other state.
     pub fn passes_filter(&self, state: &[Value]) -> bool {
         self.filter.as_ref().is_none_or(|filter| self.satisfies(state, filter))
     }

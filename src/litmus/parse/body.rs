@@ -15,7 +15,7 @@ use crate::litmus::program::{
 
 pub(super) struct Body<'a> {
     locations: &'a [Location],
-    /// The names of those that this thread sees as volatile.
+    /// The names of the locations that this thread sees as volatile.
     volatile: HashSet<&'a str>,
     lines: &'a Lines<'a>,
     warnings: &'a mut Vec<String>,
@@ -247,7 +247,8 @@ impl<'a> Body<'a> {
         if let Some(location) = find(self.locations, text) {
             return Ok(location);
         }
-        // Published tests vary the case of a name, so a match that is only one is accepted.
+        // Published tests vary the case of a name, so a name that differs only in case is accepted
+        // if there is just one such.
         let mut alike =
             self.locations.iter().enumerate().filter(|(_, l)| l.name.eq_ignore_ascii_case(text));
         match (alike.next(), alike.next(), self.find_register(text)) {

@@ -82,7 +82,8 @@ fn is_dereference(rest: &str, last: char) -> bool {
 struct Depth {
     brackets: usize,
     braces: usize,
-    /// In the current statement. A chain of them makes a tree as deep as it is long.
+    /// The operators so far in the current statement. A chain of them makes a tree as deep as it is
+    /// long.
     operators: usize,
 }
 

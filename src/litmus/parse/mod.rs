@@ -23,14 +23,15 @@ use super::program::Program;
 use crate::{Error, Result};
 
 pub(crate) const MAX_FILE_BYTES: usize = 256 << 10;
-/// Of brackets, and of statements. With [`MAX_OPERATORS`], it bounds every recursion on a program.
+/// How deeply brackets and statements may nest. With [`MAX_OPERATORS`], it bounds every recursion
+/// on a program.
 const MAX_NESTING: usize = 64;
-/// In one statement.
+/// The most operators in one statement.
 const MAX_OPERATORS: usize = 128;
 const MAX_THREADS: usize = 16;
-/// Over all locations; an array has one for each element.
+/// The most memory cells, over all locations. An array has one for each element.
 const MAX_CELLS: usize = 256;
-/// In one thread, intermediate results included.
+/// The most registers in one thread, intermediate results included.
 const MAX_REGISTERS: usize = 1024;
 const MAX_NAME_BYTES: usize = 128;
 

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::Shape;
+use super::plan::TestShape;
 use super::stress::{Mode, Stress};
 use crate::Context;
 use crate::store::{self, Stored};
@@ -17,7 +17,7 @@ use crate::store::{self, Stored};
 /// What is saved for a device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Tuning {
-    /// That of the last run that changed it.
+    /// The seed of the last run that changed it.
     seed: u64,
     winners: Vec<Winner>,
 }
@@ -50,7 +50,7 @@ enum Reach {
 }
 
 impl Reach {
-    fn of(shape: &Shape) -> Reach {
+    fn of(shape: &TestShape) -> Reach {
         match (shape.roles(), shape.local_locations) {
             (2.., _) => Reach::BetweenGroups,
             (_, 0) => Reach::GroupGlobal,
@@ -88,7 +88,7 @@ impl Tuning {
     }
 
     /// The parameters for a test of `shape`, the most fruitful first.
-    fn for_shape(&self, shape: &Shape) -> Vec<Stress> {
+    fn for_shape(&self, shape: &TestShape) -> Vec<Stress> {
         let mut winners: Vec<&Winner> =
             self.winners.iter().filter(|winner| winner.reach == Reach::of(shape)).collect();
         winners.sort_by(|a, b| b.per_second.total_cmp(&a.per_second));
@@ -114,7 +114,7 @@ impl Tuning {
 struct Saved(OnceLock<Option<Tuning>>);
 
 /// The saved parameters that a test of `shape` should begin with.
-pub(super) fn saved(context: &Context, shape: &Shape) -> Vec<Stress> {
+pub(super) fn saved(context: &Context, shape: &TestShape) -> Vec<Stress> {
     let saved = context.attachment::<Saved>();
     let tuning = saved.0.get_or_init(|| store::load(context));
     tuning.as_ref().map(|tuning| tuning.for_shape(shape)).unwrap_or_default()
@@ -134,7 +134,7 @@ pub(crate) fn note(context: &Context) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::litmus::plan::Position;
+    use crate::litmus::plan::ThreadPosition;
 
     #[test]
     fn a_saved_winner_stays_unless_a_new_one_is_clearly_better() {
@@ -177,9 +177,9 @@ mod tests {
         ];
         let tuning = Tuning { seed: 1, winners };
         let teams = |roles: u32, local_locations: u32| -> Vec<u32> {
-            let placement = (0..roles).map(|role| Position { role, seat: 0 }).collect();
+            let placement = (0..roles).map(|role| ThreadPosition { role, seat: 0 }).collect();
             let shape =
-                Shape { placement, global_locations: 1, local_locations, width: 1, states: 1 };
+                TestShape { placement, global_locations: 1, local_locations, width: 1, states: 1 };
             tuning.for_shape(&shape).iter().map(|stress| stress.teams).collect()
         };
         assert_eq!(teams(2, 0), [64, 1]);

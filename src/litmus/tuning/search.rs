@@ -10,7 +10,7 @@ use super::{Finding, Reach, Winner};
 use crate::litmus::campaign::Candidate;
 use crate::litmus::fences::TESTS;
 use crate::litmus::harness::Harness;
-use crate::litmus::plan::Shape;
+use crate::litmus::plan::TestShape;
 use crate::litmus::stress::{Mode, Stress};
 use crate::litmus::verdict::Subject;
 use crate::report::{Status, TestResult, short};
@@ -54,7 +54,7 @@ impl Goal {
     }
 
     /// Each control draws from a stream of its own. More time only adds to the end of the list.
-    fn candidates(&self, seed: u64, shape: &Shape, device: &DeviceInfo) -> Vec<Stress> {
+    fn candidates(&self, seed: u64, shape: &TestShape, device: &DeviceInfo) -> Vec<Stress> {
         let seed = self
             .name()
             .bytes()

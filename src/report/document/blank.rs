@@ -23,7 +23,8 @@ pub fn fill_in(blank: &mut Report, finished: Report) {
     };
 }
 
-/// A run that found no device of `backend`. It is written so that no older file stands in for it.
+/// A run that found no device of `backend`. It is written so that an older file cannot be taken for
+/// this run's results.
 pub fn run_without_device(seed: u64, backend: Backend, error: &Error) -> Report {
     let least = json!({
         "name": NO_DEVICE,

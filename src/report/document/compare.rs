@@ -98,7 +98,7 @@ impl Comparison {
             let failed = pair.names(|change| change.change == Kind::NewFailure);
             let faults = new.map(|new| faults(old, new)).unwrap_or_default();
             comparison.new_failures.extend(failed.chain(faults).map(|it| printable(&it)));
-            // That a device is gone says more than a list of all its tests.
+            // If a device is gone, say that, and do not list all its tests.
             let lost = match gone(old, new) {
                 Some(device) => vec![device],
                 None => pair.names(|change| change.lost).collect(),
@@ -133,8 +133,8 @@ impl Comparison {
     }
 }
 
-/// What is wrong with the new run, apart from its tests. One that is not whole is at fault even if
-/// the old one was no better.
+/// What is wrong with the new run, apart from its tests. An incomplete run counts even if the old
+/// one was incomplete too.
 fn faults(old: Option<&Report>, new: &Report) -> Vec<String> {
     let known: HashSet<&String> = old.iter().flat_map(|it| &it.errors).map(|it| &it.file).collect();
     let refused = new.errors.iter().filter(|refusal| !known.contains(&refusal.file));
@@ -165,7 +165,7 @@ impl Pair {
             .filter_map(|now| Change::to(now, was.get(now.name.as_str()).copied()))
             .collect();
         let unchanged = after.len() - changes.len();
-        // A refused file has no result either, and that is not what was meant.
+        // A refused file has no result either, but nobody meant to leave its test out.
         let may_be_missing = is_partial && new.is_some_and(|run| run.errors.is_empty());
         changes.extend(before.iter().filter(|then| !is.contains_key(then.name.as_str())).map(
             |then| Change {

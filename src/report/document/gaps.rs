@@ -8,7 +8,8 @@ use crate::report::{Part, Report};
 
 /// How many shards a sentence names.
 const MAX_NAMED: usize = 20;
-/// Among how many wholes with gaps the one is sought that a stray shard was meant for.
+/// When a shard seems to belong to another whole, at most this many incomplete wholes are searched
+/// for the one that was meant.
 const MAX_CANDIDATES: usize = 20;
 
 /// The shards of one whole that are there.
@@ -53,8 +54,9 @@ impl Gathering {
         self.list(self.copies.keys().copied(), self.copies.len())
     }
 
-    /// The runs that lack shards, and a list of those. Each shard must have run on as many cards as
-    /// any other. If that is one, a shard that ran on none is put down to the first run alone.
+    /// The runs that lack shards, each with a list of those. Every shard must have run on as many
+    /// cards as any other. If each should have run on one card, a missing shard is reported for the
+    /// first run only.
     fn gaps(&self) -> Vec<(usize, String)> {
         let most = self.most_copies();
         let is_scarce = |index: &usize| self.copies.get(index) != Some(&most);

@@ -14,8 +14,9 @@ const UNNAMED_JOB_HOURS: u64 = 8;
 /// The same for runs that give one name, since a name may be used again.
 const NAMED_JOB_DAYS: u64 = 7;
 
-/// What the shards of one whole have in common. The machine and the device's index are not among
-/// it: a scheduler gives each shard whichever card is free.
+/// A whole is a set of shards that together run one list of tests. This is what they have in
+/// common. It leaves out the machine and the device's index, since a scheduler gives each shard
+/// whichever card is free.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Whole {
     traits: [(&'static str, String); 8],

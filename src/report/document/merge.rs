@@ -38,7 +38,8 @@ struct Whereabouts {
     site: Site,
     /// Its shards that ran at other sites.
     elsewhere: Vec<(ShardName, Site)>,
-    /// A run that shows nothing, and gives no reason, would vanish within another.
+    /// Whether the run has no result and no reason for that. Merging it into another run would hide
+    /// it.
     is_empty: bool,
 }
 
@@ -177,8 +178,8 @@ impl Report {
         self.all_shards_idle |= later.all_shards_idle;
     }
 
-    /// Of two results with one name, the more telling stays, or else the later. `winner` says which
-    /// that is of a pass and an unproven result.
+    /// Of two results with one name, this keeps the more informative, or else the later. Between a
+    /// pass and an unproven result, it keeps the one whose status is `winner`.
     fn drop_repeats(&mut self, winner: Status) {
         let weight = |result: &TestResult| match result.status {
             Status::Skipped => 0,

@@ -13,7 +13,7 @@ enum Trait {
     Driver,
 }
 
-/// The likest runs pair up first.
+/// Runs are paired in rounds, and those that have the most in common pair up first.
 const ROUNDS: [&[Trait]; 6] = [
     &[Trait::Machine, Trait::Index, Trait::Driver],
     &[Trait::Machine, Trait::Index],
@@ -52,8 +52,9 @@ pub(super) fn is_same_model(a: &DeviceInfo, b: &DeviceInfo) -> bool {
     a.backend == b.backend && MODELS.iter().any(|model| model(a).is_some() && model(a) == model(b))
 }
 
-/// Each new run with its old one, and then the old runs whose device is gone. No card stands in for
-/// two, but one run on each side makes a pair, whatever the two are.
+/// Each new run with its old one, and then the old runs whose device is gone. One card is never
+/// paired with two different cards. But if each side has only one run, those two make a pair,
+/// whatever they ran on.
 pub(super) fn pair_up<'a>(
     old: &'a [Report],
     new: &'a [Report],

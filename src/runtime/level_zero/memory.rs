@@ -24,7 +24,8 @@ const LARGEST_POOLED: usize = 2 << 20;
 const HEADROOM: usize = 32 << 20;
 
 /// The bytes of our live buffers on each device, in all contexts, by the device's handle. Older
-/// drivers say that they have made memory resident without trying, so this is all that tells there.
+/// drivers say that they have made memory resident without trying, so on those only this count
+/// shows that the device is full.
 static IN_USE: Mutex<BTreeMap<usize, u64>> = Mutex::new(BTreeMap::new());
 
 /// A device or host allocation.

@@ -148,7 +148,7 @@ impl Queue {
         })
     }
 
-    /// Appends a barrier, behind which nothing needs another.
+    /// Appends a barrier, so that the next command needs none before it.
     fn close(&mut self, signal: ze::ze_event_handle_t) -> Result<()> {
         let api = self.context.api;
         self.send(|list| barrier(api, list, signal))?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use crate::litmus::harness::Harness;
-use crate::litmus::plan::{Position, Shape};
+use crate::litmus::plan::{TestShape, ThreadPosition};
 use crate::litmus::stress::{Mode, Stress};
 use crate::litmus::verdict::{Outcome, State, Subject};
 use crate::litmus::{campaign, verdict};
@@ -16,10 +16,10 @@ use crate::{Backend, Module, Queue, testing};
 const RELAYED: usize = (30 + 1 + 6) + 2 * (30 + 2) + 3 * (10 + 1 + 3 + 5) + 4 * (20 + 2 + 4 + 6);
 const STATES: u32 = 300;
 
-fn shape() -> Shape {
+fn shape() -> TestShape {
     let places = [(0, 1), (1, 0), (0, 0), (2, 0), (1, 2), (0, 2)];
-    Shape {
-        placement: places.map(|(role, seat)| Position { role, seat }).into(),
+    TestShape {
+        placement: places.map(|(role, seat)| ThreadPosition { role, seat }).into(),
         global_locations: 2,
         local_locations: 1,
         width: 1,
@@ -67,7 +67,7 @@ fn every_instance_gets_each_thread_once_and_locations_of_its_own() {
 fn a_work_group_whose_partners_never_come_gives_up_and_says_so() {
     with_relay(|queue, module| {
         let mut harness = load(queue, module, |name| name);
-        let plan = harness.plan(&Stress::CALM, 1000).deserted();
+        let plan = harness.plan(&Stress::CALM, 1000).without_partners();
         let launch = harness.launch(&plan, 0, 0).unwrap();
         assert!(launch.out_of_step);
         assert!(launch.histogram.iter().all(|&count| count == 0));

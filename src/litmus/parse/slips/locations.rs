@@ -149,7 +149,8 @@ impl<'a> Locations<'a> {
                 .filter(|&other| self.is_accessed(other) && !self.is_named_by(thread, other))
                 .filter(|&other| is_only_omission(other) || is_other_half(other))
                 .collect();
-            // Among names that are as near, the one that lost a thread has the fewest.
+            // Among names that are equally near, the intended one is likeliest to be the one with
+            // the fewest users, since the slip took a thread from it.
             rivals.sort_by_key(|&other| (self.users(other), is_written(other)));
             let similar = likely(self.name(id), rivals.iter().map(|&other| self.name(other)));
             let meant = rivals.into_iter().find(|&other| match similar {

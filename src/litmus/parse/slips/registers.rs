@@ -120,7 +120,8 @@ impl<'a> Registers<'a> {
         let hint = match (is_declared, self.used.contains(text)) {
             (true, true) => None,
             (true, false) => twin_among(&self.live).map(did_you_mean),
-            // The name stands twice, so being near a declared one, as `r1` is to `r0`, is no sign.
+            // The name occurs twice, so being near a declared one, as `r1` is to `r0`, is no sign
+            // of a slip.
             (false, true) => self
                 .declared
                 .iter()

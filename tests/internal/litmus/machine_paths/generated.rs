@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::body::{Body, CHOICE, ROLE, Step, THREAD, Word};
 use crate::internal::machine_code::litmus::{Event, Fence, Memory, Reach, Variant, Verb};
-use crate::litmus::plan::Shape;
+use crate::litmus::plan::TestShape;
 use crate::litmus::program::{
     self, Atomic, Expression, MemoryOrder, Operator, Scope, Update, Value,
 };
@@ -12,7 +12,7 @@ use crate::litmus::program::{
 type Paths = BTreeSet<Vec<Event>>;
 
 impl Body {
-    pub(in crate::litmus) fn variant(&self, shape: &Shape, name: &str, number: u32) -> Variant {
+    pub(in crate::litmus) fn variant(&self, shape: &TestShape, name: &str, number: u32) -> Variant {
         let own = &self.thread[number as usize..][..1];
         let paths = |known: &[(usize, u32)]| {
             walk(own, &[known, &[(CHOICE, number)]].concat(), Paths::from([Vec::new()]))
