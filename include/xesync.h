@@ -50,6 +50,9 @@ typedef struct xesync_kernel xesync_kernel;
 // A set of kernels. The driver compiles it when the first is asked for.
 typedef struct xesync_module xesync_module;
 
+// The calls of a dry run, as kernel launches.
+typedef struct xesync_plan xesync_plan;
+
 // Runs commands on a device, in order.
 typedef struct xesync_queue xesync_queue;
 
@@ -99,6 +102,41 @@ typedef uint32_t xesync_compare;
 
 // What xesync_bounds() writes for each bucket.
 typedef uint32_t xesync_search;
+
+// What a kernel's parameter is given.
+typedef uint32_t xesync_step_arg_kind;
+
+// One argument of a step.
+typedef struct xesync_step_arg {
+    // What the other two fields mean.
+    xesync_step_arg_kind kind;
+    // A size.
+    size_t bytes;
+    // An address.
+    const void *value;
+} xesync_step_arg;
+
+// One kernel launch, in one dimension. All that it points to lasts as long as its plan.
+typedef struct xesync_step {
+    // Within one process, equal ids stand for the same module and options.
+    uint64_t module_id;
+    // The module.
+    const void *spirv;
+    // Its size.
+    size_t spirv_bytes;
+    // What the driver must be told when it builds the module.
+    const char *build_options;
+    // The kernel's name.
+    const char *kernel;
+    // The number of work-groups.
+    size_t groups;
+    // The work-items in each.
+    size_t group_size;
+    // One for each of the kernel's parameters.
+    const struct xesync_step_arg *args;
+    // Their number.
+    size_t arg_count;
+} xesync_step;
 
 // The driver interface through which a device is reached.
 typedef uint32_t xesync_backend;
@@ -296,6 +334,17 @@ typedef uint32_t xesync_verdict;
 // The number of its keys.
 #define XESYNC_COUNT 2
 
+// The values of xesync_step_arg_kind begin here.
+//
+// The `bytes` bytes at `value`.
+#define XESYNC_STEP_VALUE 0
+
+// The USM pointer `value`, which is null for an empty range.
+#define XESYNC_STEP_POINTER 1
+
+// `bytes` bytes of local memory.
+#define XESYNC_STEP_LOCAL 2
+
 // The values of xesync_verdict begin here.
 //
 // The right result. For a litmus test: nothing forbidden was seen, and its control was.
@@ -373,7 +422,8 @@ xesync_status xesync_queue_set_timeout(const struct xesync_queue *queue, double 
 // Waits until everything enqueued so far has finished.
 xesync_status xesync_queue_wait(const struct xesync_queue *queue);
 
-// The device memory that the queue keeps for its primitives.
+// The device memory that the queue keeps for its primitives. For a dry run, it is the scratch
+// memory that is enough for each of its calls so far, which may be 0.
 xesync_status xesync_queue_get_scratch_bytes(const struct xesync_queue *queue, size_t *result);
 
 // Gives that memory back, once the work that uses it has finished.
@@ -520,6 +570,39 @@ xesync_status xesync_bounds(const struct xesync_queue *queue,
                             const struct xesync_buffer *sorted,
                             xesync_search search,
                             const struct xesync_buffer *buckets);
+
+// A queue on which each primitive is checked and planned, and nothing runs. Afterwards
+// xesync_queue_get_scratch_bytes() says how much scratch memory those calls need.
+//
+// A buffer that xesync_buffer_create() makes on it takes no memory. Results that a call would read
+// back are left unwritten or zero, and transfers, launches and waits are errors.
+xesync_status xesync_queue_create_dry_run(const struct xesync_context *context,
+                                          struct xesync_queue **result);
+
+// Another handle on the same queue, whose primitives use `scratch` and allocate nothing.
+//
+// That buffer may have any type and contents, and can be used for other things between calls. It
+// must be aligned to 16 bytes, and a call for which it is too small is refused.
+xesync_status xesync_queue_with_scratch(const struct xesync_queue *queue,
+                                        const struct xesync_buffer *scratch,
+                                        struct xesync_queue **result);
+
+// The calls that were made on `dry_run`, as launches for you to submit one after another.
+//
+// Their buffers and `scratch` must be USM. `scratch` is as for xesync_queue_with_scratch(), and may
+// be null if the calls need none. The launches clear what they need of it, and keep no state on the
+// host, so they can be replayed.
+xesync_status xesync_plan_create(const struct xesync_queue *dry_run,
+                                 const struct xesync_buffer *scratch,
+                                 struct xesync_plan **result);
+
+// Its steps, and their number, which may be 0.
+xesync_status xesync_plan_get_steps(const struct xesync_plan *plan,
+                                    const struct xesync_step **steps,
+                                    size_t *count);
+
+// Gives up the handle.
+xesync_status xesync_plan_destroy(struct xesync_plan *plan);
 
 // Loads `spirv`, or on an OpenCL device that takes none, the OpenCL C in `source`. One of the two
 // may be null, and both are copied. `name` is for error messages. `xesync compile` makes both.

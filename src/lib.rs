@@ -14,32 +14,39 @@
 //! | Scan, sort, reduce, select and the rest | [`Queue`], whose methods they are |
 //! | Your own kernels | [`build`], [`Module`], [`GridBarrier`], [`CustomOp`] |
 //! | Your own context, queue and memory | [`Queue::from_native`] |
-//! | Testing a device | [`check`], [`LitmusTest`] |
+//! | Testing a device | `check` and `LitmusTest`, with the default feature `check` |
 //!
 //! What these pages show is kept in every later release. Items that they leave out serve the command
 //! and the C library, and may change.
 
+#[cfg(feature = "check")]
 #[doc(hidden)]
 pub mod bench;
 pub mod build;
+#[cfg(feature = "check")]
 pub mod check;
 mod error;
 #[doc(hidden)]
 pub mod files;
+#[cfg(feature = "check")]
 mod litmus;
+mod plan;
 mod primitives;
+#[cfg(feature = "check")]
 pub mod report;
 mod runtime;
 mod store;
+#[cfg(feature = "check")]
+mod trial;
 
 pub use error::{Error, Result};
-pub use litmus::file::LitmusTest;
-pub use litmus::model::report::LitmusVerdict;
+#[cfg(feature = "check")]
+pub use litmus::{file::LitmusTest, model::report::LitmusVerdict};
+pub use plan::operator::Op;
+pub use plan::scalar::{Integer, Keyed, Pair, Scalar};
 pub use primitives::barrier::{GridBarrier, GridLaunch};
 pub use primitives::bounds::Search;
-pub use primitives::element::{Integer, Keyed, Pair, Scalar};
 pub use primitives::flags::Compare;
-pub use primitives::operator::Op;
 pub use primitives::scan::custom::CustomOp;
 pub use primitives::scan::{Scan, Scanned};
 pub use primitives::sort::Order;
@@ -52,7 +59,10 @@ pub use runtime::{
 /// For the C library, which is released with this very version. It may change in any other.
 #[doc(hidden)]
 pub mod untyped {
-    pub use crate::primitives::scan::custom::{UntypedOp, UntypedScan};
+    pub use crate::plan::export::Launch;
+    pub use crate::plan::{Array, Class, Element, Number, Operation, Plan, Planner};
+    pub use crate::primitives::*;
+    pub use crate::runtime::NativeArg;
     pub use crate::runtime::untyped::Region;
 }
 

@@ -2,13 +2,13 @@
 
 use std::ffi::c_void;
 
-use xesync::untyped::Region;
-use xesync::{Error, Result, ViewMut};
+use xesync::Result;
+use xesync::untyped::{Array, Element, Region};
 
 use crate::boundary::{create, destroy, give, invalid};
 use crate::queue::xesync_queue;
 use crate::status::{call, xesync_status};
-use crate::types::{Element, XESYNC_I64, XESYNC_U8, xesync_type};
+use crate::types::{decode_type, encode_type, size_and_alignment, xesync_type};
 
 /// An array in device memory, or a range of one. It knows its elements' type and number.
 #[derive(Clone)]
@@ -18,27 +18,8 @@ pub struct xesync_buffer {
 }
 
 impl xesync_buffer {
-    /// The error for a parameter `name` that should hold `wanted`.
-    pub(crate) fn mistyped(&self, name: &str, wanted: &str) -> Error {
-        invalid(format!("`{name}` holds {}, but must hold {wanted}", self.element))
-    }
-
-    /// Its region, if it holds `element`s.
-    pub(crate) fn holding(&self, element: Element, name: &str) -> Result<&Region> {
-        if self.element != element {
-            return Err(self.mistyped(name, &element.to_string()));
-        }
-        Ok(&self.region)
-    }
-
-    /// Its elements, if they are integers of the size of `T`, signed or not.
-    pub(crate) fn integers<T>(&self, name: &str) -> Result<ViewMut<'_, T>> {
-        match self.element {
-            Element::Number(XESYNC_U8..=XESYNC_I64) if self.element.size() == size_of::<T>() => {
-                Ok(self.region.view_mut())
-            }
-            _ => Err(self.mistyped(name, &format!("integers of {} bits", 8 * size_of::<T>()))),
-        }
+    pub(crate) fn array(&self) -> Array<'_> {
+        Array::in_region(&self.region, self.element)
     }
 
     fn check_count(&self, count: usize) -> Result<()> {
@@ -58,8 +39,11 @@ pub unsafe extern "C" fn xesync_buffer_create(
     result: *mut *mut xesync_buffer,
 ) -> xesync_status {
     create(result, || {
-        let element = Element::new(element)?;
-        Ok(xesync_buffer { region: Region::zeros(&get!(queue).0, element.size(), count)?, element })
+        let element = decode_type(element)?;
+        Ok(xesync_buffer {
+            region: Region::zeros(&get!(queue).0, element.bytes(), count)?,
+            element,
+        })
     })
 }
 
@@ -73,9 +57,12 @@ pub unsafe extern "C" fn xesync_buffer_upload(
     result: *mut *mut xesync_buffer,
 ) -> xesync_status {
     create(result, || {
-        let element = Element::new(element)?;
-        let data = checked!(bytes(data, count, element.layout()));
-        Ok(xesync_buffer { region: Region::upload(&get!(queue).0, element.size(), data)?, element })
+        let element = decode_type(element)?;
+        let data = checked!(bytes(data, count, size_and_alignment(element)));
+        Ok(xesync_buffer {
+            region: Region::upload(&get!(queue).0, element.bytes(), data)?,
+            element,
+        })
     })
 }
 
@@ -109,7 +96,7 @@ pub unsafe extern "C" fn xesync_buffer_get_type(
     buffer: *const xesync_buffer,
     result: *mut xesync_type,
 ) -> xesync_status {
-    give(result, || Ok(get!(buffer).element.code()))
+    give(result, || Ok(encode_type(get!(buffer).element)))
 }
 
 /// Gives up the handle. The memory is freed after its other handles, and the work that uses it.
@@ -129,7 +116,7 @@ pub unsafe extern "C" fn xesync_write(
     call(|| {
         let target = get!(target);
         target.check_count(count)?;
-        let data = checked!(bytes(data, count, target.element.layout()));
+        let data = checked!(bytes(data, count, size_and_alignment(target.element)));
         get!(queue).0.write(data, target.region.view_mut())
     })
 }
@@ -145,7 +132,7 @@ pub unsafe extern "C" fn xesync_read(
     call(|| {
         let source = get!(source);
         source.check_count(count)?;
-        let data = checked!(bytes_mut(data, count, source.element.layout()));
+        let data = checked!(bytes_mut(data, count, size_and_alignment(source.element)));
         get!(queue).0.read_into(source.region.view(), data)
     })
 }
@@ -160,7 +147,7 @@ pub unsafe extern "C" fn xesync_copy(
     call(|| {
         let (source, target) = (get!(source), get!(target));
         target.check_count(source.region.count())?;
-        let target = target.holding(source.element, "target")?;
-        get!(queue).0.copy::<u8>(source.region.view(), target.view_mut())
+        target.array().check_holds("target", source.element)?;
+        get!(queue).0.copy::<u8>(source.region.view(), target.region.view_mut())
     })
 }

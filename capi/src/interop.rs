@@ -10,7 +10,7 @@ use crate::buffer::xesync_buffer;
 use crate::device::{XESYNC_LEVEL_ZERO, XESYNC_OPENCL, xesync_backend, xesync_context};
 use crate::queue::xesync_queue;
 use crate::status::{call, xesync_status};
-use crate::types::{Element, xesync_type};
+use crate::types::{decode_type, xesync_type};
 
 fn unnamed() -> Error {
     Error::Unsupported("C has no name for this kind of handle".into())
@@ -90,9 +90,9 @@ fn borrow_memory(
     result: *mut *mut xesync_buffer,
 ) -> xesync_status {
     create(result, || {
-        let (context, element) = (&get!(context).0, Element::new(element)?);
+        let (context, element) = (&get!(context).0, decode_type(element)?);
         // SAFETY: the caller vouches for the memory.
-        let region = unsafe { Region::from_native(context, native, element.size(), count) }?;
+        let region = unsafe { Region::from_native(context, native, element.bytes(), count) }?;
         Ok(xesync_buffer { region, element })
     })
 }

@@ -7,7 +7,6 @@
 
 #[macro_use]
 mod boundary;
-#[macro_use]
 mod types;
 
 // The header has them in this order.
@@ -24,6 +23,8 @@ pub mod sort;
 pub mod scan;
 
 pub mod streaming;
+
+pub mod plan;
 
 pub mod kernel;
 

@@ -56,7 +56,8 @@ pub unsafe extern "C" fn xesync_queue_wait(queue: *const xesync_queue) -> xesync
     call(|| get!(queue).0.wait())
 }
 
-/// The device memory that the queue keeps for its primitives.
+/// The device memory that the queue keeps for its primitives. For a dry run, it is the scratch
+/// memory that is enough for each of its calls so far, which may be 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_queue_get_scratch_bytes(
     queue: *const xesync_queue,

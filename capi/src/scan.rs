@@ -2,15 +2,18 @@
 
 use std::ffi::{c_char, c_void};
 
-use xesync::untyped::{UntypedOp, UntypedScan};
-use xesync::{Integer, Op, Queue, Result, Scalar, Scan};
+use xesync::untyped::reduce::plan::reduce;
+use xesync::untyped::scan::custom::UntypedOp;
+use xesync::untyped::scan::plan::{self, Operator, Request};
+use xesync::untyped::{Array, Element, Operation};
+use xesync::{Queue, Result};
 
 use crate::boundary::{create, destroy, invalid, unknown};
 use crate::buffer::xesync_buffer;
 use crate::kernel::xesync_module;
 use crate::queue::xesync_queue;
 use crate::status::{call, xesync_status};
-use crate::types::{Element, XESYNC_F32, XESYNC_F64, xesync_type};
+use crate::types::{decode_type, size_and_alignment, xesync_type};
 
 /// A built-in operator.
 pub type xesync_op = u32;
@@ -67,35 +70,9 @@ const SUM: xesync_scan_options = xesync_scan_options {
     custom: std::ptr::null(),
 };
 
-fn arithmetic<T: Scalar>(op: xesync_op) -> Result<Op<T>> {
-    match op {
-        XESYNC_ADD => Ok(Op::ADD),
-        XESYNC_MUL => Ok(Op::MUL),
-        XESYNC_MIN => Ok(Op::MIN),
-        XESYNC_MAX => Ok(Op::MAX),
-        XESYNC_AND..=XESYNC_XOR => Err(invalid("the bitwise operators are for integers")),
-        _ => Err(unknown("xesync_op", op)),
-    }
-}
-
-fn any<T: Integer>(op: xesync_op) -> Result<Op<T>> {
-    match op {
-        XESYNC_AND => Ok(Op::AND),
-        XESYNC_OR => Ok(Op::OR),
-        XESYNC_XOR => Ok(Op::XOR),
-        _ => arithmetic(op),
-    }
-}
-
-/// Evaluates `$body` with `$typed` as the operator `$op` on the elements of `$input`.
-macro_rules! with_op {
-    ($input:ident, $op:expr, $typed:ident => $body:expr) => {
-        with_type!($input.element.code(), [XESYNC_F32 => f32, XESYNC_F64 => f64],
-            T => arithmetic::<T>($op).and_then(|$typed| $body),
-            with_integer!($input.element.code(),
-                T => any::<T>($op).and_then(|$typed| $body),
-                Err($input.mistyped(stringify!($input), "numbers"))))
-    };
+/// The codes are in the order of `Operation::ALL`.
+fn decode(op: xesync_op) -> Result<Operation> {
+    Operation::ALL.get(op as usize).copied().ok_or_else(|| unknown("xesync_op", op))
 }
 
 /// A struct from a later header is taken if the fields that we lack are zero.
@@ -120,49 +97,30 @@ fn scan(
     options: &xesync_scan_options,
 ) -> Result<()> {
     let &xesync_scan_options { op, exclusive, initial, heads, total, custom, .. } = options;
-    let element = input.element;
-    let (heads, total) = (checked!(optional(heads)), checked!(optional(total)));
-    if let Some(heads) = heads {
-        heads.integers::<u8>("heads")?;
-    }
-    let operands = UntypedScan {
-        input: Some(&input.region).filter(|input| !input.is_same(&output.region)),
-        output: output.holding(element, "output")?,
-        heads: heads.map(|heads| &heads.region),
-        total: total.map(|total| total.holding(element, "total")).transpose()?,
-        initial: match initial.is_null() {
-            true => None,
-            false => Some(checked!(bytes(initial, 1, element.layout()))),
+    let request = Request {
+        input: Some(input.array())
+            .filter(|array| !(array.is_same(output.array()) && input.element == output.element)),
+        output: output.array(),
+        operator: match checked!(optional(custom)) {
+            Some(custom) => {
+                input.array().check_holds("input", custom.element)?;
+                Operator::Custom(&custom.op)
+            }
+            None => Operator::BuiltIn(decode(op)?),
         },
         exclusive: match exclusive {
             0 | 1 => exclusive == 1,
             _ => return Err(invalid(format!("`exclusive` is {exclusive}, and not 0 or 1"))),
         },
+        initial: match initial.is_null() {
+            true => None,
+            false => Some(checked!(bytes(initial, 1, size_and_alignment(input.element)))),
+        },
+        heads: checked!(optional(heads)).map(xesync_buffer::array),
+        total: checked!(optional(total)).map(xesync_buffer::array),
+        max_groups: usize::MAX,
     };
-    match checked!(optional(custom)) {
-        Some(custom) => {
-            input.holding(custom.element, "input").and_then(|_| custom.op.scan(queue, operands))
-        }
-        None => with_op!(input, op, op => built_in(queue, op, operands)),
-    }
-}
-
-fn built_in<T: Scalar>(queue: &Queue, op: Op<T>, operands: UntypedScan<'_>) -> Result<()> {
-    let mut scan = if operands.exclusive { Scan::exclusive(op) } else { Scan::inclusive(op) };
-    if let Some(initial) = operands.initial {
-        scan = scan.initial(bytemuck::pod_read_unaligned(initial));
-    }
-    if let Some(heads) = operands.heads {
-        scan = scan.segments(heads.view());
-    }
-    if let Some(total) = operands.total {
-        scan = scan.total(total.view_mut());
-    }
-    let output = operands.output.view_mut();
-    match operands.input {
-        Some(input) => queue.scan(input.view(), output, scan).map(drop),
-        None => queue.scan_in_place(output, scan).map(drop),
-    }
+    queue.run(|planner| plan::scan(planner, request))
 }
 
 /// Replaces each element by the sum of itself and those before it.
@@ -204,10 +162,11 @@ pub unsafe extern "C" fn xesync_reduce(
     result: *mut c_void,
 ) -> xesync_status {
     call(|| {
-        let (queue, input) = (&get!(queue).0, get!(input));
-        let result = checked!(bytes_mut(result, 1, input.element.layout()));
-        with_op!(input, op, op => (queue.reduce(input.region.view(), op))
-            .map(|value| result.copy_from_slice(bytemuck::bytes_of(&value))))
+        let input = get!(input);
+        let result = checked!(bytes_mut(result, 1, size_and_alignment(input.element)));
+        let target = Array::readback(input.element);
+        (get!(queue).0)
+            .run_and_read(result, |planner| reduce(planner, input.array(), decode(op)?, target))
     })
 }
 
@@ -220,9 +179,8 @@ pub unsafe extern "C" fn xesync_reduce_into(
     result: *const xesync_buffer,
 ) -> xesync_status {
     call(|| {
-        let (queue, input) = (&get!(queue).0, get!(input));
-        let result = get!(result).holding(input.element, "result")?;
-        with_op!(input, op, op => queue.reduce_into(input.region.view(), op, result.view_mut()))
+        let (input, result) = (get!(input).array(), get!(result).array());
+        get!(queue).0.run(|planner| reduce(planner, input, decode(op)?, result))
     })
 }
 
@@ -236,10 +194,10 @@ pub unsafe extern "C" fn xesync_custom_op_create(
     result: *mut *mut xesync_custom_op,
 ) -> xesync_status {
     create(result, || {
-        let (queue, module, element) = (&get!(queue).0, &get!(module).0, Element::new(element)?);
+        let (queue, module, element) = (&get!(queue).0, &get!(module).0, decode_type(element)?);
         let (name, host) = (checked!(text(name)).to_string_lossy(), element.to_string());
         // SAFETY: the caller vouches for the kernel.
-        let op = unsafe { UntypedOp::new(queue, module, &name, &host, element.size()) }?;
+        let op = unsafe { UntypedOp::new(queue, module, &name, &host, element.bytes()) }?;
         Ok(xesync_custom_op { op, element })
     })
 }

@@ -1,12 +1,12 @@
 //! Sorting.
 
-use xesync::{Order, Pair, Result};
+use xesync::untyped::sort::plan;
+use xesync::{Order, Result};
 
 use crate::boundary::unknown;
 use crate::buffer::xesync_buffer;
 use crate::queue::xesync_queue;
 use crate::status::{call, xesync_status};
-use crate::types::Element;
 
 /// The order of a sort: XESYNC_ASCENDING or XESYNC_DESCENDING, to which XESYNC_BITS may be added.
 /// In either, equal keys keep their order, -0.0 equals +0.0, and NaNs go last.
@@ -37,14 +37,8 @@ pub unsafe extern "C" fn xesync_sort(
     order: xesync_order,
 ) -> xesync_status {
     call(|| {
-        let (queue, keys, order) = (&get!(queue).0, get!(keys), decode(order)?);
-        let mistyped = || Err(keys.mistyped("keys", "numbers or pairs"));
-        match keys.element {
-            Element::Pair(key) => with_number!(key,
-                K => queue.sort_by::<Pair<K, K>>(keys.region.view_mut(), order), mistyped()),
-            other => with_number!(other.code(),
-                K => queue.sort_by::<K>(keys.region.view_mut(), order), mistyped()),
-        }
+        let keys = get!(keys).array();
+        get!(queue).0.run(|planner| plan::sort(planner, keys, &decode(order)?))
     })
 }
 
@@ -57,13 +51,8 @@ pub unsafe extern "C" fn xesync_sort_pairs(
     order: xesync_order,
 ) -> xesync_status {
     call(|| {
-        let (queue, keys, values, order) =
-            (&get!(queue).0, get!(keys), get!(values), decode(order)?);
-        with_type!(values.element.size(), [4 => u32, 8 => u64],
-            V => with_number!(keys.element.code(),
-                K => queue.sort_pairs_by::<K, V>(keys.region.view_mut(), values.region.view_mut(), order),
-                Err(keys.mistyped("keys", "numbers"))),
-            Err(values.mistyped("values", "elements of 4 or 8 bytes")))
+        let (keys, values) = (get!(keys).array(), get!(values).array());
+        get!(queue).0.run(|planner| plan::sort_pairs(planner, keys, values, &decode(order)?))
     })
 }
 
@@ -76,11 +65,10 @@ pub unsafe extern "C" fn xesync_sort_with_indices(
     order: xesync_order,
 ) -> xesync_status {
     call(|| {
-        let (queue, keys, order) = (&get!(queue).0, get!(keys), decode(order)?);
-        let indices = get!(indices).integers("indices")?;
-        with_number!(keys.element.code(),
-            K => queue.sort_with_indices::<K>(keys.region.view_mut(), indices, order),
-            Err(keys.mistyped("keys", "numbers")))
+        let (keys, indices) = (get!(keys).array(), get!(indices).array());
+        get!(queue)
+            .0
+            .run(|planner| plan::sort_with_indices(planner, keys, indices, &decode(order)?))
     })
 }
 
@@ -93,10 +81,7 @@ pub unsafe extern "C" fn xesync_argsort(
     order: xesync_order,
 ) -> xesync_status {
     call(|| {
-        let (queue, keys, order) = (&get!(queue).0, get!(keys), decode(order)?);
-        let indices = get!(indices).integers("indices")?;
-        with_number!(keys.element.code(),
-            K => queue.argsort::<K>(keys.region.view(), indices, order),
-            Err(keys.mistyped("keys", "numbers")))
+        let (keys, indices) = (get!(keys).array(), get!(indices).array());
+        get!(queue).0.run(|planner| plan::argsort(planner, keys, indices, &decode(order)?))
     })
 }

@@ -2,13 +2,14 @@
 
 use std::ffi::c_void;
 
-use xesync::{Compare, Pair, Search};
+use xesync::untyped::{Array, Planner, bounds, fill, flags, select};
+use xesync::{Compare, Search};
 
-use crate::boundary::{give, invalid, unknown};
+use crate::boundary::{give, unknown};
 use crate::buffer::xesync_buffer;
 use crate::queue::xesync_queue;
 use crate::status::{call, xesync_status};
-use crate::types::Element;
+use crate::types::{XESYNC_U64, decode_type, size_and_alignment};
 
 /// How an element `a` must compare with the next, `b`, for a run to end between them.
 pub type xesync_compare = u32;
@@ -38,15 +39,6 @@ pub const XESYNC_UPPER: xesync_search = 1;
 /// The number of its keys.
 pub const XESYNC_COUNT: xesync_search = 2;
 
-/// Evaluates `$body` with `$T` as a type of the size of `$buffer`'s elements.
-macro_rules! with_movable {
-    ($buffer:ident, $T:ident => $body:expr) => {
-        with_type!($buffer.element.size(), [1 => u8, 2 => u16, 4 => u32, 8 => u64, 16 => u128],
-            $T => $body,
-            Err($buffer.mistyped(stringify!($buffer), "elements of 1, 2, 4, 8 or 16 bytes")))
-    };
-}
-
 /// Sets every element of `target` to `value`, one element on the host of 1, 2, 4, 8 or 16 bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_fill(
@@ -55,10 +47,9 @@ pub unsafe extern "C" fn xesync_fill(
     value: *const c_void,
 ) -> xesync_status {
     call(|| {
-        let (queue, target) = (&get!(queue).0, get!(target));
-        let value = checked!(bytes(value, 1, target.element.layout()));
-        with_movable!(target,
-            T => queue.fill::<T>(target.region.view_mut(), bytemuck::pod_read_unaligned(value)))
+        let target = get!(target);
+        let value = checked!(bytes(value, 1, size_and_alignment(target.element)));
+        get!(queue).0.run(|planner| fill::plan::fill(planner, target.array(), value))
     })
 }
 
@@ -73,9 +64,13 @@ pub unsafe extern "C" fn xesync_select(
     result: *mut usize,
 ) -> xesync_status {
     give(result, || {
-        let (queue, input, flags) = (&get!(queue).0, get!(input), get!(flags).integers("flags")?);
-        let output = get!(output).holding(input.element, "output")?;
-        with_movable!(input, T => queue.select::<T>(input.region.view(), flags, output.view_mut()))
+        let (input, flags, output) =
+            (get!(input).array(), get!(flags).array(), get!(output).array());
+        let (count, mut bytes) = (Array::readback(decode_type(XESYNC_U64)?), [0; 8]);
+        let plan =
+            |planner: &Planner<'_>| select::plan::select(planner, input, flags, output, count);
+        get!(queue).0.run_and_read(&mut bytes, plan)?;
+        Ok(u64::from_ne_bytes(bytes) as usize)
     })
 }
 
@@ -89,11 +84,9 @@ pub unsafe extern "C" fn xesync_select_into(
     count: *const xesync_buffer,
 ) -> xesync_status {
     call(|| {
-        let (queue, input, flags) = (&get!(queue).0, get!(input), get!(flags).integers("flags")?);
-        let output = get!(output).holding(input.element, "output")?;
-        let count = get!(count).integers("count")?;
-        with_movable!(input,
-            T => queue.select_into::<T>(input.region.view(), flags, output.view_mut(), count))
+        let (input, flags, output, count) =
+            (get!(input).array(), get!(flags).array(), get!(output).array(), get!(count).array());
+        get!(queue).0.run(|planner| select::plan::select(planner, input, flags, output, count))
     })
 }
 
@@ -108,7 +101,6 @@ pub unsafe extern "C" fn xesync_flags(
     tails: *const xesync_buffer,
 ) -> xesync_status {
     call(|| {
-        let (queue, input) = (&get!(queue).0, get!(input));
         let compare = match compare {
             XESYNC_NOT_EQUAL => Compare::NotEqual,
             XESYNC_EQUAL => Compare::Equal,
@@ -118,17 +110,10 @@ pub unsafe extern "C" fn xesync_flags(
             XESYNC_GREATER_EQUAL => Compare::GreaterEqual,
             _ => return Err(unknown("xesync_compare", compare)),
         };
-        let heads = checked!(optional(heads)).map(|it| it.integers("heads")).transpose()?;
-        let tails = checked!(optional(tails)).map(|it| it.integers("tails")).transpose()?;
-        with_number!(input.element.code(), T => {
-            let input = input.region.view::<T>();
-            match (heads, tails) {
-                (Some(heads), Some(tails)) => queue.head_and_tail_flags(input, compare, heads, tails),
-                (Some(heads), None) => queue.head_flags(input, compare, heads),
-                (None, Some(tails)) => queue.tail_flags(input, compare, tails),
-                (None, None) => Err(invalid("`heads` and `tails` are both null")),
-            }
-        }, Err(input.mistyped("input", "numbers")))
+        let heads = checked!(optional(heads)).map(xesync_buffer::array);
+        let tails = checked!(optional(tails)).map(xesync_buffer::array);
+        let input = get!(input).array();
+        get!(queue).0.run(|planner| flags::plan::flags(planner, input, compare, heads, tails))
     })
 }
 
@@ -142,20 +127,13 @@ pub unsafe extern "C" fn xesync_bounds(
     buckets: *const xesync_buffer,
 ) -> xesync_status {
     call(|| {
-        let (queue, sorted, buckets) =
-            (&get!(queue).0, get!(sorted), get!(buckets).integers("buckets")?);
         let search = match search {
             XESYNC_LOWER => Search::Lower,
             XESYNC_UPPER => Search::Upper,
             XESYNC_COUNT => Search::Count,
             _ => return Err(unknown("xesync_search", search)),
         };
-        let mistyped = || Err(sorted.mistyped("sorted", "integers, or pairs with integer keys"));
-        match sorted.element {
-            Element::Pair(key) => with_integer!(key,
-                K => queue.bounds::<Pair<K, K>>(sorted.region.view(), search, buckets), mistyped()),
-            other => with_integer!(other.code(),
-                K => queue.bounds::<K>(sorted.region.view(), search, buckets), mistyped()),
-        }
+        let (sorted, buckets) = (get!(sorted).array(), get!(buckets).array());
+        get!(queue).0.run(|planner| bounds::plan::bounds(planner, sorted, search, buckets))
     })
 }

@@ -1,15 +1,17 @@
 //! The timings that `xesync bench` takes. Each is a [`Check`] whose result has a timing, so
 //! [`check::run`](crate::check::run) runs them.
 
-pub(crate) mod input;
-mod timer;
 mod tune;
-pub(crate) mod workloads;
 
 pub use tune::tune;
 
 use crate::check::{Check, filter};
+use crate::primitives::REGISTRY;
+use crate::trial::Benchmark;
 use crate::{DeviceInfo, DeviceKind, Result};
+
+/// A sized benchmark has 2 to each of these powers of elements.
+const POWERS: [u32; 7] = [12, 15, 18, 21, 24, 27, 28];
 
 /// The benchmarks whose names begin with one of `filters`. With none, those of a size that
 /// `device` gets through in a few minutes.
@@ -18,5 +20,18 @@ pub fn select(device: &DeviceInfo, filters: &[impl AsRef<str>]) -> Result<Vec<Ch
         (true, DeviceKind::Cpu) => 24,
         _ => 28,
     };
-    filter(workloads::all(largest), filters)
+    let mut checks = Vec::new();
+    for benchmark in REGISTRY.iter().flat_map(|primitive| primitive.trials.benchmarks) {
+        match *benchmark {
+            Benchmark::Single(name, body) => checks.push(Check::timed(name, body)),
+            Benchmark::Sized(name, workload) => {
+                let at = |power: u32| {
+                    let name = format!("{name}/2^{power}");
+                    Check::timed(name, move |queue, seed| workload(queue, seed, 1 << power))
+                };
+                checks.extend(POWERS.into_iter().filter(|&power| power <= largest).map(at));
+            }
+        }
+    }
+    filter(checks, filters)
 }

@@ -3,15 +3,12 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use super::input::Spread;
-use super::workloads;
 use crate::check::saving::save_at_end;
-use crate::check::trial::{Problem, Trial, in_case};
 use crate::check::{Check, filter};
-use crate::primitives::shapes::Shape;
-use crate::primitives::tuning::{Shapes, TUNED, Work};
-use crate::primitives::workspace::Schedule;
+use crate::plan::{Schedule, Shape, Shapes};
+use crate::primitives::{Tunable, tunables};
 use crate::store::Store;
+use crate::trial::{Problem, Trial, in_case};
 use crate::{DeviceInfo, Error, Queue, Result};
 
 /// A shape must beat the best so far by this much, so that noise does not choose.
@@ -29,12 +26,11 @@ const SHORT: usize = 1 << 21;
 pub fn tune(filters: &[impl AsRef<str>], budget: Duration) -> Result<Vec<Check>> {
     open_store()?;
     let searches = |budget: Duration| {
-        let check = |(name, work): (&'static str, Work)| {
-            Check::tuning(format!("tune/{name}"), move |queue, seed| {
-                search(queue, seed, name, work, budget)
-            })
+        let check = |tunable: &'static Tunable| {
+            let name = format!("tune/{}", tunable.name);
+            Check::tuning(name, move |queue, seed| search(queue, seed, tunable, budget))
         };
-        filter(TUNED.map(check).into(), filters)
+        filter(tunables().map(check).collect(), filters)
     };
     searches(budget / searches(budget)?.len() as u32)
 }
@@ -45,21 +41,15 @@ fn open_store() -> Result<Store> {
     store.check_writable().map(|()| store)
 }
 
-fn search(
-    queue: &Queue,
-    seed: u64,
-    name: &'static str,
-    work: Work,
-    budget: Duration,
-) -> Trial<String> {
+fn search(queue: &Queue, seed: u64, tunable: &Tunable, budget: Duration) -> Trial<String> {
     let store = open_store()?;
     let (device, deadline) = (queue.info(), Instant::now() + budget);
 
-    let default = work.table_shape(device);
+    let (name, default) = (tunable.name, (tunable.default)(device.into()));
     let saved = earlier_shapes(&store, device)?.0.get(name).copied();
-    let is_quick = seconds(queue, seed, work, default, SHORT)? < 1e-3;
+    let is_quick = seconds(queue, seed, tunable, default, SHORT)? < 1e-3;
     let len = if is_quick { LONG } else { SHORT };
-    let time = |shape: Shape| match seconds(queue, seed, work, shape, len) {
+    let time = |shape: Shape| match seconds(queue, seed, tunable, shape, len) {
         // The compiler knows of limits that the host cannot, such as registers.
         Err(Problem::Error(Error::Build { .. } | Error::TooLarge { .. })) if shape != default => {
             Ok(f64::INFINITY)
@@ -67,7 +57,7 @@ fn search(
         outcome => in_case(shape, outcome),
     };
     let goes_on = || Instant::now() < deadline && !queue.is_interrupted();
-    let may_try = |shape: Shape| work.allows(shape, device) && goes_on();
+    let may_try = |shape: Shape| tunable.allows(shape, device) && goes_on();
     let found = match saved.filter(|&saved| saved != default) {
         Some(saved) => challenge(saved, default, may_try, time)?,
         None => descend(default, default, may_try, time)?,
@@ -100,21 +90,9 @@ fn earlier_shapes(store: &Store, device: &DeviceInfo) -> Result<Shapes> {
     Ok(shapes)
 }
 
-fn seconds(queue: &Queue, seed: u64, work: Work, shape: Shape, len: usize) -> Trial<f64> {
-    let timing = queue.with_schedule(
-        Schedule { shape: Some(shape), ..Schedule::default() },
-        || match work {
-            Work::Scan { bytes: 8 } => workloads::scan::<u64>(queue, seed, len),
-            Work::Scan { .. } => workloads::scan::<u32>(queue, seed, len),
-            Work::Sort { key_bytes: 8, .. } => {
-                workloads::sort::<u64>(queue, seed, len, Spread::Uniform, false)
-            }
-            Work::Sort { value_bytes, .. } => {
-                workloads::sort::<u32>(queue, seed, len, Spread::Uniform, value_bytes > 0)
-            }
-        },
-    );
-    Ok(timing?.median_seconds)
+fn seconds(queue: &Queue, seed: u64, tunable: &Tunable, shape: Shape, len: usize) -> Trial<f64> {
+    let forced = queue.scheduled(Schedule { shape: Some(shape), ..Schedule::default() });
+    Ok((tunable.workload)(&forced, seed, len)?.median_seconds)
 }
 
 struct Found {
@@ -177,7 +155,7 @@ fn descend(
 
 /// The changes that tend to matter most come first.
 fn neighbours(shape: Shape) -> [Shape; 9] {
-    let Shape { sub_group, group, items, depth, lead, tickets } = shape;
+    let Shape { sub_group, group, items, depth, prefetch_distance, tickets } = shape;
     [
         Shape { items: items + items.div_ceil(3), ..shape },
         Shape { sub_group: if sub_group == 16 { 32 } else { 16 }, ..shape },
@@ -185,7 +163,7 @@ fn neighbours(shape: Shape) -> [Shape; 9] {
         Shape { items: items - items.div_ceil(4), ..shape },
         Shape { group: group / 2, ..shape },
         Shape { tickets: !tickets, ..shape },
-        Shape { lead: if lead == 0 { 2 << 20 } else { 0 }, ..shape },
+        Shape { prefetch_distance: if prefetch_distance == 0 { 2 << 20 } else { 0 }, ..shape },
         Shape { group: 2 * group, items: items / 2, ..shape },
         Shape { depth: if depth == 4 { 2 } else { 4 }, ..shape },
     ]
@@ -195,8 +173,7 @@ fn neighbours(shape: Shape) -> [Shape; 9] {
 mod tests {
     use super::*;
 
-    const START: Shape =
-        Shape { sub_group: 16, group: 256, items: 4, depth: 4, lead: 0, tickets: true };
+    const START: Shape = Shape::new(16, 256, 4);
 
     #[test]
     fn the_search_follows_clear_gains_within_what_is_allowed() {

@@ -11,9 +11,6 @@
 //! # Ok::<(), xesync::Error>(())
 //! ```
 
-pub(crate) mod barrier;
-pub(crate) mod data;
-mod huge;
 mod interrupt;
 mod kernels;
 mod life;
@@ -21,11 +18,7 @@ mod litmus;
 mod litmus_tuning;
 pub(crate) mod progress;
 pub(crate) mod saving;
-pub(crate) mod scan;
-pub(crate) mod seeds;
-pub(crate) mod sort;
-pub(crate) mod streaming;
-pub(crate) mod trial;
+pub(crate) mod scenarios;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -33,7 +26,9 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
+use crate::primitives::REGISTRY;
 use crate::report::{Report, Status, TestResult, Timing};
+use crate::trial::{Problem, Test, Trial};
 use crate::{Error, Queue, Result};
 pub use interrupt::interrupt;
 #[doc(hidden)]
@@ -43,7 +38,6 @@ pub use litmus::litmus_suite;
 pub use litmus_tuning::litmus_tuning;
 #[doc(hidden)]
 pub use saving::mark_unsaved;
-use trial::{Problem, Trial};
 
 /// How to run the checks.
 #[derive(Clone, Debug)]
@@ -68,7 +62,7 @@ pub struct Check {
     name: String,
     /// The subcommand that runs it.
     command: &'static str,
-    /// What that subcommand knows it by, if not by its name.
+    /// The litmus file that it came from, if it is not built in. To repeat it, the user names that.
     file: Option<String>,
     /// How much of its name a filter must spell out to select it. At 0, it also runs when there is
     /// no filter.
@@ -106,24 +100,6 @@ impl Check {
         }
     }
 
-    /// A check that fails at its first difference from the host, and otherwise judges itself.
-    fn judged(
-        name: impl Into<String>,
-        body: impl Fn(&Queue, &mut Rng) -> Trial<TestResult> + Send + Sync + 'static,
-    ) -> Check {
-        Check::new(name, move |queue, options| {
-            conclude(body(queue, &mut Rng::with_seed(options.seed)))
-        })
-    }
-
-    /// The same, but with no difference it passes, with the summary that `body` returns.
-    fn trial(
-        name: impl Into<String>,
-        body: impl Fn(&Queue, &mut Rng) -> Trial<String> + Send + Sync + 'static,
-    ) -> Check {
-        Check::judged(name, move |queue, rng| body(queue, rng).map(TestResult::pass))
-    }
-
     /// A benchmark. `body` is given the seed.
     pub(crate) fn timed(
         name: impl Into<String>,
@@ -149,11 +125,6 @@ impl Check {
             conclude(body(queue, options.seed).map(TestResult::pass))
         };
         Check { command: "tune", tunes: true, ..Check::new(name, body) }
-    }
-
-    /// Leaves a slow check to the filters that spell out at least `prefix` of its name.
-    fn only_under(self, prefix: &str) -> Check {
-        Check { shortest_filter: prefix.len(), ..self }
     }
 
     fn matches(&self, filter: &str) -> bool {
@@ -205,6 +176,15 @@ impl Check {
     }
 }
 
+impl From<Test> for Check {
+    fn from(Test { name, shortest_filter, body }: Test) -> Check {
+        let seeded = move |queue: &Queue, options: &Options| {
+            conclude(body(queue, &mut Rng::with_seed(options.seed)))
+        };
+        Check { shortest_filter, ..Check::new(name, seeded) }
+    }
+}
+
 impl fmt::Debug for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Check").field(&self.name).finish()
@@ -220,17 +200,9 @@ fn conclude(trial: Trial<TestResult>) -> Result<TestResult> {
 }
 
 fn all() -> Vec<Check> {
-    let families = [
-        litmus::checks(),
-        progress::checks(),
-        scan::checks(),
-        sort::checks(),
-        streaming::checks(),
-        barrier::checks(),
-        seeds::checks(),
-        huge::checks(),
-    ];
-    families.into_iter().flatten().collect()
+    let primitives = REGISTRY.iter().flat_map(|primitive| (primitive.trials.tests)());
+    let tests = progress::tests().into_iter().chain(primitives).chain(scenarios::tests());
+    litmus::checks().into_iter().chain(tests.map(Check::from)).collect()
 }
 
 /// The checks whose names begin with one of `filters`; with none, the usual ones.

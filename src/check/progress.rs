@@ -7,11 +7,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::Check;
-use super::trial::{Problem, Trial};
 use crate::report::{Status, TestResult};
 use crate::runtime::embedded::Specialised;
 use crate::runtime::modules::{Barrier, Progress};
+use crate::trial::{Problem, Test, Trial};
 use crate::{Arg, DeviceInfo, DeviceKind, Error, Grid, GridBarrier, Kernel, Queue};
 
 // `progress.cl` has the same constants.
@@ -232,7 +231,7 @@ fn report_occupancy(queue: &Queue) -> Trial<TestResult> {
     Ok(TestResult { details: Some(details), ..TestResult::pass(summary) })
 }
 
-pub(super) fn checks() -> Vec<Check> {
+pub(super) fn tests() -> Vec<Test> {
     let probes = [
         ("lane", Partner::Lane),
         ("sub-group", Partner::SubGroup),
@@ -241,9 +240,9 @@ pub(super) fn checks() -> Vec<Check> {
         ("beyond-occupancy", Partner::BeyondOccupancy),
     ];
     let probes = probes.map(|(name, partner)| {
-        Check::judged(format!("litmus/progress-{name}"), move |queue, _| probe(queue, partner))
+        Test::judged(format!("litmus/progress-{name}"), move |queue, _| probe(queue, partner))
     });
-    let occupancy = Check::judged("barrier/occupancy", |queue, _| report_occupancy(queue));
+    let occupancy = Test::judged("barrier/occupancy", |queue, _| report_occupancy(queue));
     probes.into_iter().chain([occupancy]).collect()
 }
 

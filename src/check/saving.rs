@@ -59,8 +59,8 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use super::*;
-    use crate::check::trial::{Problem, Trial};
     use crate::check::{Options, Progress, interrupt, run};
+    use crate::trial::{Problem, Trial};
     use crate::{Error, testing};
 
     /// Runs two searches, of which the second ends with `end`. Returns how many were saved, their

@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::buffer::Allocation;
-use super::hal::Extent;
+use super::footprint::Footprint;
 use super::lock;
 
 /// The allocations of one context whose memory the caller knows.
 #[derive(Default)]
-pub(super) struct Exposed(Mutex<Vec<(Extent, Weak<Allocation>)>>);
+pub(super) struct Exposed(Mutex<Vec<(Footprint, Weak<Allocation>)>>);
 
 impl Allocation {
     /// Notes that the caller knows this memory, and links it with every other that overlaps it.
@@ -21,12 +21,12 @@ impl Allocation {
             return;
         }
         exposed.retain(|(_, allocation)| allocation.strong_count() > 0);
-        let overlapping = exposed.iter().filter(|(extent, _)| extent.overlaps(self.extent));
+        let overlapping = exposed.iter().filter(|(other, _)| other.overlaps(self.footprint()));
         for other in overlapping.filter_map(|(_, allocation)| allocation.upgrade()) {
             self.link(&other);
             other.link(self);
         }
-        exposed.push((self.extent, Arc::downgrade(self)));
+        exposed.push((self.footprint(), Arc::downgrade(self)));
     }
 
     fn link(&self, alias: &Arc<Allocation>) {
@@ -38,19 +38,5 @@ impl Allocation {
     /// The other live allocations that overlap it.
     pub(super) fn aliases(&self) -> Vec<Arc<Allocation>> {
         lock(&self.aliases).iter().filter_map(Weak::upgrade).collect()
-    }
-}
-
-impl Extent {
-    pub(super) fn covers(self, other: Extent) -> bool {
-        self.space == other.space
-            && self.start <= other.start
-            && other.start + other.bytes <= self.start + self.bytes
-    }
-
-    fn overlaps(self, other: Extent) -> bool {
-        self.space == other.space
-            && self.start.max(other.start)
-                < (self.start + self.bytes).min(other.start + other.bytes)
     }
 }

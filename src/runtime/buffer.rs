@@ -1,14 +1,16 @@
 //! Typed device memory: [`Buffer`], [`View`] and [`ViewMut`] mirror `Vec<T>`, `&[T]` and
 //! `&mut [T]`.
 
+use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::NativeMemory;
 use super::context::Core;
+use super::footprint::Footprint;
 use super::hal::{self, Extent};
 use super::queue::Use;
 use crate::{Error, Result};
@@ -38,6 +40,32 @@ impl Allocation {
             is_exposed: AtomicBool::new(false),
             aliases: Mutex::default(),
         })
+    }
+
+    /// One with no memory, for a dry run.
+    pub(super) fn placeholder(context: &Arc<Core>, bytes: usize) -> Arc<Self> {
+        // Each has an address space of its own, which is no `cl_mem`'s handle.
+        static NEXT_SPACE: AtomicUsize = AtomicUsize::new(usize::MAX);
+        let space = NEXT_SPACE.fetch_sub(1, Ordering::Relaxed);
+        let extent =
+            Extent { space, start: 0, bytes, whole_bytes: bytes, writable: true, on_host: false };
+        Allocation::new(context, Box::new(NoMemory), extent)
+    }
+
+    pub(super) fn is_placeholder(&self) -> bool {
+        (&*self.hal as &dyn Any).is::<NoMemory>()
+    }
+
+    pub(super) fn footprint(&self) -> Footprint {
+        Footprint { space: self.extent.space, start: self.extent.start, bytes: self.extent.bytes }
+    }
+}
+
+struct NoMemory;
+
+impl hal::Memory for NoMemory {
+    fn native(&self) -> NativeMemory {
+        NativeMemory::ClMem(std::ptr::null_mut())
     }
 }
 
@@ -76,13 +104,13 @@ impl<'a> Span<'a> {
     }
 
     /// The `bytes` that follow its first `skip`, which must lie within it.
-    pub(super) fn part(self, skip: usize, bytes: usize) -> Span<'a> {
+    pub(crate) fn part(self, skip: usize, bytes: usize) -> Span<'a> {
         debug_assert!(skip + bytes <= self.bytes);
         Span { offset: self.offset + skip, bytes, ..self }
     }
 
     /// Whether the driver's allocation around it is too large for offsets of 32 bits.
-    pub(super) fn is_in_large_buffer(self) -> bool {
+    pub(crate) fn is_in_large_buffer(self) -> bool {
         self.allocation.extent.whole_bytes >= hal::LARGE_BUFFER_BYTES
     }
 
@@ -91,15 +119,14 @@ impl<'a> Span<'a> {
         self.allocation.extent.on_host
     }
 
-    /// Its address space and its first byte in that, however often the memory was borrowed.
-    pub(super) fn position(self) -> (usize, usize) {
-        (self.allocation.extent.space, self.allocation.extent.start + self.offset)
+    pub(crate) fn footprint(self) -> Footprint {
+        let whole = self.allocation.footprint();
+        Footprint { start: whole.start + self.offset, bytes: self.bytes, ..whole }
     }
 
-    pub(super) fn overlaps(self, other: Span<'_>) -> bool {
-        let ((space, start), (other_space, other_start)) = (self.position(), other.position());
-        space == other_space
-            && start.max(other_start) < (start + self.bytes).min(other_start + other.bytes)
+    /// Whether it, and the pointer that a kernel is given for it, are multiples of `alignment`.
+    pub(crate) fn is_aligned(self, alignment: usize) -> bool {
+        (self.allocation.extent.start | self.offset).is_multiple_of(alignment)
     }
 
     /// The elements of type `T` in `range`.
@@ -191,7 +218,7 @@ impl<T> Buffer<T> {
 }
 
 impl<'a, T> View<'a, T> {
-    pub(super) fn new(span: Span<'a>) -> View<'a, T> {
+    pub(crate) fn new(span: Span<'a>) -> View<'a, T> {
         View { span, element: PhantomData }
     }
 

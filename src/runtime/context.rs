@@ -1,6 +1,7 @@
 //! A device, opened.
 
 use std::any::Any;
+use std::ffi::CStr;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -101,6 +102,11 @@ impl Context {
     /// This context's one value of type `T`, made on first use.
     pub(crate) fn attachment<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
         self.attachments.get()
+    }
+
+    /// What the driver must be told when it builds a module.
+    pub(crate) fn build_options(&self, large_buffers: bool) -> &'static CStr {
+        self.core.hal.build_options(large_buffers)
     }
 
     pub(super) fn core(&self) -> &Arc<Core> {

@@ -151,23 +151,26 @@ impl Context {
     /// A kernel of an embedded module. The driver compiles the module on first use.
     pub(crate) fn builtin(&self, module: &Specialised, kernel: &str) -> Result<Kernel> {
         let loaded = self.attachment::<Loaded>();
-        let known = lock(&loaded.0)
-            .get(module)
-            .map(|(module, kernels)| (module.clone(), kernels.get(kernel).cloned()));
+        let known = lock(&loaded.0).get(module).and_then(|(_, all)| all.get(kernel).cloned());
+        if let Some(kernel) = known {
+            return Ok(kernel);
+        }
         // Compiling takes long, so it happens outside the lock, which every launch needs.
-        let compiled = match known {
-            Some((_, Some(kernel))) => return Ok(kernel),
-            Some((compiled, None)) => compiled,
-            None => {
-                let fresh = (module.load(self)?, HashMap::new());
-                lock(&loaded.0).entry(*module).or_insert(fresh).0.clone()
-            }
-        };
-        let found = compiled.kernel(kernel)?;
+        let found = self.builtin_module(module)?.kernel(kernel)?;
         if let Some((_, kernels)) = lock(&loaded.0).get_mut(module) {
             kernels.insert(kernel.to_owned(), found.clone());
         }
         Ok(found)
+    }
+
+    /// An embedded module, which the driver may not have compiled yet.
+    pub(crate) fn builtin_module(&self, module: &Specialised) -> Result<Module> {
+        let loaded = self.attachment::<Loaded>();
+        if let Some((known, _)) = lock(&loaded.0).get(module) {
+            return Ok(known.clone());
+        }
+        let fresh = (module.load(self)?, HashMap::new());
+        Ok(lock(&loaded.0).entry(*module).or_insert(fresh).0.clone())
     }
 }
 

@@ -5,7 +5,7 @@
 //! object keeps its own native context alive.
 
 use std::any::Any;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::time::Duration;
 
 use super::{DeviceInfo, Grid, NativeContext, NativeMemory, NativeQueue};
@@ -36,7 +36,7 @@ pub(super) enum Code {
 }
 
 /// Intel's compiler uses 32-bit offsets unless told that a buffer may be as large as this.
-pub(super) const LARGE_BUFFER_BYTES: usize = (4 << 30) - (64 << 10);
+pub(crate) const LARGE_BUFFER_BYTES: usize = (4 << 30) - (64 << 10);
 
 /// What device memory is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,6 +52,8 @@ pub(super) trait Context: Send + Sync {
     fn allocate(&self, bytes: usize, purpose: Purpose) -> Result<Box<dyn Memory>>;
     fn allocate_staging(&self, bytes: usize) -> Result<Box<dyn Staging>>;
     fn build(&self, name: &str, code: &Code, large_buffers: bool) -> Result<Box<dyn Module>>;
+    /// What [`build`](Context::build) tells the driver.
+    fn build_options(&self, large_buffers: bool) -> &'static CStr;
     fn queue(&self) -> Result<Box<dyn Queue>>;
     /// Asks the driver, since a short wait does not notice. With no way to ask, it is `false`.
     fn is_lost(&self) -> bool;

@@ -16,8 +16,7 @@ pub(super) struct Relay(Buffer<u8>);
 impl Relay {
     /// Its stand-in for `part` of the large buffer.
     pub(super) fn span_for(&self, part: Span<'_>) -> Span<'_> {
-        let (_, start) = part.position();
-        Span { offset: start % VECTOR_BYTES, bytes: part.bytes, ..self.0.span() }
+        Span { offset: part.footprint().start % VECTOR_BYTES, bytes: part.bytes, ..self.0.span() }
     }
 }
 

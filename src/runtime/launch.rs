@@ -1,5 +1,7 @@
 //! Launching kernels, with their arguments checked first.
 
+use std::borrow::Cow;
+use std::ffi::c_void;
 use std::fmt;
 use std::sync::Mutex;
 
@@ -7,14 +9,14 @@ use bytemuck::Pod;
 
 use super::hal;
 use super::spirv::Parameter;
-use super::{Alarm, Buffer, Kernel, Queue, Span, View, lock};
+use super::{Alarm, Buffer, Kernel, NativeMemory, Queue, Span, View, lock};
 use crate::{Error, Result};
 
 /// The size of a launch, in one dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
-    pub(super) groups: usize,
-    pub(super) group_size: usize,
+    pub(crate) groups: usize,
+    pub(crate) group_size: usize,
     pub(super) cooperative: bool,
 }
 
@@ -36,7 +38,7 @@ pub struct Arg<'a>(Kind<'a>);
 
 #[derive(Clone)]
 enum Kind<'a> {
-    Value(Vec<u8>),
+    Value(Cow<'a, [u8]>),
     Buffer(Span<'a>),
     View { span: Span<'a>, first: u64 },
     Local { bytes: usize },
@@ -70,12 +72,52 @@ impl<'a> Arg<'a> {
 
     /// As [`Arg::value`], from its bytes.
     pub fn bytes(value: &[u8]) -> Arg<'a> {
-        Arg(Kind::Value(value.to_vec()))
+        Arg(Kind::Value(value.to_vec().into()))
+    }
+
+    /// The same, without a copy.
+    pub(crate) fn borrowed(value: &'a [u8]) -> Arg<'a> {
+        Arg(Kind::Value(value.into()))
     }
 
     /// As [`Arg::view`], for elements of `element_bytes` each.
     pub(crate) fn span(span: Span<'a>, element_bytes: usize) -> Arg<'a> {
         Arg(Kind::View { span, first: (span.offset / element_bytes) as u64 })
+    }
+}
+
+/// What one parameter is given by a runtime that launches our kernels itself.
+pub enum NativeArg {
+    /// These bytes.
+    Value(Vec<u8>),
+    /// A USM pointer, or null for an empty range.
+    Pointer(*mut c_void),
+    /// So many bytes of local memory.
+    Local(usize),
+}
+
+impl NativeArg {
+    /// Fails if a range is not in USM.
+    pub(crate) fn list(args: &[Arg<'_>]) -> Result<Vec<NativeArg>> {
+        let pointer = |span: &Span<'_>| match span.allocation.hal.native() {
+            _ if span.bytes == 0 => Ok(NativeArg::Pointer(std::ptr::null_mut())),
+            NativeMemory::Usm(address) => Ok(NativeArg::Pointer(address)),
+            NativeMemory::ClMem(_) => {
+                Err(Error::InvalidArgument("only USM can be handed to another runtime".into()))
+            }
+        };
+        let mut list = Vec::with_capacity(2 * args.len());
+        for Arg(kind) in args {
+            match kind {
+                Kind::Value(bytes) => list.push(NativeArg::Value(bytes.to_vec())),
+                Kind::Buffer(span) => list.push(pointer(span)?),
+                Kind::View { span, first } => {
+                    list.extend([pointer(span)?, NativeArg::Value(first.to_ne_bytes().into())]);
+                }
+                Kind::Local { bytes } => list.push(NativeArg::Local(*bytes)),
+            }
+        }
+        Ok(list)
     }
 }
 
@@ -99,6 +141,7 @@ struct Observer(Mutex<Option<Box<Observe>>>);
 
 impl Queue {
     /// Runs `body`, and shows `observer` each kernel that it is about to launch on this queue.
+    #[cfg(feature = "check")]
     pub(crate) fn observing<T>(&self, observer: Box<Observe>, body: impl FnOnce() -> T) -> T {
         let slot = self.attachment::<Observer>();
         *lock(&slot.0) = Some(observer);
@@ -196,7 +239,11 @@ impl Queue {
 }
 
 fn lower<'a>(args: &'a [Arg<'_>], own_local_bytes: usize) -> Checked<'a> {
-    let mut checked = Checked { args: Vec::new(), spans: Vec::new(), local_bytes: own_local_bytes };
+    let mut checked = Checked {
+        args: Vec::with_capacity(2 * args.len()),
+        spans: Vec::with_capacity(args.len()),
+        local_bytes: own_local_bytes,
+    };
     for Arg(kind) in args {
         match kind {
             Kind::Value(bytes) => checked.args.push(hal::Arg::Value(bytes)),

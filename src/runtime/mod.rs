@@ -11,6 +11,7 @@ mod context;
 mod device;
 pub(crate) mod embedded;
 mod event;
+mod footprint;
 mod hal;
 mod in_flight;
 mod interop;
@@ -40,12 +41,12 @@ pub use buffer::{Buffer, View, ViewMut};
 pub use context::Context;
 pub use device::{Backend, Device, DeviceInfo, DeviceKind, KernelFormat};
 pub use event::Event;
+pub(crate) use hal::LARGE_BUFFER_BYTES;
 pub use interop::{NativeContext, NativeMemory, NativeQueue};
-pub use launch::{Arg, Grid};
+pub use launch::{Arg, Grid, NativeArg};
 pub use module::{Kernel, KernelCode, Module};
 pub use queue::Queue;
 pub use select::{Selection, Selector};
-pub(crate) use turn::Turn;
 
 /// Locks `mutex` even after another thread's panic: no caller's code runs under our locks.
 pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

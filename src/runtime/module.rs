@@ -1,6 +1,7 @@
 //! Modules and their kernels.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::context::Core;
@@ -37,6 +38,8 @@ type PerBufferSize<T> = Mutex<[Option<T>; 2]>;
 pub struct Module(Arc<ModuleInner>);
 
 struct ModuleInner {
+    /// No other module of this process has the same.
+    serial: u64,
     name: String,
     code: Code,
     /// Known for SPIR-V. Source goes only to OpenCL drivers, which check arguments themselves.
@@ -116,7 +119,9 @@ impl Module {
     }
 
     fn new(context: &Context, name: &str, code: Code, signatures: Option<Signatures>) -> Module {
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
         Module(Arc::new(ModuleInner {
+            serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed),
             name: name.to_owned(),
             code,
             signatures,
@@ -143,6 +148,18 @@ impl Module {
             builds: Mutex::new([Some(kernel), None]),
             module: self.clone(),
         })))
+    }
+
+    pub(crate) fn serial(&self) -> u64 {
+        self.0.serial
+    }
+
+    /// What the driver is given, unless that is source.
+    pub(crate) fn spirv(&self) -> Option<&[u8]> {
+        match &self.0.code {
+            Code::Spirv(bytes) => Some(bytes),
+            Code::Source(_) => None,
+        }
     }
 
     fn create_kernel(&self, name: &str, large_buffers: bool) -> Result<Box<dyn hal::Kernel>> {
@@ -177,6 +194,7 @@ impl Kernel {
     }
 
     /// Its module as the driver was given it: SPIR-V, or else OpenCL C.
+    #[cfg(feature = "check")]
     pub(crate) fn code(&self) -> (KernelFormat, &[u8]) {
         match &self.0.module.0.code {
             Code::Spirv(bytes) => (KernelFormat::Spirv, bytes),
@@ -185,8 +203,20 @@ impl Kernel {
     }
 
     /// What the driver has compiled its module to, for ordinary buffers.
+    #[cfg(feature = "check")]
     pub(crate) fn native_binary(&self) -> Result<Vec<u8>> {
         self.0.module.with_build(false, |module| module.binary())
+    }
+
+    /// Its module and its name there. Fails unless it belongs to `context`.
+    pub(crate) fn origin(&self, context: &Context) -> Result<(Module, &str)> {
+        context.core().check_same(self.context())?;
+        Ok((self.0.module.clone(), &self.0.name))
+    }
+
+    /// Makes now the build that its first launch on a large buffer would make.
+    pub(crate) fn build_for_large_buffers(&self) -> Result<()> {
+        self.with_native(true, |_| Ok(()))
     }
 
     pub(super) fn context(&self) -> &Core {

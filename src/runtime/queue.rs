@@ -3,13 +3,14 @@
 use std::any::Any;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use super::alarm::Readings;
 use super::attachments::Attachments;
 use super::in_flight::{Held, InFlight};
-use super::{Alarm, Backend, Context, Device, DeviceInfo, Event, Selection, Span, Turn, hal, lock};
+use super::turn::Turn;
+use super::{Alarm, Backend, Context, Device, DeviceInfo, Event, Selection, Span, hal, lock};
 use crate::{Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -28,7 +29,11 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// # Ok::<(), xesync::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Queue(Arc<Handle>);
+pub struct Queue {
+    handle: Arc<Handle>,
+    /// What a higher layer has said about the calls made through this clone, and through its clones.
+    settings: Option<Arc<dyn Any + Send + Sync>>,
+}
 
 /// Counts the user's clones, apart from the passing holds that other queues take on `shared`.
 struct Handle {
@@ -38,8 +43,9 @@ struct Handle {
 
 struct Shared {
     context: Context,
-    in_flight: Mutex<InFlight>,
-    /// The same as `in_flight`'s. It is changed only under that lock.
+    /// `None` in a dry run, which has no queue of the driver's.
+    in_flight: Option<Mutex<InFlight>>,
+    /// Shared with `in_flight`, and changed only under its lock.
     readings: Arc<Mutex<Readings>>,
     timeout: Mutex<Duration>,
     last_wait_timed_out: Arc<AtomicBool>,
@@ -67,27 +73,51 @@ impl Queue {
     }
 
     pub(super) fn over(context: &Context, hal: Box<dyn hal::Queue>) -> Queue {
-        let in_flight = InFlight::new(hal);
+        Queue::around(context, Some(InFlight::new(hal)))
+    }
+
+    /// A queue on which primitives are checked and planned, and nothing runs.
+    #[doc(hidden)]
+    pub fn dry_run(context: &Context) -> Queue {
+        Queue::around(context, None)
+    }
+
+    fn around(context: &Context, in_flight: Option<InFlight>) -> Queue {
+        let no_readings = || Arc::new(Mutex::new(Readings::new()));
         let shared = Shared {
             context: context.clone(),
-            readings: in_flight.readings.clone(),
-            in_flight: Mutex::new(in_flight),
+            readings: in_flight.as_ref().map_or_else(no_readings, |it| it.readings.clone()),
+            in_flight: in_flight.map(Mutex::new),
             timeout: Mutex::new(DEFAULT_TIMEOUT),
             last_wait_timed_out: Arc::default(),
         };
-        Queue(Arc::new(Handle { shared: Arc::new(shared), attachments: Attachments::default() }))
+        let handle = Handle { shared: Arc::new(shared), attachments: Attachments::default() };
+        Queue { handle: Arc::new(handle), settings: None }
+    }
+
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.handle.shared.in_flight.is_none()
+    }
+
+    /// A clone that carries `settings`.
+    pub(crate) fn with_settings<T: Any + Send + Sync>(&self, settings: T) -> Queue {
+        Queue { handle: self.handle.clone(), settings: Some(Arc::new(settings)) }
+    }
+
+    pub(crate) fn settings<T: Any>(&self) -> Option<&T> {
+        self.settings.as_ref()?.downcast_ref()
     }
 
     /// A new queue with the same context and time-out.
     pub(crate) fn sibling(&self) -> Result<Queue> {
         let sibling = Queue::new(self.context())?;
-        sibling.set_timeout(*lock(&self.0.shared.timeout));
+        sibling.set_timeout(*lock(&self.handle.shared.timeout));
         Ok(sibling)
     }
 
     /// The context that it belongs to.
     pub fn context(&self) -> &Context {
-        &self.0.shared.context
+        &self.handle.shared.context
     }
 
     /// The device's identity and limits.
@@ -97,7 +127,7 @@ impl Queue {
 
     /// Sets how long each wait may take before it gives [`Error::Timeout`]. At first, 60 seconds.
     pub fn set_timeout(&self, timeout: Duration) {
-        *lock(&self.0.shared.timeout) = timeout;
+        *lock(&self.handle.shared.timeout) = timeout;
     }
 
     /// Waits until everything enqueued so far has finished.
@@ -105,19 +135,19 @@ impl Queue {
     /// If a grid barrier has timed out in that work, this gives [`Error::BarrierTimeout`], once.
     /// So does every other call that waits.
     pub fn wait(&self) -> Result<()> {
-        let readings = self.0.shared.finish()?;
+        let readings = self.handle.shared.finish()?;
         // SAFETY: the queue has finished their copies.
         unsafe { readings.report() }
     }
 
     /// Waits for a reason of the library's own, and leaves kernels' errors to the caller's wait.
     pub(crate) fn finish(&self) -> Result<()> {
-        self.0.shared.finish().map(drop)
+        self.handle.shared.finish().map(drop)
     }
 
     /// Enqueues a reading of the device's clock, and makes sure that earlier work starts.
     pub fn timestamp(&self) -> Result<Event> {
-        let shared = &self.0.shared;
+        let shared = &self.handle.shared;
         shared.with(|in_flight| {
             let mark = in_flight.mark(true)?;
             Ok(shared.event(mark, lock(&shared.readings).unsettled()))
@@ -126,14 +156,14 @@ impl Queue {
 
     /// This queue's one value of type `T`, made on first use.
     pub(crate) fn attachment<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
-        self.0.attachments.get()
+        self.handle.attachments.get()
     }
 
     pub(super) fn with_hal<T>(
         &self,
         action: impl FnOnce(&mut dyn hal::Queue) -> Result<T>,
     ) -> Result<T> {
-        self.0.shared.with(|in_flight| action(&mut *in_flight.hal))
+        self.handle.shared.with(|in_flight| action(&mut *in_flight.hal))
     }
 
     /// Checks a call's ranges, and waits for its turn on them. Every call begins so.
@@ -144,16 +174,21 @@ impl Queue {
 
     /// Fails if a range is from another context, or if an output is read-only or overlaps any
     /// other range. Every call comes here, so it also fails if the device is lost.
-    pub(super) fn check_ranges(&self, inputs: &[Span<'_>], outputs: &[Span<'_>]) -> Result<()> {
+    pub(crate) fn check_ranges(&self, inputs: &[Span<'_>], outputs: &[Span<'_>]) -> Result<()> {
         self.context().core().guard(|| Ok(()))?;
         for span in inputs.iter().chain(outputs) {
             self.context().core().check_same(&span.allocation.context)?;
+            if span.allocation.is_placeholder() && !self.is_dry_run() {
+                let message = "a buffer was made in a dry run, so it has no memory";
+                return Err(Error::InvalidArgument(message.into()));
+            }
         }
         for (index, output) in outputs.iter().enumerate() {
             if !output.allocation.extent.writable {
                 return Err(Error::InvalidArgument("an output is CL_MEM_READ_ONLY".into()));
             }
-            if inputs.iter().chain(&outputs[..index]).any(|other| output.overlaps(*other)) {
+            let overlaps = |other: &Span<'_>| output.footprint().overlaps(other.footprint());
+            if inputs.iter().chain(&outputs[..index]).any(overlaps) {
                 return Err(Error::Overlap);
             }
         }
@@ -162,7 +197,9 @@ impl Queue {
 
     /// Frees what finished commands held, and lets a later call do so for the others.
     pub(super) fn collect(&self) -> Result<()> {
-        self.0.shared.with(|in_flight| in_flight.end().and_then(|_| in_flight.release_finished()))
+        self.handle
+            .shared
+            .with(|in_flight| in_flight.end().and_then(|_| in_flight.release_finished()))
     }
 
     /// Runs `launch`. If its kernel sets `alarm`, the next wait gives `error`.
@@ -175,8 +212,8 @@ impl Queue {
         let block = self.staging_block(size_of::<u32>())?;
         // Even a launch that was refused may run.
         let outcome = launch();
-        let watch = lock(&self.0.shared.readings).watch(alarm, block, error);
-        lock(&self.0.shared.in_flight).watch(watch);
+        let watch = lock(&self.handle.shared.readings).watch(alarm, block, error);
+        self.handle.shared.in_flight()?.watch(watch);
         outcome
     }
 
@@ -191,7 +228,7 @@ impl Queue {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
 
         self.check_ranges(spans, &[])?;
-        let this = Arc::downgrade(&self.0.shared);
+        let this = Arc::downgrade(&self.handle.shared);
         let mut others: Vec<Use> = Vec::new();
         let aliases: Vec<_> = spans.iter().flat_map(|span| span.allocation.aliases()).collect();
         for allocation in spans.iter().map(|span| span.allocation).chain(&aliases) {
@@ -203,7 +240,7 @@ impl Queue {
         }
 
         let held = spans.iter().map(|span| span.allocation.clone() as Held).chain(also);
-        let outcome = self.0.shared.with(|in_flight| {
+        let outcome = self.handle.shared.with(|in_flight| {
             in_flight.hold(held)?;
             command(&mut *in_flight.hal)
         });
@@ -217,13 +254,13 @@ impl Queue {
             users.retain(|user| !user.queue.ptr_eq(&this) && !is_followed(user));
             users.push(Use {
                 queue: this.clone(),
-                readings: self.0.shared.readings.clone(),
+                readings: self.handle.shared.readings.clone(),
                 serial,
             });
         }
         // Whoever uses any part of such an alias also finds the span's allocation.
         for alias in &aliases {
-            if spans.iter().any(|span| span.allocation.extent.covers(alias.extent)) {
+            if spans.iter().any(|span| span.allocation.footprint().covers(alias.footprint())) {
                 lock(&alias.users).retain(|user| !is_followed(user));
             }
         }
@@ -236,7 +273,7 @@ impl Queue {
             Some(other) => other.end()?,
             None => (None, lock(&other.readings).unsettled()),
         };
-        self.0.shared.with(|in_flight| {
+        self.handle.shared.with(|in_flight| {
             if let Some(end) = end {
                 in_flight.hold([Arc::new(end.clone()) as Held])?;
                 in_flight.hal.follow(&*end)?;
@@ -248,8 +285,13 @@ impl Queue {
 }
 
 impl Shared {
+    fn in_flight(&self) -> Result<MutexGuard<'_, InFlight>> {
+        let refusal = "a dry run only plans primitives; it cannot transfer, launch or wait";
+        self.in_flight.as_ref().map(lock).ok_or_else(|| Error::InvalidArgument(refusal.into()))
+    }
+
     fn with<T>(&self, action: impl FnOnce(&mut InFlight) -> Result<T>) -> Result<T> {
-        self.context.core().guard(|| action(&mut lock(&self.in_flight)))
+        self.context.core().guard(|| action(&mut *self.in_flight()?))
     }
 
     /// As [`InFlight::end`], with the readings whose copies come before that.
@@ -273,7 +315,7 @@ impl Shared {
         let (end, readings) = self.end()?;
         if let Some(end) = end {
             self.event(end.clone(), readings.clone()).finish()?;
-            lock(&self.in_flight).release_through(&end);
+            self.in_flight()?.release_through(&end);
         }
         Ok(readings)
     }
@@ -281,6 +323,7 @@ impl Shared {
 
 impl Drop for Handle {
     fn drop(&mut self) {
+        let Some(in_flight) = &self.shared.in_flight else { return };
         // A device that has used up its time-out once is not given it again.
         if self.shared.last_wait_timed_out.load(Ordering::Relaxed) {
             *lock(&self.shared.timeout) = Duration::ZERO;
@@ -293,7 +336,7 @@ impl Drop for Handle {
         let context = &self.shared.context;
         let may_have_stopped =
             context.core().is_lost() && context.info().backend == Backend::LevelZero;
-        let mut in_flight = lock(&self.shared.in_flight);
+        let mut in_flight = lock(in_flight);
         if !(in_flight.is_idle() || may_have_stopped && in_flight.has_stopped()) {
             std::mem::forget(self.shared.clone());
         }

@@ -43,6 +43,9 @@ impl Queue {
     /// A new buffer of `len` elements with all bits zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = self.allocate(len)?;
+        if self.is_dry_run() {
+            return Ok(buffer);
+        }
         let span = buffer.span();
         self.fill_span(Span { bytes: span.allocation.extent.bytes, ..span }, 0)?;
         Ok(buffer)
@@ -101,12 +104,16 @@ impl Queue {
         bytes: usize,
         purpose: hal::Purpose,
     ) -> Result<Arc<Allocation>> {
+        if self.is_dry_run() {
+            return Ok(Allocation::placeholder(self.context().core(), bytes));
+        }
         self.collect()?;
         // Buffers that the caller has dropped may be waiting for their commands to end.
         self.retrying(|| allocate(self.context().core(), bytes, purpose))
     }
 
     /// Enqueues the driver's own fill, which needs no kernel of ours except in a large buffer.
+    #[cfg(feature = "check")]
     pub(crate) fn fill_words<'a>(
         &self,
         target: impl Into<ViewMut<'a, u32>>,
@@ -127,7 +134,7 @@ impl Queue {
         self.submit(&[target], None, |hal| unsafe { hal.fill(target.place(), word, target.bytes) })
     }
 
-    pub(crate) fn copy_span(&self, source: Span<'_>, target: Span<'_>) -> Result<()> {
+    fn copy_span(&self, source: Span<'_>, target: Span<'_>) -> Result<()> {
         let _turn = self.take_turn(&[source], &[target])?;
         let bytes = source.bytes.min(target.bytes);
         if bytes == 0 {

@@ -4,10 +4,10 @@
 //! waits for its turn on its ranges, and keeps it until it has enqueued its last command. The
 //! queues then run all of its commands before those of the next call, whichever queue that is on.
 
-use std::ops::Range;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 
+use super::footprint::Footprint;
 use super::{Span, lock};
 
 /// The calls of one context that have their turn or are waiting for it, in the order they came.
@@ -24,8 +24,7 @@ struct Call {
 
 /// It goes by address, so memory that was borrowed twice is still the same memory.
 struct Access {
-    space: usize,
-    bytes: Range<usize>,
+    footprint: Footprint,
     writes: bool,
 }
 
@@ -44,8 +43,10 @@ impl Turns {
         if calls.iter().any(|call| call.thread == thread) {
             return Turn(None);
         }
-        let reads = inputs.iter().map(|&span| Access::new(span, false));
-        let writes = outputs.iter().map(|&span| Access::new(span, true));
+        let reads =
+            inputs.iter().map(|&span| Access { footprint: span.footprint(), writes: false });
+        let writes =
+            outputs.iter().map(|&span| Access { footprint: span.footprint(), writes: true });
         calls.push(Call { thread, accesses: reads.chain(writes).collect() });
 
         let must_wait = |calls: &mut Vec<Call>| {
@@ -64,15 +65,8 @@ impl Call {
 }
 
 impl Access {
-    fn new(span: Span<'_>, writes: bool) -> Access {
-        let (space, start) = span.position();
-        Access { space, bytes: start..start + span.bytes, writes }
-    }
-
     fn conflicts_with(&self, other: &Access) -> bool {
-        (self.writes || other.writes)
-            && self.space == other.space
-            && self.bytes.start.max(other.bytes.start) < self.bytes.end.min(other.bytes.end)
+        (self.writes || other.writes) && self.footprint.overlaps(other.footprint)
     }
 }
 

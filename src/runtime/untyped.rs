@@ -30,6 +30,12 @@ impl Region {
         Ok(Region { allocation: buffer.span().allocation.clone(), first: 0, len, element_bytes })
     }
 
+    /// The bytes of `span`.
+    pub(crate) fn of_bytes(span: Span<'_>) -> Region {
+        let allocation = span.allocation.clone();
+        Region { allocation, first: span.offset, len: span.bytes, element_bytes: 1 }
+    }
+
     /// # Safety
     ///
     /// As for [`Buffer::from_native`](super::Buffer::from_native).
@@ -62,12 +68,6 @@ impl Region {
             return Err(Error::OutOfRange { start, end, len: self.len });
         }
         Ok(Region { first: self.first + start, len: end - start, ..self.clone() })
-    }
-
-    /// Whether both are the very same bytes.
-    pub fn is_same(&self, other: &Region) -> bool {
-        let place = |span: Span<'_>| (span.position(), span.bytes);
-        place(self.span()) == place(other.span())
     }
 
     /// As a view, for a `T` whose size divides the elements'.

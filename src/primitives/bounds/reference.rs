@@ -2,7 +2,7 @@
 
 use super::Search;
 use crate::Keyed;
-use crate::primitives::element::Convert;
+use crate::trial::Convert;
 
 /// `sorted` is in rising order.
 pub(crate) fn bounds<E: Keyed>(sorted: &[E], search: Search, buckets: &mut [u32]) {

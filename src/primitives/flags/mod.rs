@@ -1,15 +1,22 @@
 //! Head and tail flags.
 
+#[cfg(feature = "check")]
+mod bench;
+#[cfg(feature = "check")]
+pub(crate) mod check;
+pub mod plan;
+#[cfg(feature = "check")]
 pub(crate) mod reference;
 
-use super::element::{Class, Number, Scalar};
-use super::shapes::{PLAIN_GROUP, Target};
-use crate::runtime::Span;
-use crate::runtime::embedded::Specialised;
-use crate::runtime::modules::Flags;
-use crate::{Arg, Error, Queue, Result, View, ViewMut};
+use super::Primitive;
+use crate::plan::Array;
+use crate::{Queue, Result, Scalar, View, ViewMut};
 
-pub(crate) const TILE: usize = 16 * PLAIN_GROUP as usize;
+pub(super) const PRIMITIVE: Primitive = Primitive {
+    tunables: &[],
+    #[cfg(feature = "check")]
+    trials: check::TRIALS,
+};
 
 /// How an element `a` must compare with the next, `b`, for a run to end between them.
 ///
@@ -31,28 +38,6 @@ pub enum Compare {
     GreaterEqual,
 }
 
-/// `wanted` says whether to write heads, and tails.
-pub(crate) fn module(
-    target: Target,
-    number: Number,
-    compare: Compare,
-    wanted: [bool; 2],
-) -> Specialised {
-    let orders = !matches!(compare, Compare::NotEqual | Compare::Equal);
-    let signed = u32::from(orders && number.class == Class::Signed);
-    let [heads, tails] = wanted.map(u32::from);
-    let sub_group = target.flags_sub_group(number.bytes);
-    Flags {
-        sub_group_size: sub_group,
-        group_size: PLAIN_GROUP,
-        comparison: compare as u32,
-        is_signed: signed,
-        wants_heads: heads,
-        wants_tails: tails,
-    }
-    .module(&number.variant())
-}
-
 impl Queue {
     /// Writes 1 for the first element of each run, and 0 for the others. Element 0 is a head.
     ///
@@ -69,7 +54,8 @@ impl Queue {
         compare: Compare,
         heads: impl Into<ViewMut<'a, u8>>,
     ) -> Result<()> {
-        enqueue(self, T::NUMBER, input.into().span(), compare, [Some(heads.into().span()), None])
+        let (input, heads) = (Array::of(input), Array::of(heads.into()));
+        self.run(|planner| plan::flags(planner, input, compare, Some(heads), None))
     }
 
     /// Writes 1 for the last element of each run, and 0 for the others. The very last is a tail.
@@ -79,7 +65,8 @@ impl Queue {
         compare: Compare,
         tails: impl Into<ViewMut<'a, u8>>,
     ) -> Result<()> {
-        enqueue(self, T::NUMBER, input.into().span(), compare, [None, Some(tails.into().span())])
+        let (input, tails) = (Array::of(input), Array::of(tails.into()));
+        self.run(|planner| plan::flags(planner, input, compare, None, Some(tails)))
     }
 
     /// Writes both kinds of flag in one pass.
@@ -90,36 +77,8 @@ impl Queue {
         heads: impl Into<ViewMut<'a, u8>>,
         tails: impl Into<ViewMut<'a, u8>>,
     ) -> Result<()> {
-        let outputs = [Some(heads.into().span()), Some(tails.into().span())];
-        enqueue(self, T::NUMBER, input.into().span(), compare, outputs)
+        let (input, heads, tails) =
+            (Array::of(input), Array::of(heads.into()), Array::of(tails.into()));
+        self.run(|planner| plan::flags(planner, input, compare, Some(heads), Some(tails)))
     }
-}
-
-fn enqueue(
-    queue: &Queue,
-    number: Number,
-    input: Span<'_>,
-    compare: Compare,
-    outputs: [Option<Span<'_>>; 2],
-) -> Result<()> {
-    number.check_arithmetic(queue.info())?;
-    let len = input.len::<u8>() / number.bytes;
-    let present: Vec<Span<'_>> = outputs.into_iter().flatten().collect();
-    for output in &present {
-        Error::check_len("the array of flags", len, output.len::<u8>())?;
-    }
-    let _turn = queue.take_turn(&[input], &present)?;
-
-    let module =
-        module(queue.info().into(), number, compare, outputs.map(|output| output.is_some()));
-    let kernel = queue.context().builtin(&module, "flags")?;
-    // The input stands in for an absent output, which the kernel leaves alone.
-    let [heads, tails] = outputs.map(|output| Arg::span(output.unwrap_or(input), 1));
-    let edges = Arg::local::<u8>(2 * PLAIN_GROUP as usize * number.bytes);
-    let args = [Arg::span(input, number.bytes), heads, tails, Arg::value(len as u64), edges];
-    // SAFETY: each range has `len` elements.
-    queue.with_workspace(|space| unsafe {
-        space.schedule.launch(queue, &kernel, len.div_ceil(TILE), &args)
-    })?;
-    Ok(())
 }

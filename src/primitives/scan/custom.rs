@@ -1,13 +1,15 @@
 //! Scans with the user's own type and operator.
 
+use std::marker::PhantomData;
+
 use bytemuck::Pod;
 
-use super::plan::{Job, Program};
-use super::{Operator, Scan};
-use crate::runtime::untyped::Region;
+use super::Scan;
+use super::plan::{Operator, ScanKernel};
+use crate::plan::{Element, Entry};
 use crate::{Arg, Error, Grid, Module, Queue, Result};
 
-/// The version of `device_scan.h`'s kernel parameters and board that [`Program`] passes.
+/// The version of `device_scan.h`'s kernel parameters and board that the plan passes.
 const VERSION: u32 = 2;
 
 /// An associative operator on `T`, from a kernel that `xesync/device_scan.h` has defined.
@@ -42,10 +44,7 @@ const VERSION: u32 = 2;
 /// # Ok::<(), xesync::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct CustomOp<T> {
-    program: Program,
-    identity: T,
-}
+pub struct CustomOp<T>(UntypedOp, PhantomData<T>);
 
 impl<T: Pod> CustomOp<T> {
     /// The scan whose `XESYNC_SCAN_NAME` is `name`. This waits for the queue, to ask the module
@@ -59,38 +58,23 @@ impl<T: Pod> CustomOp<T> {
         let host = std::any::type_name::<T>();
         // SAFETY: as the caller promises.
         let untyped = unsafe { UntypedOp::new(queue, module, name, host, size_of::<T>()) }?;
-        let identity = bytemuck::pod_read_unaligned(&untyped.identity);
-        Ok(CustomOp { program: untyped.program, identity })
+        Ok(CustomOp(untyped, PhantomData))
     }
 
     /// As [`Scan::inclusive`], with this operator.
     pub fn inclusive(&self) -> Scan<'_, T> {
-        Scan::new(Operator::Custom(&self.program), self.identity, false)
+        Scan::new(Operator::Custom(&self.0), Element::Bytes(size_of::<T>()), false)
     }
 
     /// As [`Scan::exclusive`], with this operator.
     pub fn exclusive(&self) -> Scan<'_, T> {
-        Scan::new(Operator::Custom(&self.program), self.identity, true)
+        Scan::new(Operator::Custom(&self.0), Element::Bytes(size_of::<T>()), true)
     }
 }
 
 /// A [`CustomOp`] whose elements' size is known only at run time.
-pub struct UntypedOp {
-    program: Program,
-    identity: Vec<u8>,
-}
-
-/// The operands of a scan, all but `heads` with the operator's elements.
-#[allow(missing_docs)]
-pub struct UntypedScan<'a> {
-    /// `None` in place.
-    pub input: Option<&'a Region>,
-    pub output: &'a Region,
-    pub heads: Option<&'a Region>,
-    pub total: Option<&'a Region>,
-    pub initial: Option<&'a [u8]>,
-    pub exclusive: bool,
-}
+#[derive(Clone, Debug)]
+pub struct UntypedOp(pub(super) ScanKernel);
 
 impl UntypedOp {
     /// `host` names the type for error messages.
@@ -125,24 +109,12 @@ impl UntypedOp {
                 format!("{name} scans {bytes}-byte elements, but {host} has {element_bytes}");
             return Err(Error::InvalidArgument(message));
         }
-        let (tile, segmented) = (tile as usize, segmented != 0);
-        let program = Program { kernel, element_bytes, tile, segmented };
-        Ok(UntypedOp { program, identity: queue.read(&identity)? })
-    }
-
-    /// Enqueues `scan`.
-    pub fn scan(&self, queue: &Queue, scan: UntypedScan<'_>) -> Result<()> {
-        let job = Job {
-            input: scan.input.map(Region::span),
-            output: scan.output.span(),
-            heads: scan.heads.map(Region::span),
-            total: scan.total.map(Region::span),
-            initial: scan.initial.unwrap_or(&self.identity),
-            has_initial: scan.initial.is_some(),
-            exclusive: scan.exclusive,
-            max_groups: usize::MAX,
-        };
-        let _turn = job.begin(queue)?;
-        queue.with_workspace(|space| self.program.enqueue(queue, space, job)).map(drop)
+        Ok(UntypedOp(ScanKernel {
+            group_size: kernel.max_group_size() as u32,
+            entry: Entry::Custom(kernel),
+            tile: tile as usize,
+            segmented: segmented != 0,
+            identity: queue.read(&identity)?.into(),
+        }))
     }
 }

@@ -1,17 +1,28 @@
 //! Scans: the calls and their options.
 
-pub(crate) mod custom;
-pub(crate) mod plan;
+#[cfg(feature = "check")]
+mod bench;
+#[cfg(feature = "check")]
+pub(crate) mod check;
+pub mod custom;
+pub mod plan;
+#[cfg(feature = "check")]
 pub(crate) mod reference;
+pub(crate) mod shapes;
 
 use bytemuck::Pod;
 
-use super::element::{Number, Scalar};
-use super::operator::{Op, Operation};
-use super::workspace::Workspace;
-use crate::runtime::Span;
-use crate::{Queue, Result, View, ViewMut};
-use plan::{Builtin, Job, Program};
+use super::Primitive;
+use crate::plan::scalar::Sealed;
+use crate::plan::{Array, Element, Operation, Step};
+use crate::{Op, Queue, Result, Scalar, View, ViewMut};
+use plan::{Operator, Request};
+
+pub(super) const PRIMITIVE: Primitive = Primitive {
+    tunables: shapes::TUNABLES,
+    #[cfg(feature = "check")]
+    trials: check::TRIALS,
+};
 
 /// Which scan to do.
 ///
@@ -31,26 +42,12 @@ use plan::{Builtin, Job, Program};
 #[must_use = "pass it to Queue::scan or Queue::scan_in_place"]
 pub struct Scan<'a, T> {
     operator: Operator<'a>,
+    element: Element,
     exclusive: bool,
-    start: Start<T>,
+    initial: Option<T>,
     heads: Option<View<'a, u8>>,
     total: Total<'a, T>,
     max_groups: usize,
-}
-
-/// What a scan, and each of its segments, begins with.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Start<T> {
-    /// A value that is combined with the first element.
-    Initial(T),
-    /// The first element itself. `identity` is only the result where there is no element yet.
-    Nothing { identity: T },
-}
-
-#[derive(Debug)]
-enum Operator<'a> {
-    Builtin(Number, Operation),
-    Custom(&'a Program),
 }
 
 #[derive(Debug)]
@@ -71,7 +68,7 @@ pub struct Scanned {
 impl<'a, T: Scalar> Scan<'a, T> {
     /// Output `i` combines inputs `0..=i`.
     pub fn inclusive(operator: Op<T>) -> Scan<'a, T> {
-        Scan::new(Operator::Builtin(T::NUMBER, operator.0), operator.identity(), false)
+        Scan::new(Operator::BuiltIn(operator.0), T::NUMBER.into(), false)
     }
 
     /// Output `i` combines inputs `0..i`. The first has none, and is the operator's identity.
@@ -81,11 +78,12 @@ impl<'a, T: Scalar> Scan<'a, T> {
 }
 
 impl<'a, T: Pod> Scan<'a, T> {
-    fn new(operator: Operator<'a>, identity: T, exclusive: bool) -> Scan<'a, T> {
+    fn new(operator: Operator<'a>, element: Element, exclusive: bool) -> Scan<'a, T> {
         Scan {
             operator,
+            element,
             exclusive,
-            start: Start::Nothing { identity },
+            initial: None,
             heads: None,
             total: Total::Unwanted,
             max_groups: usize::MAX,
@@ -94,7 +92,7 @@ impl<'a, T: Pod> Scan<'a, T> {
 
     /// Combines `value` with the first element.
     pub fn initial(self, value: T) -> Scan<'a, T> {
-        Scan { start: Start::Initial(value), ..self }
+        Scan { initial: Some(value), ..self }
     }
 
     /// Starts again from the initial value wherever `heads`, one for each element, is not 0.
@@ -118,47 +116,37 @@ impl<'a, T: Pod> Scan<'a, T> {
         Scan { max_groups: groups, ..self }
     }
 
-    fn enqueue(self, queue: &Queue, input: Option<Span<'_>>, output: Span<'_>) -> Result<Scanned> {
-        if let Operator::Builtin(number, _) = self.operator {
-            number.check_arithmetic(queue.info())?;
-        }
-        let heads = self.heads.map(|heads| heads.span());
-        let total = match &self.total {
-            Total::OnDevice(target) => Some(target.span()),
-            _ => None,
+    fn enqueue(
+        mut self,
+        queue: &Queue,
+        input: Option<View<'_, T>>,
+        output: ViewMut<'_, T>,
+    ) -> Result<Scanned> {
+        let (total, result) = match &mut self.total {
+            Total::Unwanted => (None, &mut [][..]),
+            Total::OnDevice(target) => {
+                (Some(Array::over(target.span(), self.element)), &mut [][..])
+            }
+            Total::OnHost(target) => {
+                (Some(Array::readback(self.element)), bytemuck::bytes_of_mut(*target))
+            }
         };
-        let (Start::Initial(initial) | Start::Nothing { identity: initial }) = &self.start;
-        let job = Job {
-            input,
-            output,
-            heads,
-            total,
-            initial: bytemuck::bytes_of(initial),
-            has_initial: matches!(self.start, Start::Initial(_)),
+        let request = Request {
+            input: input.map(|input| Array::over(input.span(), self.element)),
+            output: Array::over(output.span(), self.element),
+            operator: self.operator,
             exclusive: self.exclusive,
+            initial: self.initial.as_ref().map(bytemuck::bytes_of),
+            heads: self.heads.map(Array::of),
+            total,
             max_groups: self.max_groups,
         };
-        let turn = job.begin(queue)?;
-        let len = output.len::<T>();
-        let run = |space: &mut Workspace, job: Job<'_>| {
-            let program = match self.operator {
-                Operator::Custom(program) => program.clone(),
-                Operator::Builtin(number, operation) => {
-                    let scan = Builtin { number, segmented: heads.is_some(), len };
-                    scan.program(queue, space.schedule, operation)?
-                }
-            };
-            program.enqueue(queue, space, job)
-        };
-        let launches;
-        if let Total::OnHost(target) = self.total {
-            (*target, launches) = job.guard(|| {
-                queue
-                    .read_result(turn, |space, total| run(space, Job { total: Some(total), ..job }))
-            })?;
-        } else {
-            launches = queue.with_workspace(|space| run(space, job))?;
-        }
+        let mut launches = 0;
+        queue.run_and_read(result, |planner| {
+            let plan = plan::scan(planner, request)?;
+            launches = plan.steps.iter().map(Step::launch_count).sum();
+            Ok(plan)
+        })?;
         Ok(Scanned { launches })
     }
 }
@@ -191,7 +179,7 @@ impl Queue {
         output: impl Into<ViewMut<'a, T>>,
         scan: Scan<'_, T>,
     ) -> Result<Scanned> {
-        scan.enqueue(self, Some(input.into().span()), output.into().span())
+        scan.enqueue(self, Some(input.into()), output.into())
     }
 
     /// Scans `data` in place.
@@ -200,15 +188,20 @@ impl Queue {
         data: impl Into<ViewMut<'a, T>>,
         scan: Scan<'_, T>,
     ) -> Result<Scanned> {
-        scan.enqueue(self, None, data.into().span())
+        scan.enqueue(self, None, data.into())
     }
 
     /// The most scratch memory that a scan of `len` elements needs.
     pub fn scan_scratch_bytes<T: Scalar>(&self, len: usize) -> usize {
-        let schedule = self.with_workspace(|space| space.schedule);
-        let bytes = |segmented: bool| {
-            Builtin { number: T::NUMBER, segmented, len }.scratch_bytes(self, schedule)
+        let bytes = |heads: Option<Array<'static>>| {
+            let request = Request {
+                heads,
+                total: Some(Array::readback(T::NUMBER)),
+                ..Request::in_place(Array::absent(T::NUMBER, len), Operation::Add)
+            };
+            let plan = self.with_planner(|planner| plan::scan(planner, request));
+            plan.map_or(0, |plan| plan.scratch_bytes())
         };
-        bytes(false).max(bytes(true))
+        bytes(None).max(bytes(Some(Array::absent(u8::NUMBER, len))))
     }
 }

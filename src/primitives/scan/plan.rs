@@ -1,14 +1,12 @@
-//! The scan's launches.
+//! The scan's one pass.
 
-use crate::primitives::element::{Class, Number};
-use crate::primitives::operator::Operation;
-use crate::primitives::shapes::{Shape, Target};
-use crate::primitives::tuning::Work;
-use crate::primitives::workspace::{Board, Schedule, Workspace};
-use crate::runtime::embedded::Specialised;
-use crate::runtime::modules::Scan;
-use crate::runtime::{Span, Turn};
-use crate::{Arg, Error, Kernel, Queue, Result};
+use super::custom::UntypedOp;
+use super::shapes;
+use crate::plan::{
+    Argument, Array, Entry, Number, Operation, Plan, Planner, Schedule, Shape, Step, arguments,
+};
+use crate::runtime::modules;
+use crate::{Error, Result};
 
 // The bits of the kernel's `mode`.
 const EXCLUSIVE: u32 = 1;
@@ -16,174 +14,175 @@ const IN_PLACE: u32 = 2;
 const TOTAL: u32 = 4;
 const NO_INITIAL: u32 = 8;
 
-/// A kernel made from `device_scan.h`.
-#[derive(Clone, Debug)]
-pub(crate) struct Program {
-    pub kernel: Kernel,
-    pub element_bytes: usize,
-    pub tile: usize,
-    pub segmented: bool,
+/// What a scan combines its elements with.
+#[derive(Clone, Copy, Debug)]
+pub enum Operator<'a> {
+    /// One of ours, on numbers.
+    BuiltIn(Operation),
+    /// The user's own.
+    Custom(&'a UntypedOp),
 }
 
-/// A scan, whose elements are as large as its `initial` value.
+/// A scan's arguments.
 #[derive(Clone, Copy)]
-pub(crate) struct Job<'a> {
+pub struct Request<'a> {
     /// `None` in place.
-    pub input: Option<Span<'a>>,
-    pub output: Span<'a>,
-    pub heads: Option<Span<'a>>,
-    pub total: Option<Span<'a>>,
-    /// The initial value, or else the operator's identity.
-    pub initial: &'a [u8],
-    pub has_initial: bool,
+    pub input: Option<Array<'a>>,
+    /// As long as the input, and of its type.
+    pub output: Array<'a>,
+    /// The operator.
+    pub operator: Operator<'a>,
+    /// Whether output `i` leaves out input `i`.
     pub exclusive: bool,
+    /// The bytes of the value that the scan, and each segment, starts from.
+    pub initial: Option<&'a [u8]>,
+    /// A flag for each element that begins a segment.
+    pub heads: Option<Array<'a>>,
+    /// One element, for the total.
+    pub total: Option<Array<'a>>,
+    /// The most groups in one launch.
     pub max_groups: usize,
 }
 
-impl Job<'_> {
-    /// Checks the ranges, and takes the call's turn on them.
-    pub(super) fn begin<'q>(&self, queue: &'q Queue) -> Result<Turn<'q>> {
-        let count = |span: Span<'_>| span.len::<u8>() / self.initial.len();
-        let len = count(self.output);
-        Error::check_len("the output", self.input.map_or(len, count), len)?;
-        Error::check_len("the array of head flags", len, self.heads.map_or(len, Span::len::<u8>))?;
-        Error::check_len("the total's target", 1, self.total.map_or(1, count))?;
+/// A kernel that was made from `device_scan.h`.
+#[derive(Clone, Debug)]
+pub(super) struct ScanKernel {
+    pub entry: Entry,
+    pub group_size: u32,
+    /// The elements in a tile.
+    pub tile: usize,
+    pub segmented: bool,
+    pub identity: Box<[u8]>,
+}
+
+/// Checks `request`, and plans it.
+pub fn scan<'a>(planner: &Planner<'_>, request: Request<'a>) -> Result<Plan<'a>> {
+    let Request { input, output, heads, total, .. } = request;
+    let built_in;
+    let kernel = match request.operator {
+        Operator::Custom(custom) => &custom.0,
+        Operator::BuiltIn(operation) => {
+            let number = input.unwrap_or(output).number("input")?;
+            operation.check(number, planner.device)?;
+            built_in = built_in_kernel(planner, number, operation, heads.is_some(), output.len);
+            &built_in
+        }
+    };
+    request.check(kernel)?;
+
+    let mut plan = Plan::default();
+    let written = if input.is_some() { plan.write(output) } else { plan.update(output) };
+    // With no elements, one tile still has the total to write.
+    let tiles = output.len.div_ceil(kernel.tile).max(total.is_some().into());
+    let bit = |is_set: bool, bit: u32| if is_set { bit } else { 0 };
+    let mode = bit(request.exclusive, EXCLUSIVE)
+        | bit(input.is_none(), IN_PLACE)
+        | bit(total.is_some(), TOTAL)
+        | bit(request.initial.is_none(), NO_INITIAL);
+    // The output stands in for the arrays that are absent, which the kernel leaves alone.
+    let arguments = arguments![
+        input.map_or(written, |input| plan.read(input)),
+        written,
+        heads.map_or(written, |heads| plan.read(heads)),
+        total.map_or(written, |total| plan.write(total)),
+        plan.board(tiles, words_per_tile(output.element.bytes())),
+        Argument::Epoch,
+        planner.schedule.patience,
+        output.len as u64,
+        mode,
+        request.initial.unwrap_or(&kernel.identity),
+    ];
+    let max_groups = request.max_groups.min(planner.schedule.max_groups);
+    let step = Step::new(kernel.entry.clone(), tiles, kernel.group_size, arguments);
+    // SAFETY: the kernel stays within that many elements, which each array has, and the board has
+    // the words of every tile.
+    unsafe {
+        plan.push(step.tiled(Schedule { max_groups, ..planner.schedule }).overwriting_input());
+    }
+    Ok(plan)
+}
+
+impl<'a> Request<'a> {
+    /// An inclusive scan of `data`, with no options.
+    pub fn in_place(data: Array<'a>, operation: Operation) -> Request<'a> {
+        Request {
+            input: None,
+            output: data,
+            operator: Operator::BuiltIn(operation),
+            exclusive: false,
+            initial: None,
+            heads: None,
+            total: None,
+            max_groups: usize::MAX,
+        }
+    }
+
+    fn check(&self, kernel: &ScanKernel) -> Result<()> {
+        let input = self.input.unwrap_or(self.output);
+        let bytes = input.element.bytes();
+        if bytes != kernel.identity.len() {
+            let wanted = format!("the operator's elements of {} bytes", kernel.identity.len());
+            return Err(input.mistyped("input", &wanted));
+        }
+        self.output.check_holds("output", input.element)?;
+        Error::check_len("the output", input.len, self.output.len)?;
+        let initial_bytes = self.initial.map_or(bytes, <[u8]>::len);
+        Error::check_len("the initial value, in bytes,", bytes, initial_bytes)?;
+        if let Some(heads) = self.heads {
+            heads.check_integers("heads", 8)?;
+            Error::check_len("the array of head flags", input.len, heads.len)?;
+        }
+        if let Some(total) = self.total {
+            total.check_holds("total", input.element)?;
+            Error::check_len("the total's target", 1, total.len)?;
+        }
         if self.max_groups == 0 {
             return Err(Error::InvalidArgument("a launch needs at least one group".into()));
         }
-        let inputs: Vec<Span<'_>> = self.input.into_iter().chain(self.heads).collect();
-        let outputs: Vec<Span<'_>> = [self.output].into_iter().chain(self.total).collect();
-        queue.take_turn(&inputs, &outputs)
-    }
-
-    /// Runs `steps`, which in place overwrite the input.
-    pub(super) fn guard<T>(&self, steps: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.input.is_none() { self.output.changed_by(steps) } else { steps() }
+        if kernel.segmented != self.heads.is_some() {
+            let message = "a scan takes head flags exactly if XESYNC_SCAN_SEGMENTED is true for it";
+            return Err(Error::InvalidArgument(message.into()));
+        }
+        Ok(())
     }
 }
 
-pub(crate) fn module(
-    shape: Shape,
+fn built_in_kernel(
+    planner: &Planner<'_>,
     number: Number,
     operation: Operation,
     segmented: bool,
-) -> Specialised {
-    let Shape { sub_group, group, items, lead, tickets, .. } = shape;
-    let [operator, signed] = operation.constants(number);
-    let constants = Scan {
-        sub_group_size: sub_group,
-        group_size: group,
-        rows: items,
-        lead,
-        tickets: tickets.into(),
-        operator,
-        is_signed: signed,
+    len: usize,
+) -> ScanKernel {
+    let shape = shapes::choose(planner, number, segmented, len);
+    let constants = modules::Scan {
+        sub_group_size: shape.sub_group,
+        group_size: shape.group,
+        rows: shape.items,
+        lead: shape.prefetch_distance,
+        tickets: shape.tickets.into(),
+        operator: operation as u32,
+        is_signed: operation.needs_sign(number).into(),
         segmented: segmented.into(),
     };
+    let mut module = constants.module(number.variant());
     // Eight lanes are one vector of a CPU, so that unrolled, the rows stay in its registers.
-    let mut module = constants.module(&number.variant());
-    module.always_unrolled = sub_group == 8;
-    module
+    module.always_unrolled = shape.sub_group == 8;
+    ScanKernel {
+        entry: Entry::BuiltIn(module, "scan"),
+        group_size: shape.group,
+        tile: tile(shape, number),
+        segmented,
+        identity: operation.identity(number),
+    }
+}
+
+/// The numbers in a tile, whose items are vectors of 16 bytes.
+pub(super) fn tile(shape: Shape, number: Number) -> usize {
+    shape.tile() * (16 / number.bytes)
 }
 
 /// A tile's words on the board: its status, and the claim, prefix and tally of `in_place.h`.
 pub(crate) fn words_per_tile(element_bytes: usize) -> usize {
     3 * element_bytes.div_ceil(4) + 1
-}
-
-/// Which of the built-in scans.
-#[derive(Clone, Copy)]
-pub(crate) struct Builtin {
-    pub number: Number,
-    pub segmented: bool,
-    pub len: usize,
-}
-
-impl Builtin {
-    fn shape(self, queue: &Queue, schedule: Schedule) -> Shape {
-        let (target, bytes) = (Target::from(queue.info()), self.number.bytes);
-        schedule.shape.unwrap_or(match self.len < schedule.small_scan_bytes / bytes {
-            true => target.small_scan(bytes, self.segmented),
-            // A float's rounding follows the shape, so tuning must not change it.
-            false if self.segmented || self.number.class == Class::Float => {
-                target.scan(bytes, self.segmented)
-            }
-            false => Work::Scan { bytes }.shape(queue),
-        })
-    }
-
-    /// The elements in a tile.
-    pub(crate) fn tile(self, queue: &Queue, schedule: Schedule) -> usize {
-        let shape = self.shape(queue, schedule);
-        (shape.group * shape.items) as usize * (16 / self.number.bytes)
-    }
-
-    pub(super) fn scratch_bytes(self, queue: &Queue, schedule: Schedule) -> usize {
-        let tiles = self.len.div_ceil(self.tile(queue, schedule));
-        size_of::<u64>() * Board::words(tiles * words_per_tile(self.number.bytes))
-            + self.number.bytes
-    }
-
-    pub(super) fn program(
-        self,
-        queue: &Queue,
-        schedule: Schedule,
-        operation: Operation,
-    ) -> Result<Program> {
-        let Builtin { number, segmented, .. } = self;
-        let module = module(self.shape(queue, schedule), number, operation, segmented);
-        let kernel = queue.context().builtin(&module, "scan")?;
-        Ok(Program {
-            kernel,
-            element_bytes: number.bytes,
-            tile: self.tile(queue, schedule),
-            segmented,
-        })
-    }
-}
-
-impl Program {
-    /// Returns the number of launches.
-    pub(super) fn enqueue(
-        &self,
-        queue: &Queue,
-        space: &mut Workspace,
-        job: Job<'_>,
-    ) -> Result<usize> {
-        if self.segmented != job.heads.is_some() {
-            let message = "a scan takes head flags exactly if XESYNC_SCAN_SEGMENTED is true for it";
-            return Err(Error::InvalidArgument(message.into()));
-        }
-        let bytes = self.element_bytes;
-        let len = job.output.len::<u8>() / bytes;
-        // With no elements, one tile still has the total to write.
-        let tiles = len.div_ceil(self.tile).max(usize::from(job.total.is_some()));
-        let max_groups = job.max_groups.min(space.schedule.max_groups);
-        let schedule = Schedule { max_groups, ..space.schedule };
-
-        let (board, epoch) =
-            space.board.begin(queue, Board::words(tiles * words_per_tile(bytes)))?;
-        let bit = |is_set: bool, bit: u32| if is_set { bit } else { 0 };
-        let mode = bit(job.exclusive, EXCLUSIVE)
-            | bit(job.input.is_none(), IN_PLACE)
-            | bit(job.total.is_some(), TOTAL)
-            | bit(!job.has_initial, NO_INITIAL);
-        // The output stands in for the ranges that are absent, which the kernel leaves alone.
-        let args = [
-            Arg::span(job.input.unwrap_or(job.output), bytes),
-            Arg::span(job.output, bytes),
-            Arg::span(job.heads.unwrap_or(job.output), 1),
-            Arg::span(job.total.unwrap_or(job.output), bytes),
-            Arg::buffer(board),
-            Arg::value(0u64),
-            Arg::value(epoch),
-            Arg::value(schedule.patience),
-            Arg::value(len as u64),
-            Arg::value(mode),
-            Arg::bytes(job.initial),
-        ];
-        // SAFETY: the kernel stays within `len` elements, which each range has, and the board has
-        // the words of every tile.
-        job.guard(|| unsafe { schedule.launch(queue, &self.kernel, tiles, &args) })
-    }
 }

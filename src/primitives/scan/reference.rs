@@ -1,6 +1,13 @@
 //! The scan, plainly, on the host.
 
-use super::Start;
+/// What a scan, and each of its segments, begins with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Start<T> {
+    /// A value that is combined with the first element.
+    Initial(T),
+    /// The first element itself. `identity` is only the result where there is no element yet.
+    Nothing { identity: T },
+}
 
 /// The outputs and the total. `heads` may be empty, for one segment.
 pub(crate) fn scan<T: Copy>(

@@ -1,17 +1,27 @@
 //! Radix sort: the calls and their options.
 
-pub(crate) mod plan;
-pub(crate) mod reference;
+#[cfg(feature = "check")]
+mod bench;
+#[cfg(feature = "check")]
+pub(crate) mod check;
+pub mod plan;
+#[cfg(feature = "check")]
+mod reference;
+pub(crate) mod shapes;
 
 use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::element::{Keyed, Number, Scalar, Sealed};
-use super::fill;
-use crate::runtime::{Span, Turn};
-use crate::{Error, Queue, Result, View, ViewMut};
-use plan::{Job, Layout};
+use super::Primitive;
+use crate::plan::{Array, Element, Plan};
+use crate::{Keyed, Queue, Result, Scalar, View, ViewMut};
+
+pub(super) const PRIMITIVE: Primitive = Primitive {
+    tunables: shapes::TUNABLES,
+    #[cfg(feature = "check")]
+    trials: check::TRIALS,
+};
 
 /// The order of a sort. In either direction, equal keys keep their order, -0.0 equals +0.0, and
 /// NaNs go last.
@@ -35,19 +45,6 @@ impl Order {
     pub fn bits(self, bits: Range<u32>) -> Order {
         Order { bits: Some(bits), ..self }
     }
-
-    fn bits_of(&self, key: Number) -> Result<Range<u32>> {
-        let bits = self.bits.clone().unwrap_or(0..key.bits());
-        if bits.start > bits.end || bits.end > key.bits() {
-            let message = format!("{bits:?} is no range of the bits of {}", key.name());
-            return Err(Error::InvalidArgument(message));
-        }
-        Ok(bits)
-    }
-}
-
-fn layout<E: Keyed>(value_bytes: usize) -> Layout {
-    Layout { key: E::Key::NUMBER, element_bytes: size_of::<E>(), value_bytes }
 }
 
 const fn value_bytes<V>() -> usize {
@@ -76,7 +73,7 @@ impl Queue {
         keys: impl Into<ViewMut<'a, E>>,
         order: Order,
     ) -> Result<()> {
-        self.enqueue_sort(layout::<E>(0), keys.into().span(), None, &order)
+        self.run(|planner| plan::sort(planner, Array::of(keys.into()), &order))
     }
 
     /// Sorts `keys` in rising order, and moves `values`, of 4 or 8 bytes each, along with them.
@@ -112,9 +109,9 @@ impl Queue {
         values: impl Into<ViewMut<'a, V>>,
         order: Order,
     ) -> Result<()> {
-        let (keys, values) = (keys.into(), values.into());
-        Error::check_len("the array of values", keys.len(), values.len())?;
-        self.enqueue_sort(layout::<K>(value_bytes::<V>()), keys.span(), Some(values.span()), &order)
+        value_bytes::<V>();
+        let (keys, values) = (Array::of(keys.into()), Array::opaque(values.into()));
+        self.run(|planner| plan::sort_pairs(planner, keys, values, &order))
     }
 
     /// Sorts `keys`, and writes to `indices` where each of them was before.
@@ -124,15 +121,8 @@ impl Queue {
         indices: impl Into<ViewMut<'a, u32>>,
         order: Order,
     ) -> Result<()> {
-        let (keys, indices) = (keys.into(), indices.into());
-        Error::check_len("the array of indices", keys.len(), indices.len())?;
-        let (job, _turn) =
-            Job::begin(self, layout::<K>(4), keys.span(), Some(indices.span()), &order)?;
-        self.with_workspace(|space| {
-            plan::enqueue(self, space, &job, |schedule| {
-                fill::number(self, schedule, indices.span())
-            })
-        })
+        let (keys, indices) = (Array::of(keys.into()), Array::of(indices.into()));
+        self.run(|planner| plan::sort_with_indices(planner, keys, indices, &order))
     }
 
     /// Writes the `indices` that would sort `keys`, and leaves those as they are. It sorts a copy,
@@ -152,56 +142,23 @@ impl Queue {
         indices: impl Into<ViewMut<'a, u32>>,
         order: Order,
     ) -> Result<()> {
-        let (keys, indices) = (keys.into().span(), indices.into().span());
-        Error::check_len("the array of indices", keys.len::<K>(), indices.len::<u32>())?;
-        let (job, _turn) = Job::begin(self, layout::<K>(4), keys, Some(indices), &order)?;
-        self.with_workspace(|space| {
-            let mut slot = std::mem::take(&mut space.spare_keys);
-            let copy = slot.any(self, keys.len::<u8>())?.slice(..keys.len::<u8>())?.span();
-            plan::enqueue(self, space, &Job { keys: copy, ..job }, |schedule| {
-                self.copy_span(keys, copy).and_then(|()| fill::number(self, schedule, indices))
-            })?;
-            space.spare_keys = slot;
-            Ok(())
-        })
+        let (keys, indices) = (Array::of(keys), Array::of(indices.into()));
+        self.run(|planner| plan::argsort(planner, keys, indices, &order))
     }
 
     /// The scratch memory that [`sort`](Queue::sort) needs for `len` elements.
     pub fn sort_scratch_bytes<E: Keyed>(&self, len: usize) -> usize {
-        self.with_workspace(|space| plan::scratch_bytes(self, space, layout::<E>(0), len))
+        let keys = Array::absent(E::ELEMENT, len.min(u32::MAX as usize));
+        let plan = self.with_planner(|planner| plan::sort(planner, keys, &Order::ASCENDING));
+        plan.as_ref().map_or(0, Plan::scratch_bytes)
     }
 
     /// The scratch memory that [`sort_pairs`](Queue::sort_pairs) needs for `len` pairs.
     pub fn sort_pairs_scratch_bytes<K: Scalar, V: Pod>(&self, len: usize) -> usize {
-        let layout = layout::<K>(value_bytes::<V>());
-        self.with_workspace(|space| plan::scratch_bytes(self, space, layout, len))
-    }
-
-    fn enqueue_sort(
-        &self,
-        layout: Layout,
-        keys: Span<'_>,
-        values: Option<Span<'_>>,
-        order: &Order,
-    ) -> Result<()> {
-        let (job, _turn) = Job::begin(self, layout, keys, values, order)?;
-        self.with_workspace(|space| plan::enqueue(self, space, &job, |_| Ok(())))
-    }
-}
-
-impl<'a> Job<'a> {
-    /// Checks the arguments, and takes the call's turn on the ranges.
-    fn begin(
-        queue: &'a Queue,
-        layout: Layout,
-        keys: Span<'a>,
-        values: Option<Span<'a>>,
-        order: &Order,
-    ) -> Result<(Job<'a>, Turn<'a>)> {
-        let bits = order.bits_of(layout.key)?;
-        let len = keys.len::<u8>() / layout.element_bytes;
-        Error::check_limit("the number of keys to sort", len as u64, u32::MAX.into())?;
-        let turn = queue.take_turn(&[], &[keys].into_iter().chain(values).collect::<Vec<_>>())?;
-        Ok((Job { layout, keys, values, len, bits, descending: order.descending }, turn))
+        let keys = Array::absent(K::NUMBER, len.min(u32::MAX as usize));
+        let values = Array::absent(Element::Bytes(value_bytes::<V>()), keys.len);
+        let plan =
+            self.with_planner(|planner| plan::sort_pairs(planner, keys, values, &Order::ASCENDING));
+        plan.as_ref().map_or(0, Plan::scratch_bytes)
     }
 }

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 
 use super::Order;
-use crate::primitives::element::{Class, Convert, Keyed, Scalar};
+use crate::plan::Class;
+use crate::trial::Convert;
+use crate::{Keyed, Scalar};
 
 /// Compares whole keys by their values, and parts of keys as `Order::bits` describes.
 pub(crate) fn compare<K: Scalar>(a: K, b: K, order: &Order) -> Ordering {

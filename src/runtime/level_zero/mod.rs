@@ -116,6 +116,10 @@ impl hal::Context for Arc<Context> {
         Ok(Box::new(Module::build(self, name, code, large_buffers)?))
     }
 
+    fn build_options(&self, large_buffers: bool) -> &'static std::ffi::CStr {
+        module::build_options(large_buffers)
+    }
+
     fn queue(&self) -> Result<Box<dyn hal::Queue>> {
         Ok(Box::new(Queue::create(self)?))
     }

@@ -12,8 +12,10 @@ use super::memory::Memory;
 use crate::runtime::hal;
 use crate::{Error, Result};
 
-/// Without it, a kernel silently wraps round at 4 GiB.
-const LARGE_BUFFER_FLAG: &CStr = c"-ze-opt-greater-than-4GB-buffer-required";
+/// Without this flag, a kernel silently wraps round at 4 GiB.
+pub(super) fn build_options(large_buffers: bool) -> &'static CStr {
+    if large_buffers { c"-ze-opt-greater-than-4GB-buffer-required" } else { c"" }
+}
 
 pub(super) struct Module {
     handle: Handle<ze::_ze_module_handle_t>,
@@ -40,7 +42,7 @@ impl Module {
             format: ze::ZE_MODULE_FORMAT_IL_SPIRV,
             inputSize: spirv.len(),
             pInputModule: spirv.as_ptr(),
-            pBuildFlags: if large_buffers { LARGE_BUFFER_FLAG } else { c"" }.as_ptr(),
+            pBuildFlags: build_options(large_buffers).as_ptr(),
             ..Default::default()
         };
         let (mut handle, mut log) = (null_mut(), null_mut());

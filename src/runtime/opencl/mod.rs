@@ -109,6 +109,10 @@ impl hal::Context for Context {
         Ok(Box::new(Module::build(self, name, code, large_buffers)?))
     }
 
+    fn build_options(&self, large_buffers: bool) -> &'static std::ffi::CStr {
+        module::build_options(self.device, large_buffers)
+    }
+
     fn queue(&self) -> Result<Box<dyn hal::Queue>> {
         Ok(Box::new(Queue::create(self)?))
     }

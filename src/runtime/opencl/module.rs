@@ -14,11 +14,15 @@ use super::memory::Memory;
 use crate::runtime::hal;
 use crate::{Error, Result};
 
-/// Needed for SPIR-V too. Without it, Intel's CPU runtime turns relaxed atomics into locked ones,
-/// and no litmus test could fail.
-const LANGUAGE: &str = "-cl-std=CL3.0";
-/// Without it, a kernel on an Intel GPU silently wraps round at 4 GiB.
-const LARGE_BUFFER_FLAG: &str = "-cl-intel-greater-than-4GB-buffer-required";
+/// The language is needed for SPIR-V too. Without it, Intel's CPU runtime turns relaxed atomics into
+/// locked ones, and no litmus test could fail. Without the other flag, a kernel on an Intel GPU
+/// silently wraps round at 4 GiB.
+pub(super) fn build_options(device: Device, large_buffers: bool) -> &'static CStr {
+    match large_buffers && device.is_intel_gpu {
+        true => c"-cl-std=CL3.0 -cl-intel-greater-than-4GB-buffer-required",
+        false => c"-cl-std=CL3.0",
+    }
+}
 
 pub(super) struct Module {
     program: Owned,
@@ -49,14 +53,13 @@ impl Module {
             hal::Code::Spirv(spirv) => spirv,
             hal::Code::Source(text) => text.as_bytes(),
         };
-        let large = if large_buffers && device.is_intel_gpu { LARGE_BUFFER_FLAG } else { "" };
-        let options = c_string(format!("{LANGUAGE} {large}").trim_end())?;
+        let options = build_options(device, large_buffers);
         let compile = |raw: *mut c_void| {
             let program = Owned { raw, release: program::release_program };
-            Module { program, name: name.to_owned(), device }.compile(&options)
+            Module { program, name: name.to_owned(), device }.compile(options)
         };
 
-        let entry = cache_entry(device, code, &[bytes, options.as_bytes()]);
+        let entry = cache_entry(device, code, &[bytes, options.to_bytes()]);
         if let Some(binary) = entry.as_ref().and_then(Entry::load)
             // SAFETY: the device is the context's, and this driver made the binary for it.
             && let Ok(raw) = unsafe {

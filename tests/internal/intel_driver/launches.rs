@@ -4,63 +4,37 @@
 use std::fs;
 
 use crate::build::Kernels;
-use crate::check::barrier::Rig;
-use crate::primitives::workspace::Schedule;
-use crate::{
-    Arg, Compare, CustomOp, Error, Grid, GridBarrier, Integer, Module, Op, Order, Pair, Queue,
-    Result, Scalar, Scan, Search,
-};
+use crate::internal::primitives::registry::{LENGTHS, samples};
+use crate::plan::Schedule;
+use crate::plan::{self, Array, Plan};
+use crate::primitives::barrier::check::Rig;
+use crate::runtime::untyped::Region;
+use crate::{Arg, CustomOp, Error, Grid, GridBarrier, Module, Op, Queue, Result};
 
-/// One tile, small tiles, and large ones.
-const LENGTHS: [usize; 3] = [37, 20_011, (1 << 20) + 3];
-
+/// Every sample plan of the registry: whole, in several launches, and in the caller's scratch.
 pub(super) fn primitives(queue: &Queue) -> Result<()> {
-    let in_pieces = Schedule { max_groups: 100, sort_portion: 1 << 19, ..Schedule::default() };
+    let in_pieces = Schedule { max_groups: 100, max_portion: 1 << 19, ..Schedule::default() };
+    let own_scratch = queue.with_scratch(&mut queue.zeros::<u8>(64 << 20)?);
     for len in LENGTHS {
-        integer::<u8>(queue, len)?;
-        integer::<u16>(queue, len)?;
-        integer::<u32>(queue, len)?;
-        integer::<u64>(queue, len)?;
-        scalar::<f32>(queue, len)?;
-        if queue.info().fp64 {
-            scalar::<f64>(queue, len)?;
+        for queue in [queue, &own_scratch.scheduled(in_pieces)] {
+            for plan in queue.with_planner(|planner| samples(planner, len)) {
+                run_on_zeros(queue, plan)?;
+            }
         }
-        queue.with_schedule(in_pieces, || scalar::<u32>(queue, len))?;
+        queue.reduce(&queue.zeros::<u32>(len)?, Op::ADD)?;
         queue.release_scratch();
     }
     Ok(())
 }
 
-fn integer<T: Integer>(queue: &Queue, len: usize) -> Result<()> {
-    let (keys, mut buckets) = (queue.zeros::<T>(len)?, queue.zeros::<u32>(200)?);
-    for search in [Search::Lower, Search::Upper, Search::Count] {
-        queue.bounds(&keys, search, &mut buckets)?;
+fn run_on_zeros(queue: &Queue, plan: Plan<'static>) -> Result<()> {
+    let zeros = |array: Array<'_>| Region::zeros(queue, array.element.bytes(), array.len);
+    let regions = plan.operands.iter().map(|it| zeros(it.array)).collect::<Result<Vec<_>>>()?;
+    let mut plan = plan;
+    for (operand, region) in plan.operands.iter_mut().zip(&regions) {
+        operand.array = Array::in_region(region, operand.array.element);
     }
-    scalar::<T>(queue, len)
-}
-
-fn scalar<T: Scalar>(queue: &Queue, len: usize) -> Result<()> {
-    let (input, mut output) = (queue.upload(&vec![T::zeroed(); len])?, queue.zeros::<T>(len)?);
-    let (mut heads, mut tails) = (queue.zeros::<u8>(len)?, queue.zeros::<u8>(len)?);
-    queue.fill(output.slice_mut(1..)?, T::zeroed())?;
-    queue.copy(&input, &mut output)?;
-    queue.reduce(&input, Op::ADD)?;
-    queue.head_and_tail_flags(&input, Compare::Less, &mut heads, &mut tails)?;
-    queue.select_into(&input, &heads, &mut output, &mut queue.zeros::<u64>(1)?)?;
-
-    let mut total = T::zeroed();
-    queue.scan(&input, &mut output, Scan::exclusive(Op::ADD).read_total(&mut total))?;
-    queue.inclusive_sum(output.slice_mut(1..)?)?;
-    queue.scan_in_place(&mut output, Scan::inclusive(Op::ADD).segments(&heads))?;
-
-    let mut indices = queue.zeros::<u32>(len)?;
-    queue.sort(&mut output)?;
-    queue.sort_pairs(&mut output, &mut indices)?;
-    queue.sort_pairs(&mut output, &mut queue.zeros::<u64>(len)?)?;
-    queue.sort(&mut queue.zeros::<Pair<T, T>>(len)?)?;
-    queue.sort_by(&mut output, Order::DESCENDING.bits(1..7))?;
-    queue.argsort(&input, &mut indices, Order::ASCENDING)?;
-    queue.read(&output).map(drop)
+    plan::execute(queue, plan, &mut [])
 }
 
 pub(super) fn two_queues(first: &Queue) -> Result<()> {
@@ -168,7 +142,7 @@ pub(super) fn custom_scan(queue: &Queue) -> Result<()> {
         range(),
         range(),
         range(),
-        Arg::buffer(&board),
+        Arg::view(&board),
         Arg::value(epoch),
         Arg::value(patience),
         Arg::value(len),

@@ -1,90 +1,85 @@
 //! Our modules in the shapes chosen for a card, and what would slow them down there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
 use super::compiler::{Compiled, Compiler};
 use super::{litmus, primitives};
+use crate::DeviceInfo;
 use crate::build::Kernels;
-use crate::check::seeds::hipcub::CONFIGURATIONS;
+use crate::check::scenarios::hipcub::CONFIGURATIONS;
+use crate::internal::primitives::registry::{LENGTHS, samples};
 use crate::litmus::fences::TESTS;
-use crate::primitives::element::{Number, Sealed};
-use crate::primitives::operator::Operation;
-use crate::primitives::shapes::{Shape, Target};
-use crate::primitives::sort::plan::Layout;
-use crate::primitives::{bounds, fill, flags, reduce, scan, select};
+use crate::plan::{Argument, Entry, Planner, Schedule, Shapes};
 use crate::runtime::embedded::{MODULES, Specialised};
 use crate::runtime::modules::{Barrier, LitmusBlank, Poll, Transfer};
 use crate::runtime::spirv::Spirv;
-use crate::{Compare, DeviceInfo};
 
-const NUMBERS: [Number; 6] =
-    [u8::NUMBER, u16::NUMBER, u32::NUMBER, u64::NUMBER, f32::NUMBER, f64::NUMBER];
+/// Modules, each with the most local memory that a launch passes it as arguments.
+type Modules = BTreeMap<Specialised, usize>;
 
-fn modules(card: &DeviceInfo) -> Vec<Specialised> {
-    let target = Target::from(card);
-    let mut modules = vec![Poll.module(), Barrier.module(), Transfer.module()];
-    modules.extend(TESTS.iter().map(|test| test.module(card)));
-    modules.push(
-        LitmusBlank {
-            sub_group_size: 16,
-            group_size: 256,
-            global_locations: 1,
-            local_locations: 1,
-            width: 1,
-        }
-        .module(),
-    );
-    modules.push(crate::check::progress::module(card));
-    modules.push(fill::module());
-    let hipcub = CONFIGURATIONS
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| it.number.check_arithmetic(card).is_ok());
-    modules.extend(hipcub.map(|(index, configuration)| configuration.module(index)));
-    modules.extend([1, 2, 4, 8, 16].map(|bytes| select::module(target.select(bytes), bytes)));
-    modules.extend(NUMBERS[..4].iter().map(|&key| bounds::module(key)));
-    for key in NUMBERS {
-        if key.check_arithmetic(card).is_ok() {
-            modules.push(reduce::module(target, key, Operation::Add));
-            modules.push(flags::module(target, key, Compare::Less, [true, true]));
-            for segmented in [false, true] {
-                let shapes =
-                    [target.scan(key.bytes, segmented), target.small_scan(key.bytes, segmented)];
-                modules.extend(
-                    shapes.map(|shape| scan::plan::module(shape, key, Operation::Add, segmented)),
-                );
-            }
-        }
-        for (copies, value_bytes) in [(1, 0), (1, 4), (1, 8), (2, 0)] {
-            let layout = Layout { key, element_bytes: copies * key.bytes, value_bytes };
-            modules.push(layout.histogram_module(target));
-            modules.push(layout.pass_module(target.sort(layout.element_bytes, value_bytes)));
-        }
+/// Those that the registry's samples launch on `card`.
+pub(super) fn of_primitives(card: &DeviceInfo, schedule: Schedule) -> Modules {
+    let planner = Planner { device: card, tuned: &Shapes::default(), schedule };
+    let mut modules = Modules::new();
+    for step in LENGTHS.into_iter().flat_map(|len| samples(&planner, len)).flat_map(|it| it.steps) {
+        let Entry::BuiltIn(module, _) = step.entry else { continue };
+        let local =
+            |argument: &Argument| if let Argument::Local(bytes) = argument { *bytes } else { 0 };
+        let most = modules.entry(module).or_default();
+        *most = step.arguments.iter().map(local).sum::<usize>().max(*most);
     }
-    modules.sort();
-    modules.dedup();
     modules
+}
+
+/// Those that no plan launches: the runtime's own, and the self-tests'.
+fn others(card: &DeviceInfo) -> Vec<Specialised> {
+    let blank = LitmusBlank {
+        sub_group_size: 16,
+        group_size: 256,
+        global_locations: 1,
+        local_locations: 1,
+        width: 1,
+    };
+    let mut modules = vec![Poll.module(), Barrier.module(), Transfer.module(), blank.module()];
+    modules.extend(TESTS.iter().map(|test| test.module(card)));
+    modules.push(crate::check::progress::module(card));
+    let hipcub = CONFIGURATIONS.iter().enumerate();
+    let hipcub = hipcub.filter(|(_, it)| it.number.check_arithmetic(card).is_ok());
+    modules.extend(hipcub.map(|(index, configuration)| configuration.module(index)));
+    modules
+}
+
+/// Every module that `card` can run, in the shapes that are chosen for it.
+fn all(card: &DeviceInfo) -> Modules {
+    let mut modules = of_primitives(card, Schedule::default());
+    modules.extend(others(card).into_iter().map(|module| (module, 0)));
+    modules
+}
+
+#[test]
+fn every_embedded_module_is_compiled_for_both_cards() {
+    for compiler in Compiler::both() {
+        let card = compiler.card();
+        let covered: BTreeSet<&str> = all(card).keys().map(Specialised::name).collect();
+        let names = MODULES.iter().map(|module| module.name);
+        let expected: BTreeSet<&str> =
+            names.filter(|name| card.fp64 || !name.ends_with("f64")).collect();
+        assert_eq!(covered, expected, "a primitive's `samples` must launch each of its variants");
+    }
 }
 
 /// Compiles every module, and asserts that each kernel is fast and keeps its rules.
 pub(crate) fn assert_all_sound(compiler: &Compiler) {
     let card = compiler.card();
-    let modules = modules(card);
-    let covered: BTreeSet<&str> = modules.iter().map(Specialised::name).collect();
-    let names = MODULES.iter().map(|module| module.name);
-    let expected: BTreeSet<&str> =
-        names.filter(|name| card.fp64 || !name.ends_with("f64")).collect();
-    assert_eq!(covered, expected, "every module needs a line in `modules`");
-
     let mut flaws = Vec::new();
-    for module in &modules {
+    for (module, &passed_local_bytes) in &all(card) {
         let (name, label) = (module.name(), module.to_string());
         let kernels = compiler.compile(&label, &module.spirv().unwrap());
         let test = TESTS.iter().find(|test| test.module(card) == *module);
         for kernel in &kernels {
-            let mut own = inspect(card, module, kernel);
+            let mut own = inspect(card, module, passed_local_bytes, kernel);
             own.extend(match test.filter(|_| kernel.name == "litmus_run") {
                 Some(test) => litmus::flaws(card, kernel, &test.variants()),
                 None => primitives::flaws(card, name, kernel),
@@ -114,25 +109,13 @@ fn examples() -> Vec<(String, Spirv)> {
     files.filter(|file| file.extension().is_some_and(|ending| ending == "cl")).map(build).collect()
 }
 
-/// The local memory that a launch passes as arguments, where that is more than a few KiB.
-fn passed_local_bytes(module: &Specialised) -> usize {
-    let constant = |name: &str| module.constant(name).unwrap();
-    match module.name().split('-').collect::<Vec<_>>()[..] {
-        ["sort", "histogram", _] => (constant("key_bits") / 8 * constant("copies")) as usize * 1024,
-        ["sort", "pass", key, value] => {
-            let bytes = |name: &str| name[1..].parse::<usize>().unwrap() / 8;
-            let widest = bytes(key).max(bytes(value) * constant("has_values") as usize);
-            let (sub_group, group, items) =
-                (constant("sub_group_size"), constant("group_size"), constant("items"));
-            let shape = Shape { sub_group, group, items, depth: 1, lead: 0, tickets: true };
-            shape.sort_local_bytes(widest).iter().sum()
-        }
-        _ => 0,
-    }
-}
-
 /// What would slow one kernel down, or keep it from running, by its assembly.
-pub(super) fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled) -> Vec<String> {
+pub(super) fn inspect(
+    card: &DeviceInfo,
+    module: &Specialised,
+    passed_local_bytes: usize,
+    kernel: &Compiled,
+) -> Vec<String> {
     let assembly = &kernel.assembly;
     let family = module.name().split('-').next().unwrap();
     // These test the device, and their speed does not matter.
@@ -150,19 +133,17 @@ pub(super) fn inspect(card: &DeviceInfo, module: &Specialised, kernel: &Compiled
     if let Some(width) = module.constant("sub_group_size") {
         require(kernel.file.contains(&format!("_simd{width}_")), "has another SIMD width");
     }
-    let local_bytes = kernel.local_bytes + passed_local_bytes(module);
+    let local_bytes = kernel.local_bytes + passed_local_bytes;
     require(local_bytes <= card.local_memory_bytes, "needs more SLM than there is");
     let has = |message: &str| {
         ["d32x4", "d64x2"].iter().any(|size| assembly.contains(&format!("{message}.ugm.{size}.")))
     };
-    let reads_wide = ["scan", "reduce", "flags"].contains(&family)
-        || module.name().starts_with("sort-histogram");
-    // Of an interleaved pair, the histogram wants only the key.
-    let is_pair = family == "sort"
-        && !module.name().ends_with(&module.constant("key_bits").unwrap().to_string());
-    let reads_wide = reads_wide && !is_pair;
-    require(!reads_wide || has("load"), "has no 16-byte load");
-    let writes_wide = ["scan", "flags"].contains(&family) || kernel.name == "fill";
-    require(!writes_wide || has("store"), "has no 16-byte store");
+    if let Some(rules) = primitives::registered(module.name(), &kernel.name) {
+        // A kernel that looks at the keys of interleaved pairs does not want the values between.
+        let key_bits = module.constant("key_bits");
+        let is_pair = key_bits.is_some_and(|bits| !module.name().ends_with(&bits.to_string()));
+        require(!rules.has_wide_loads || is_pair || has("load"), "has no 16-byte load");
+        require(!rules.has_wide_stores || has("store"), "has no 16-byte store");
+    }
     flaws
 }

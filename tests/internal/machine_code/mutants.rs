@@ -7,14 +7,12 @@ use rspirv::spirv::Op;
 use super::compiler::{Compiled, Compiler};
 use super::{litmus, primitives};
 use crate::litmus::fences::TESTS;
-use crate::primitives::element::{Number, Sealed};
-use crate::primitives::operator::Operation;
-use crate::primitives::shapes::Target;
-use crate::primitives::sort::plan::Layout;
-use crate::primitives::{fill, reduce, scan, select};
+use crate::primitives::REGISTRY;
+use crate::primitives::scan::check::large_tiles;
 use crate::runtime::embedded::Specialised;
-use crate::runtime::modules::Barrier;
+use crate::runtime::modules::{Barrier, Fill};
 use crate::runtime::spirv::Spirv;
+use crate::trial::Protocol;
 
 fn without_fences(spirv: &Spirv) -> Spirv {
     let mut module = dr::load_bytes(spirv.to_bytes()).unwrap();
@@ -116,25 +114,36 @@ fn spoilt(kernel: &Compiled) -> Vec<(String, Compiled, bool)> {
     all
 }
 
+/// For each kernel in the registry that has barriers, its variant for 32 bits. The scan's for 64
+/// bits has statuses of two words.
+fn synchronising_modules(card: &crate::DeviceInfo) -> Vec<Specialised> {
+    let all = super::modules::of_primitives(card, large_tiles());
+    let find = |prefix: &str, variant: &str| {
+        let is_plain = |module: &&Specialised| {
+            let is_off = |name: &str| module.constant(name).unwrap_or(0) == 0;
+            is_off("segmented")
+                && is_off("is_float")
+                && module.constant("key_bits").unwrap_or(32) == 32
+        };
+        let named = |it: &&Specialised| it.name().starts_with(&format!("{prefix}-{variant}"));
+        let mut found = all.keys().filter(named).filter(is_plain);
+        *found.find(|it| it.constant("has_values") != Some(0)).unwrap()
+    };
+    let kernels = REGISTRY.iter().flat_map(|primitive| primitive.trials.kernels);
+    let kernels =
+        kernels.filter(|it| !matches!(it.protocol, Protocol::Independent | Protocol::AtomicSums));
+    kernels
+        .map(|it| find(it.module, "u32"))
+        .chain([find("scan", "u64"), Barrier.module()])
+        .collect()
+}
+
 #[test]
 #[ignore = "needs ocloc; .ci/run runs it"]
 fn a_primitive_with_a_wrong_fence_is_reported() {
     for compiler in Compiler::both() {
-        let (card, target) = (compiler.card(), Target::from(compiler.card()));
-        let scan = |number: Number| {
-            scan::plan::module(target.scan(number.bytes, false), number, Operation::Add, false)
-        };
-        let pairs = Layout { key: u32::NUMBER, element_bytes: 4, value_bytes: 4 };
-        let modules = [
-            scan(u32::NUMBER),
-            scan(u64::NUMBER),
-            select::module(target.select(4), 4),
-            reduce::module(target, u32::NUMBER, Operation::Add),
-            pairs.histogram_module(target),
-            pairs.pass_module(target.sort(4, 4)),
-            Barrier.module(),
-        ];
-        for module in modules {
+        let card = compiler.card();
+        for module in synchronising_modules(card) {
             let name = module.name();
             let flaws = |kernel: &Compiled| primitives::flaws(card, name, kernel);
             for kernel in compiler.compile(name, &module.spirv().unwrap()) {
@@ -174,7 +183,7 @@ fn no_kernel_passes_for_want_of_a_rule() {
         expect("barrier", &renamed("new_describe"), "has no rules");
 
         // A kernel that is said to have no synchronisation gains some.
-        let fill = compile(fill::module(), "fill");
+        let fill = compile(Fill { group_size: 256 }.module(), "fill");
         assert_eq!(primitives::flaws(compiler.card(), "fill", &fill), [""; 0]);
         for text in ["atomic_or.ugm", "atomic_store.ugm", "; fence.ugm."] {
             let added = idle.assembly.lines().find(|line| line.contains(text)).unwrap();

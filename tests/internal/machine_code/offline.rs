@@ -3,10 +3,7 @@
 use super::compiler::Compiler;
 use super::modules;
 use crate::litmus::experiment::Experiment;
-use crate::primitives::element::Sealed;
-use crate::primitives::operator::Operation;
-use crate::primitives::scan;
-use crate::primitives::shapes::{Shape, Target};
+use crate::plan::{Schedule, Shape};
 use crate::{Error, LitmusTest};
 
 #[test]
@@ -44,10 +41,11 @@ fn generated_litmus_tests_compile_for_both_cards() {
 #[ignore = "needs ocloc; .ci/run runs it"]
 fn a_shape_that_is_too_large_is_reported() {
     let compiler = Compiler::a770();
-    let shape = Shape { items: 20, ..Target::from(compiler.card()).scan(4, false) };
-    let module = scan::plan::module(shape, u32::NUMBER, Operation::Add, false);
+    let schedule = Schedule { shape: Some(Shape::new(16, 256, 20)), ..Schedule::default() };
+    let mut all = modules::of_primitives(compiler.card(), schedule).into_keys();
+    let module = all.find(|module| module.name() == "scan-u32").unwrap();
     let kernel = &compiler.compile("scan", &module.spirv().unwrap())[0];
-    let flaws = modules::inspect(compiler.card(), &module, kernel);
+    let flaws = modules::inspect(compiler.card(), &module, 0, kernel);
     assert!(
         flaws.iter().any(|flaw| flaw.contains("spill") || flaw.contains("private")),
         "{flaws:?}"

@@ -11,6 +11,8 @@ use super::compiler::Compiled;
 use super::effect::Atomic::{Add, CompareExchange, Load, Maximum, Store};
 use super::effect::Verb::{Read, Update, Write};
 use crate::DeviceInfo;
+use crate::primitives::REGISTRY;
+use crate::trial::{KernelRules, Protocol};
 
 const LOAD: Step = Atomic(Load(32));
 const STORE: Step = Atomic(Store(32));
@@ -21,19 +23,39 @@ const SIGN_CLAIM: Step = Atomic(CompareExchange(64));
 const START_TALLY: Step = Atomic(Maximum(64));
 const ADD_TO_TALLY: Step = Atomic(Add(64));
 
-/// The rules of every kernel that we know. Each begins with all that its kernel may have.
-fn rules(module: &str, kernel: &str) -> Option<fn(&mut Audit)> {
-    Some(match (&module.split('-').collect::<Vec<_>>()[..], kernel) {
-        (["transfer"], "copy" | "fill_words")
-        | (["fill"], "fill" | "sequence")
-        | (["litmus", _], "litmus_prepare")
-        | (["recurrence"], "recurrence_describe") => |code| code.has_only(&[]),
-        (["flags", _], "flags") | (["hipcub", ..], "tiles") | (["reduce", _], "reduce") => |code| {
+/// What a primitive has said of `kernel` in `module`, which may be a variant.
+pub(super) fn registered(module: &str, kernel: &str) -> Option<&'static KernelRules> {
+    let is_variant = |rest: &str| rest.is_empty() || rest.starts_with('-');
+    let mut all = REGISTRY.iter().flat_map(|primitive| primitive.trials.kernels);
+    all.find(|it| it.kernel == kernel && module.strip_prefix(it.module).is_some_and(is_variant))
+}
+
+/// Each protocol's rules begin with all that its kernels may have.
+fn of_protocol(protocol: Protocol) -> fn(&mut Audit) {
+    match protocol {
+        Protocol::Independent => |code| code.has_only(&[]),
+        Protocol::LocalMemory => |code| {
             code.has_only(&[Barrier]);
             shares_local_memory(code);
         },
-        // Only later launches read its sums.
-        (["bounds", _], "bounds") => |code| code.has_only(&[ADD]),
+        Protocol::AtomicSums => |code| code.has_only(&[ADD]),
+        Protocol::LookBack => select,
+        Protocol::LookBackInPlace => scan,
+        Protocol::LastGroupReads => sort_histogram,
+        Protocol::RadixPass => sort_pass,
+    }
+}
+
+/// The rules of a primitive's kernel, or of one of the runtime's, the self-tests' or the examples'.
+fn rules(module: &str, kernel: &str) -> Option<fn(&mut Audit)> {
+    if let Some(rules) = registered(module, kernel) {
+        return Some(of_protocol(rules.protocol));
+    }
+    Some(match (&module.split('-').collect::<Vec<_>>()[..], kernel) {
+        (["transfer"], "copy" | "fill_words")
+        | (["litmus", _], "litmus_prepare")
+        | (["recurrence"], "recurrence_describe") => of_protocol(Protocol::Independent),
+        (["hipcub", ..], "tiles") => of_protocol(Protocol::LocalMemory),
         (["poll"], "poll") => |code| {
             code.has_only(&[LOAD]);
             spins(code, LOAD);
@@ -45,10 +67,7 @@ fn rules(module: &str, kernel: &str) -> Option<fn(&mut Audit)> {
         (["progress"], "wait_for_group") => wait_for_group,
         (["litmus", "blank"], "litmus_run") => litmus_harness,
         (["litmus", _], "litmus_tally") => litmus_tally,
-        (["scan", _], "scan") | (["recurrence"], "recurrence") => scan,
-        (["select", _], "compact") => select,
-        (["sort", "histogram", _], "histogram") => sort_histogram,
-        (["sort", "pass", _, _], "pass") => sort_pass,
+        (["recurrence"], "recurrence") => scan,
         (["barrier"], "idle") | (["heat"], "heat") => |code| grid_barrier(code, &Places::new()),
         (["barrier"], "exchange") => |code| {
             // It has an addition of its own, which gives the place of a plain store to its log.
@@ -63,7 +82,7 @@ fn rules(module: &str, kernel: &str) -> Option<fn(&mut Audit)> {
 pub(super) fn flaws(card: &DeviceInfo, module: &str, kernel: &Compiled) -> Vec<String> {
     let name = &kernel.name;
     let Some(rules) = rules(module, name) else {
-        return vec![format!("{name} has no rules; give it a line in `primitives::rules`")];
+        return vec![format!("{name} has no rules; list it in its primitive's `kernels`")];
     };
     let mut code = Audit::new(Listing::parse(&kernel.assembly, card.architecture));
     rules(&mut code);

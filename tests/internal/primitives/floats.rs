@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 
-use crate::check::scan::never_falls;
-use crate::check::trial::expect_same;
-use crate::primitives::element::Convert;
-use crate::primitives::workspace::Schedule;
+use crate::plan::Schedule;
+use crate::primitives::scan::check::never_falls;
 use crate::testing::{contexts, each_queue};
+use crate::trial::Convert;
+use crate::trial::expect_same;
 use crate::{Op, Queue, Scalar, Scan};
 
 /// Each operator and type takes seconds to compile, and the arithmetic is the same on every device.
@@ -25,14 +25,13 @@ fn a_running_sum_never_falls_in_segments_in_f64_or_through_the_fallback() {
         let rng = &mut Rng::with_seed(1);
         let backwards = Schedule { backwards: true, max_groups: 3, ..Schedule::default() };
         for schedule in [Schedule::default(), backwards] {
-            queue.with_schedule(schedule, || {
-                for segment in [None, Some(7), Some(300), Some(20_000)] {
-                    never_falls::<f32>(queue, rng, 50_001, segment).unwrap();
-                }
-                if queue.info().fp64 {
-                    never_falls::<f64>(queue, rng, 20_001, None).unwrap();
-                }
-            });
+            let queue = &queue.scheduled(schedule);
+            for segment in [None, Some(7), Some(300), Some(20_000)] {
+                never_falls::<f32>(queue, rng, 50_001, segment).unwrap();
+            }
+            if queue.info().fp64 {
+                never_falls::<f64>(queue, rng, 20_001, None).unwrap();
+            }
         }
     });
 }

@@ -8,11 +8,10 @@ use rspirv::dr;
 use rspirv::spirv::{Op as Opcode, Scope};
 
 use crate::build::Kernels;
-use crate::check::trial::expect_same;
-use crate::primitives::scan::{Start, reference};
-use crate::primitives::workspace::Board;
+use crate::primitives::scan::reference::{self, Start};
 use crate::runtime::embedded::MODULES;
 use crate::testing::each_queue;
+use crate::trial::expect_same;
 use crate::{Arg, Buffer, CustomOp, Grid, KernelCode, Module, Queue};
 
 /// Its values have two words, and its operator does not commute.
@@ -78,26 +77,22 @@ fn play(queue: &Queue, module: &Module, tile: usize, steps: &[Step], rng: &mut R
     let output = reference::scan(&input, &heads, Start::Initial([1, 0]), true, combine).0;
     let (mut data, heads) = (queue.upload(&input).unwrap(), queue.upload(&heads).unwrap());
 
-    let epoch = queue.with_workspace(|space| space.board.epoch) + 1;
+    let (board, epoch) = super::board(queue);
     let recount_step = |data: &Buffer<Affine>, leaves: bool| {
         let answer = queue.zeros::<u32>(1).unwrap();
-        queue.with_workspace(|space| {
-            let current = space.board.epoch;
-            let args = [
-                Arg::buffer(data),
-                Arg::buffer(&heads),
-                Arg::value(LEN as u64),
-                Arg::buffer(space.board.begin(queue, Board::words(0)).unwrap().0),
-                Arg::value(epoch),
-                Arg::value(tile as u32),
-                Arg::value(u32::from(leaves)),
-                Arg::buffer(&answer),
-            ];
-            let kernel = module.kernel("recount_step").unwrap();
-            // SAFETY: it touches one tile of the data, and that tile's words on the board.
-            unsafe { queue.launch(&kernel, Grid::new(1, 32), &args) }.unwrap();
-            space.board.epoch = current;
-        });
+        let args = [
+            Arg::buffer(data),
+            Arg::buffer(&heads),
+            Arg::value(LEN as u64),
+            board.buffer_arg().unwrap(),
+            Arg::value(epoch),
+            Arg::value(tile as u32),
+            Arg::value(u32::from(leaves)),
+            Arg::buffer(&answer),
+        ];
+        let kernel = module.kernel("recount_step").unwrap();
+        // SAFETY: it touches one tile of the data, and that tile's words on the board.
+        unsafe { queue.launch(&kernel, Grid::new(1, 32), &args) }.unwrap();
         queue.read(&answer).unwrap() == [1]
     };
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use crate::check::trial::poison;
 use crate::runtime::untyped::Region;
 use crate::testing::each_queue;
+use crate::trial::poison;
 use crate::{Kernel, Queue, Result};
 
 const LEN: usize = 65_536;

@@ -4,5 +4,28 @@ mod floats;
 mod in_place;
 mod interference;
 mod properties;
+pub(super) mod registry;
 mod schedules;
 mod scratch;
+
+use std::sync::{Arc, Mutex};
+
+use crate::Queue;
+use crate::plan::Plan;
+use crate::plan::pool::Pool;
+use crate::runtime::untyped::Region;
+
+fn pool(queue: &Queue) -> Arc<Mutex<Pool>> {
+    queue.attachment()
+}
+
+/// The start of the queue's look-back board, and the epoch that its next call will have.
+fn board(queue: &Queue) -> (Region, u32) {
+    let (mut plan, pool) = (Plan::default(), pool(queue));
+    let mut pool = pool.lock().unwrap();
+    plan.board(1, 1);
+    let (parts, epoch) = pool.lend(queue, &plan.parts).unwrap();
+    let board = Region::of_bytes(parts[0]);
+    pool.epoch -= 1;
+    (board, epoch)
+}

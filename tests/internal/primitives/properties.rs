@@ -4,20 +4,24 @@
 //! and one sub-group size, and they take turns.
 
 use std::fmt::Debug;
+use std::marker::PhantomData;
 
 use fastrand::Rng;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::check::data::Spread;
-use crate::check::sort::Values;
-use crate::check::streaming::{self, Extent};
-use crate::check::trial::Trial;
-use crate::check::{scan, sort};
-use crate::primitives::element::Class;
-use crate::primitives::shapes::Shape;
-use crate::primitives::workspace::Schedule;
+use crate::plan::{Class, Operation, Schedule, Shape};
+use crate::primitives::bounds::check as bounds;
+use crate::primitives::fill::check as fill;
+use crate::primitives::flags::check as flags;
+use crate::primitives::reduce::check as reduce;
+use crate::primitives::scan::check as scan;
+use crate::primitives::select::check as select;
+use crate::primitives::sort::check as sort;
+use crate::primitives::sort::check::Values;
 use crate::testing::each_queue;
+use crate::trial::data::Spread;
+use crate::trial::{Extent, Trial};
 use crate::{Compare, Integer, Op, Order, Queue, Scalar};
 
 /// Whose turn it is.
@@ -36,13 +40,17 @@ impl Turns {
                 let wanted = [16, 32][self.0 % 2];
                 let sub_group =
                     if queue.info().sub_group_sizes.contains(&wanted) { wanted } else { 32 };
-                let lead = if self.0.is_multiple_of(3) { 4096 } else { 0 };
+                let prefetch_distance = if self.0.is_multiple_of(3) { 4096 } else { 0 };
                 let tickets = !self.0.is_multiple_of(5);
-                let shape =
-                    Shape { sub_group: sub_group as u32, group, items, depth: 2, lead, tickets };
-                queue.with_schedule(Schedule { shape: Some(shape), ..Schedule::default() }, || {
-                    test(queue)
-                });
+                let shape = Shape {
+                    sub_group: sub_group as u32,
+                    group,
+                    items,
+                    depth: 2,
+                    prefetch_distance,
+                    tickets,
+                };
+                test(&queue.scheduled(Schedule { shape: Some(shape), ..Schedule::default() }));
             }
         });
     }
@@ -61,6 +69,12 @@ fn check<S: Strategy>(strategy: S, trial: impl Fn(S::Value, &mut Rng) -> Trial) 
         outcome.map_err(|problem| TestCaseError::fail(format!("{problem:?}")))
     });
     outcome.unwrap_or_else(|error| panic!("{error}"));
+}
+
+/// Every operator that `T` has.
+fn operators<T: Scalar>() -> Vec<Op<T>> {
+    let count = if T::NUMBER.class == Class::Float { 4 } else { 7 };
+    Operation::ALL[..count].iter().map(|&operation| Op(operation, PhantomData)).collect()
 }
 
 /// Tiny, one off a tile's edge, or anything up to `tiles` tiles; aligned or not.
@@ -112,9 +126,9 @@ fn scans_of<T: Scalar>(queue: &Queue, operator: Op<T>, segmented: bool) {
 fn scans<T: Scalar>(turns: &mut Turns) {
     // A signed type takes its unsigned one's turns again, since most of their kernels are the same.
     if T::NUMBER.class == Class::Signed {
-        turns.0 -= Op::<T>::all().len();
+        turns.0 -= operators::<T>().len();
     }
-    for operator in Op::<T>::all() {
+    for operator in operators::<T>() {
         turns.next::<T>(64, 2, |queue| scans_of(queue, operator, false));
     }
 }
@@ -125,7 +139,7 @@ fn scan() {
 }
 
 fn segmented_scans<T: Scalar>(turns: &mut Turns) {
-    let operators = Op::<T>::all();
+    let operators = operators::<T>();
     let operator = operators[turns.0 % operators.len()];
     turns.next::<T>(64, 2, |queue| scans_of(queue, operator, true));
 }
@@ -161,10 +175,10 @@ fn sort() {
 }
 
 fn reductions<T: Scalar>(turns: &mut Turns) {
-    let tile = crate::primitives::reduce::TILE_BYTES / size_of::<T>();
-    for operator in Op::<T>::all() {
+    let tile = crate::primitives::reduce::plan::TILE_BYTES / size_of::<T>();
+    for operator in operators::<T>() {
         turns.next::<T>(0, 0, |queue| {
-            check(extents(tile, 3), |extent, rng| streaming::reduce(queue, rng, extent, operator));
+            check(extents(tile, 3), |extent, rng| reduce::compare(queue, rng, extent, operator));
         });
     }
 }
@@ -179,8 +193,8 @@ fn flaggings<T: Scalar>(turns: &mut Turns) {
     for compare in [NotEqual, Equal, Less, LessEqual, Greater, GreaterEqual] {
         let wanted = [[true, false], [false, true], [true, true], [true, true]][turns.0 / 5 % 4];
         turns.next::<T>(0, 0, |queue| {
-            check(extents(crate::primitives::flags::TILE, 3), |extent, rng| {
-                streaming::flags::<T>(queue, rng, extent, compare, wanted)
+            check(extents(crate::primitives::flags::plan::TILE, 3), |extent, rng| {
+                flags::compare::<T>(queue, rng, extent, compare, wanted)
             });
         });
     }
@@ -193,8 +207,8 @@ fn flags() {
 
 fn searches<K: Integer>(turns: &mut Turns) {
     turns.next::<K>(0, 0, |queue| {
-        let extents = extents(crate::primitives::bounds::TILE, 4);
-        check(extents, |extent, rng| streaming::bounds::<K>(queue, rng, extent));
+        let extents = extents(crate::primitives::bounds::plan::TILE, 4);
+        check(extents, |extent, rng| bounds::compare::<K>(queue, rng, extent));
     });
 }
 
@@ -207,13 +221,12 @@ fn bounds() {
 fn moves<T: bytemuck::Pod + Debug>(turns: &mut Turns) {
     turns.next::<u8>(64, 5, |queue| {
         check(extents((16 << 10) / size_of::<T>(), 3), |extent, rng| {
-            streaming::fill::<T>(queue, rng, extent)
+            fill::compare::<T>(queue, rng, extent)
         });
         let periods = prop_oneof![Just(1), Just(2), Just(1000), Just(usize::MAX)];
-        check(
-            (extents(streaming::select_tile::<T>(queue), 40), periods),
-            |(extent, period), rng| streaming::select::<T>(queue, rng, extent, period),
-        );
+        check((extents(select::tile::<T>(queue), 40), periods), |(extent, period), rng| {
+            select::compare::<T>(queue, rng, extent, period)
+        });
     });
 }
 

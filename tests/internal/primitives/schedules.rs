@@ -2,12 +2,18 @@
 
 use fastrand::Rng;
 
-use crate::check::sort::Values;
-use crate::check::streaming::{self, Extent};
-use crate::check::{self, Options, scan, sort};
-use crate::primitives::workspace::Schedule;
+use crate::check::{self, Options};
+use crate::plan::Schedule;
+use crate::plan::pool::LAST_EPOCH;
+use crate::primitives::bounds::check as bounds;
+use crate::primitives::fill::check as fill;
+use crate::primitives::flags::check as flags;
+use crate::primitives::scan::check as scan;
+use crate::primitives::sort::check as sort;
+use crate::primitives::sort::check::Values;
 use crate::report::Status;
 use crate::testing::{each_queue, each_queue_alone};
+use crate::trial::Extent;
 use crate::{Compare, Error, Op, Queue};
 
 fn statuses(queue: &Queue, filters: &[&str]) -> Vec<Status> {
@@ -37,7 +43,7 @@ fn the_fallback_knows_segments_and_values_of_two_words() {
                 with_initial: true,
                 ..case
             };
-            queue.with_schedule(backwards, || case.run(queue, &mut Rng::with_seed(1))).unwrap();
+            case.run(&queue.scheduled(backwards), &mut Rng::with_seed(1)).unwrap();
         }
     });
 }
@@ -61,11 +67,9 @@ fn every_tile_of_a_scan_in_place_ends_as_a_prefix() {
     each_queue(|queue| {
         let len = 12 * scan::tile::<u32>(queue);
         let case = scan::Case { input_offset: None, ..scan::Case::new(Op::<u32>::ADD, len) };
-        queue
-            .with_schedule(Schedule::large_tiles(), || case.run(queue, &mut Rng::with_seed(1)))
-            .unwrap();
-        let words =
-            queue.with_workspace(|space| queue.read(space.board.begin(queue, 1)?.0)).unwrap();
+        case.run(&queue.scheduled(scan::large_tiles()), &mut Rng::with_seed(1)).unwrap();
+        let bytes: Vec<u8> = queue.read(super::board(queue).0.view()).unwrap();
+        let words: Vec<u64> = bytemuck::pod_collect_to_vec(&bytes);
         let states: Vec<u64> = words
             .iter()
             .skip_while(|&&word| word == 0)
@@ -82,16 +86,10 @@ fn a_sort_carries_its_counts_from_portion_to_portion() {
     each_queue(|queue| {
         let tile = sort::tile::<u32>(queue, Values::U32);
         for (len, backwards) in [(7 * tile + 9, false), (6 * tile, false), (5 * tile + 1, true)] {
-            let schedule = Schedule {
-                sort_portion: 3 * tile,
-                backwards,
-                max_groups: 2,
-                ..Schedule::default()
-            };
+            let schedule =
+                Schedule { max_portion: 3 * tile, backwards, max_groups: 2, ..Schedule::default() };
             let case = sort::Case::new(Values::U32, len);
-            queue
-                .with_schedule(schedule, || case.run::<u32>(queue, &mut Rng::with_seed(1)))
-                .unwrap();
+            case.run::<u32>(&queue.scheduled(schedule), &mut Rng::with_seed(1)).unwrap();
         }
     });
 }
@@ -101,12 +99,11 @@ fn a_sort_carries_its_counts_from_portion_to_portion() {
 fn streaming_primitives_can_span_launches() {
     each_queue(|queue| {
         let (rng, extent) = (&mut Rng::with_seed(1), Extent { len: 21_001, offset: 3 });
-        queue.with_schedule(Schedule { max_groups: 2, ..Schedule::default() }, || {
-            streaming::fill::<u32>(queue, rng, extent).unwrap();
-            streaming::flags::<u32>(queue, rng, extent, Compare::NotEqual, [true, true]).unwrap();
-            streaming::bounds::<u32>(queue, rng, extent).unwrap();
-            sort::Case::new(Values::Indices, extent.len).run::<u32>(queue, rng).unwrap();
-        });
+        let queue = &queue.scheduled(Schedule { max_groups: 2, ..Schedule::default() });
+        fill::compare::<u32>(queue, rng, extent).unwrap();
+        flags::compare::<u32>(queue, rng, extent, Compare::NotEqual, [true, true]).unwrap();
+        bounds::compare::<u32>(queue, rng, extent).unwrap();
+        sort::Case::new(Values::Indices, extent.len).run::<u32>(queue, rng).unwrap();
     });
 }
 
@@ -116,16 +113,13 @@ fn statuses_from_before_the_epoch_wrapped_are_not_believed() {
         let rng = &mut Rng::with_seed(1);
         let case = scan::Case::new(Op::<u32>::ADD, 50_000);
         // Backwards, a tile meets the stale statuses before they are replaced.
-        queue.with_schedule(
-            Schedule { backwards: true, max_groups: 1, ..Schedule::default() },
-            || {
-                case.run(queue, rng).unwrap();
-                queue.with_workspace(|space| space.board.epoch = (1 << 30) - 2);
-                scan::Case { len: 1, ..case }.run(queue, rng).unwrap();
-                case.run(queue, rng).unwrap();
-            },
-        );
-        assert_eq!(queue.with_workspace(|space| space.board.epoch), 1);
+        let backwards = Schedule { backwards: true, max_groups: 1, ..Schedule::default() };
+        let queue = &queue.scheduled(backwards);
+        case.run(queue, rng).unwrap();
+        super::pool(queue).lock().unwrap().epoch = LAST_EPOCH - 1;
+        scan::Case { len: 1, ..case }.run(queue, rng).unwrap();
+        case.run(queue, rng).unwrap();
+        assert_eq!(super::pool(queue).lock().unwrap().epoch, 1);
     });
 }
 

@@ -1,8 +1,9 @@
 //! Every architecture's shapes keep the promised bounds on scratch and local memory.
 
 use crate::Architecture::{Alchemist, Battlemage, Cpu, Nvidia, Other, OtherIntel, Pvc};
+use crate::plan::Target;
 use crate::primitives::scan::plan::words_per_tile;
-use crate::primitives::shapes::Target;
+use crate::primitives::{scan, sort};
 
 fn targets() -> impl Iterator<Item = Target> {
     let cards = [
@@ -29,7 +30,7 @@ fn a_scans_board_is_under_a_hundredth_of_its_tile() {
         for (bytes, segmented) in
             [1, 2, 4, 8].into_iter().flat_map(|bytes| [(bytes, false), (bytes, true)])
         {
-            let shape = target.scan(bytes, segmented);
+            let shape = scan::shapes::large(target, bytes, segmented);
             let status_bytes = 8 * words_per_tile(bytes);
             assert!(
                 100 * status_bytes <= (shape.group * shape.items * 16) as usize,
@@ -45,7 +46,7 @@ fn a_sorts_board_is_under_a_fifth_of_its_tile() {
         for (key, value) in
             [1, 2, 4, 8, 16].into_iter().flat_map(|key| [(key, 0), (key, 4), (key, 8)])
         {
-            let shape = target.sort(key, value);
+            let shape = sort::shapes::pass(target, key, value);
             let tile = (shape.group * shape.items) as usize;
             assert!(5 * 1024 < tile * (key + value), "{target:?} {key} {value}");
             assert!(tile * key.max(value) < target.local_bytes && tile < 1 << 16);

@@ -1,0 +1,115 @@
+//! The arrays that a plan is made for, and the checks on their types.
+
+use super::scalar::Keyed;
+use super::{Class, Element, Number};
+use crate::runtime::Span;
+use crate::runtime::untyped::Region;
+use crate::{Error, Result, View};
+
+/// A range of elements whose type is known at run time.
+///
+/// Planning looks only at its type, its length and whether it is the same as another.
+#[derive(Clone, Copy)]
+pub struct Array<'a> {
+    pub(crate) element: Element,
+    pub(crate) len: usize,
+    pub(crate) memory: Memory<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Memory<'a> {
+    Device(Span<'a>),
+    /// The executor puts it in scratch memory, and reads it back to the host.
+    Readback,
+    /// The plan can be looked at, but not run.
+    Absent,
+}
+
+impl<'a> Array<'a> {
+    /// Numbers, or pairs.
+    pub(crate) fn of<E: Keyed>(view: impl Into<View<'a, E>>) -> Array<'a> {
+        Array::over(view.into().span(), E::ELEMENT)
+    }
+
+    /// Elements that no built-in kernel reads.
+    pub(crate) fn opaque<T: 'a>(view: impl Into<View<'a, T>>) -> Array<'a> {
+        Array::over(view.into().span(), Element::Bytes(size_of::<T>()))
+    }
+
+    /// The elements of `region`, which must have the size of `element`.
+    pub fn in_region(region: &'a Region, element: Element) -> Array<'a> {
+        let array = Array::over(region.span(), element);
+        assert_eq!(array.len, region.count());
+        array
+    }
+
+    /// One element for a result that the caller wants on the host.
+    pub fn readback(element: impl Into<Element>) -> Array<'a> {
+        Array { element: element.into(), len: 1, memory: Memory::Readback }
+    }
+
+    /// An array with no memory, for a plan that will not be run.
+    pub(crate) fn absent(element: impl Into<Element>, len: usize) -> Array<'a> {
+        Array { element: element.into(), len, memory: Memory::Absent }
+    }
+
+    pub(crate) fn over(span: Span<'a>, element: Element) -> Array<'a> {
+        Array { element, len: span.len::<u8>() / element.bytes(), memory: Memory::Device(span) }
+    }
+
+    pub(crate) fn bytes(self) -> usize {
+        self.len * self.element.bytes()
+    }
+
+    /// Whether both are the very same bytes.
+    pub fn is_same(self, other: Array<'_>) -> bool {
+        match (self.memory, other.memory) {
+            (Memory::Device(own), Memory::Device(other)) => own.footprint() == other.footprint(),
+            _ => false,
+        }
+    }
+
+    /// Whether it is in the host's memory, which a GPU reaches across the bus.
+    pub(crate) fn is_on_host(self) -> bool {
+        matches!(self.memory, Memory::Device(span) if span.is_on_host())
+    }
+
+    /// The error for the parameter `name`, which should hold `wanted`.
+    pub(crate) fn mistyped(self, name: &str, wanted: &str) -> Error {
+        Error::InvalidArgument(format!("`{name}` holds {}, but must hold {wanted}", self.element))
+    }
+
+    /// Fails unless it holds `element`s.
+    pub fn check_holds(self, name: &str, element: Element) -> Result<()> {
+        if self.element != element {
+            return Err(self.mistyped(name, &element.to_string()));
+        }
+        Ok(())
+    }
+
+    /// Fails unless it holds integers of `bits` bits, signed or not.
+    pub(crate) fn check_integers(self, name: &str, bits: u32) -> Result<()> {
+        match self.element {
+            Element::Number(number) if number.class != Class::Float && number.bits() == bits => {
+                Ok(())
+            }
+            _ => Err(self.mistyped(name, &format!("integers of {bits} bits"))),
+        }
+    }
+
+    /// Its type, which must be that of a number.
+    pub(crate) fn number(self, name: &str) -> Result<Number> {
+        match self.element {
+            Element::Number(number) => Ok(number),
+            _ => Err(self.mistyped(name, "numbers")),
+        }
+    }
+
+    /// The size of its elements, which a kernel must be able to move as one scalar or vector.
+    pub(crate) fn movable_bytes(self, name: &str) -> Result<usize> {
+        match self.element.bytes() {
+            bytes @ (1 | 2 | 4 | 8 | 16) => Ok(bytes),
+            _ => Err(self.mistyped(name, "elements of 1, 2, 4, 8 or 16 bytes")),
+        }
+    }
+}

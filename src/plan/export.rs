@@ -1,0 +1,110 @@
+//! Keeps the plans of a dry run, and turns them into launches that another runtime can submit.
+
+use std::ffi::{CStr, CString};
+use std::sync::Mutex;
+
+use super::Plan;
+use super::scratch::{Contents, FIRST_EPOCH};
+use super::step::Bindings;
+use crate::runtime::untyped::Region;
+use crate::runtime::{NativeArg, Span, lock};
+use crate::{Error, Module, Queue, Result};
+
+/// One call on a dry run. Its regions keep its operands alive, in place of the plan's.
+struct Recorded {
+    plan: Plan<'static>,
+    operands: Vec<Region>,
+}
+
+#[derive(Default)]
+struct Recording(Mutex<Vec<Recorded>>);
+
+/// A kernel launch on USM pointers.
+pub struct Launch {
+    module: Module,
+    /// Equal numbers stand for the same SPIR-V and options, for as long as the process runs.
+    pub module_id: u64,
+    /// What the driver must be told when it builds the module.
+    pub build_options: &'static CStr,
+    /// The kernel's name in the module.
+    pub kernel: CString,
+    /// The number of work-groups.
+    pub groups: usize,
+    /// The work-items in each.
+    pub group_size: usize,
+    /// One for each of the kernel's parameters.
+    pub args: Vec<NativeArg>,
+}
+
+impl Launch {
+    /// The module, with its specialisation constants frozen.
+    pub fn spirv(&self) -> &[u8] {
+        self.module.spirv().unwrap_or_default()
+    }
+}
+
+impl Queue {
+    pub(super) fn record(&self, plan: Plan<'_>, operands: &[Span<'_>]) {
+        let plan = Plan { operands: Vec::new(), parts: plan.parts, steps: plan.steps };
+        let operands = operands.iter().map(|&span| Region::of_bytes(span)).collect();
+        lock(&self.attachment::<Recording>().0).push(Recorded { plan, operands });
+    }
+
+    pub(super) fn recorded_scratch_bytes(&self) -> usize {
+        let recording = self.attachment::<Recording>();
+        lock(&recording.0).iter().map(|call| call.plan.scratch_bytes()).max().unwrap_or(0)
+    }
+
+    /// The launches of all calls that were made on this dry run, to be run one after another. They
+    /// clear what they need of `scratch` themselves, so they can be replayed.
+    #[doc(hidden)]
+    pub fn export(&self, scratch: Option<&Region>) -> Result<Vec<Launch>> {
+        if !self.is_dry_run() {
+            return Err(Error::InvalidArgument("only a dry run keeps its plans".into()));
+        }
+        let mut launches = Vec::new();
+        for call in &*lock(&self.attachment::<Recording>().0) {
+            self.export_call(call, scratch.map(Region::span), &mut launches)?;
+        }
+        Ok(launches)
+    }
+
+    fn export_call(
+        &self,
+        Recorded { plan, operands }: &Recorded,
+        scratch: Option<Span<'_>>,
+        launches: &mut Vec<Launch>,
+    ) -> Result<()> {
+        if plan.parts.iter().any(|part| part.contents == Contents::Readback) {
+            let message = "a call that waits for its result cannot be submitted by others; use the \
+                           form that writes it to the device";
+            return Err(Error::InvalidArgument(message.into()));
+        }
+        let operands: Vec<Span<'_>> = operands.iter().map(Region::span).collect();
+        let scratch = scratch.filter(|_| !plan.parts.is_empty());
+        self.check_ranges(&operands, scratch.as_slice())?;
+        let parts = plan.parts_in(scratch)?;
+        let bindings = Bindings { operands: &operands, parts: &parts, epoch: FIRST_EPOCH };
+
+        for step in plan.clearing_steps().iter().chain(&plan.steps) {
+            let (module, kernel) = step.entry.code(self.context())?;
+            if module.spirv().is_none() {
+                let message = format!("{kernel} is OpenCL C, and only SPIR-V can be handed on");
+                return Err(Error::Unsupported(message));
+            }
+            let has_large_buffer = step.has_large_buffer(&bindings);
+            for (grid, args) in step.launches(&bindings) {
+                launches.push(Launch {
+                    module: module.clone(),
+                    module_id: 2 * module.serial() + u64::from(has_large_buffer),
+                    build_options: self.context().build_options(has_large_buffer),
+                    kernel: CString::new(kernel).unwrap_or_default(),
+                    groups: grid.groups,
+                    group_size: grid.group_size,
+                    args: NativeArg::list(&args)?,
+                });
+            }
+        }
+        Ok(())
+    }
+}

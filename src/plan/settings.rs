@@ -1,0 +1,77 @@
+//! What a handle on a queue says about its calls: whose scratch they use, and how they are cut up.
+
+use std::sync::Mutex;
+
+use super::Schedule;
+use super::pool::Pool;
+use crate::runtime::untyped::Region;
+use crate::runtime::{Span, lock};
+use crate::{Queue, Result, ViewMut};
+
+/// It never changes, so one handle's settings do not affect another's calls.
+#[derive(Clone, Default)]
+struct Settings {
+    schedule: Schedule,
+    scratch: Option<Region>,
+}
+
+impl Queue {
+    /// The scratch memory that is enough for each of the primitives that `calls` uses.
+    ///
+    /// `calls` is given a queue that checks and plans each call, and runs none. A buffer from its
+    /// [`zeros`](Queue::zeros) takes no memory, so you can ask before you have allocated anything.
+    /// Results that a call would read back are zero, and transfers, launches and waits are errors.
+    ///
+    /// ```
+    /// let queue = xesync::Queue::open()?;
+    /// let bytes = queue.scratch_bytes_for(|dry_run| dry_run.sort(&mut dry_run.zeros::<u32>(3)?))?;
+    /// let mut scratch = queue.zeros::<u8>(bytes)?;
+    /// let mut keys = queue.upload(&[3u32, 1, 2])?;
+    /// queue.with_scratch(&mut scratch).sort(&mut keys)?;
+    /// assert_eq!((queue.read(&keys)?, queue.scratch_bytes()), (vec![1, 2, 3], 0));
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
+    pub fn scratch_bytes_for<T>(&self, calls: impl FnOnce(&Queue) -> Result<T>) -> Result<usize> {
+        let dry_run = Queue::dry_run(self.context()).scheduled(self.schedule());
+        calls(&dry_run)?;
+        Ok(dry_run.scratch_bytes())
+    }
+
+    /// Another handle on this queue, whose primitives use `scratch` and allocate nothing.
+    ///
+    /// The memory may hold anything, and can be used for other things between calls. It must be
+    /// aligned to 16 bytes, and a call for which it is too small is refused. Most calls that need
+    /// it take one more launch, to clear a part of it.
+    #[must_use]
+    pub fn with_scratch<'a>(&self, scratch: impl Into<ViewMut<'a, u8>>) -> Queue {
+        let scratch = Some(Region::of_bytes(scratch.into().span()));
+        self.with_settings(Settings { scratch, ..self.settings().cloned().unwrap_or_default() })
+    }
+
+    /// The device memory that this queue keeps for its primitives, so that a call no larger than
+    /// an earlier one allocates nothing.
+    pub fn scratch_bytes(&self) -> usize {
+        if self.is_dry_run() {
+            return self.recorded_scratch_bytes();
+        }
+        lock(&self.attachment::<Mutex<Pool>>()).bytes()
+    }
+
+    /// Gives that memory back, once the work that uses it has finished.
+    pub fn release_scratch(&self) {
+        *lock(&self.attachment::<Mutex<Pool>>()) = Pool::default();
+    }
+
+    /// Another handle on this queue, whose calls are planned with `schedule`.
+    pub(crate) fn scheduled(&self, schedule: Schedule) -> Queue {
+        self.with_settings(Settings { schedule, ..self.settings().cloned().unwrap_or_default() })
+    }
+
+    pub(crate) fn schedule(&self) -> Schedule {
+        self.settings::<Settings>().map_or_else(Schedule::default, |settings| settings.schedule)
+    }
+
+    pub(super) fn own_scratch(&self) -> Option<Span<'_>> {
+        self.settings::<Settings>()?.scratch.as_ref().map(Region::span)
+    }
+}

@@ -1,0 +1,218 @@
+//! One step of a plan: a kernel, its grid and its arguments.
+
+use super::{PLAIN_GROUP, Schedule};
+use crate::runtime::embedded::Specialised;
+use crate::runtime::{Span, modules};
+use crate::{Arg, Context, Grid, Kernel, Module, Result};
+
+/// The kernel that a step launches.
+#[derive(Clone, Debug)]
+pub(crate) enum Entry {
+    /// One of ours, by its name in its module.
+    BuiltIn(Specialised, &'static str),
+    /// One that the user has built from our headers.
+    Custom(Kernel),
+}
+
+/// One of the caller's arrays, or a part of the scratch block.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Range {
+    pub(super) owner: Owner,
+    pub(super) element_bytes: usize,
+}
+
+/// With an index into the plan's operands, or into the parts of its scratch block.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Owner {
+    Caller(usize),
+    Scratch(usize),
+}
+
+/// What a kernel is given.
+#[derive(Clone, Debug)]
+pub(crate) enum Argument {
+    Word(u32),
+    Wide(u64),
+    /// A value of any other type.
+    Bytes(Box<[u8]>),
+    /// So many bytes of local memory.
+    Local(usize),
+    /// Two parameters: a pointer, and as a `ulong` the index of the range's first element.
+    Range(Range),
+    /// A `uint` that no status on the plan's board is tagged with yet.
+    Epoch,
+    /// As a `uint`, the number of the step's groups that come before those of this launch.
+    FirstTile,
+}
+
+/// A list of [`Argument`]s, from anything that converts to one.
+macro_rules! arguments {
+    ($($argument:expr),* $(,)?) => { vec![$($crate::plan::Argument::from($argument)),*] };
+}
+pub(crate) use arguments;
+
+/// A kernel to run after the earlier steps have finished. It may take several launches.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub entry: Entry,
+    pub groups: usize,
+    pub group_size: usize,
+    pub arguments: Vec<Argument>,
+    groups_per_launch: usize,
+    is_backwards: bool,
+    pub(super) is_repeatable: bool,
+    pub(super) overwrites_input: bool,
+}
+
+/// The memory that a plan's ranges stand for.
+pub(super) struct Bindings<'a> {
+    pub operands: &'a [Span<'a>],
+    pub parts: &'a [Span<'a>],
+    pub epoch: u32,
+}
+
+impl Entry {
+    /// The driver compiles its module on first use.
+    pub(super) fn kernel(&self, context: &Context) -> Result<Kernel> {
+        match self {
+            Entry::BuiltIn(module, name) => context.builtin(module, name),
+            Entry::Custom(kernel) => kernel.origin(context).map(|_| kernel.clone()),
+        }
+    }
+
+    /// Its module and its name there. This compiles nothing.
+    pub(super) fn code(&self, context: &Context) -> Result<(Module, &str)> {
+        match self {
+            Entry::BuiltIn(module, name) => Ok((context.builtin_module(module)?, name)),
+            Entry::Custom(kernel) => kernel.origin(context),
+        }
+    }
+}
+
+impl Range {
+    /// The same range, for a kernel that takes it as elements of another size.
+    pub(crate) fn in_units_of(self, element_bytes: usize) -> Range {
+        Range { element_bytes, ..self }
+    }
+}
+
+impl Step {
+    /// One launch of `groups` work-groups.
+    pub(crate) fn new(entry: Entry, groups: usize, size: u32, arguments: Vec<Argument>) -> Step {
+        Step {
+            entry,
+            groups,
+            group_size: size as usize,
+            arguments,
+            groups_per_launch: groups.max(1),
+            is_backwards: false,
+            is_repeatable: false,
+            overwrites_input: false,
+        }
+    }
+
+    /// Lets it take as many launches as the device and `schedule` call for. Its kernel has one
+    /// group for each tile, and takes the launch's first tile as one more, last parameter.
+    pub(crate) fn tiled(mut self, schedule: Schedule) -> Step {
+        self.arguments.push(Argument::FirstTile);
+        // Intel's drivers count a launch's work-items in 32 bits.
+        let groups_per_launch = schedule.max_groups.min(u32::MAX as usize / self.group_size);
+        Step { groups_per_launch, is_backwards: schedule.backwards, ..self }
+    }
+
+    /// Says that running it twice is as good as once, so it is tried again if memory runs out.
+    pub(crate) fn repeatable(self) -> Step {
+        Step { is_repeatable: true, ..self }
+    }
+
+    /// Says that from this step on, the array that the plan updates no longer holds its input.
+    pub(crate) fn overwriting_input(self) -> Step {
+        Step { overwrites_input: true, ..self }
+    }
+
+    /// Copies `bytes` bytes.
+    pub(crate) fn copy(source: Range, target: Range, bytes: usize) -> Step {
+        let arguments = arguments![source.in_units_of(1), target.in_units_of(1), bytes as u64];
+        Step::transfer("copy", bytes, arguments)
+    }
+
+    /// Sets `bytes` bytes, which are whole and aligned words, to zero.
+    pub(crate) fn clear(target: Range, bytes: usize) -> Step {
+        let arguments = arguments![target.in_units_of(4), bytes as u64 / 4, 0u32];
+        Step::transfer("fill_words", bytes, arguments)
+    }
+
+    /// These kernels stride over their bytes with any number of groups.
+    fn transfer(kernel: &'static str, bytes: usize, arguments: Vec<Argument>) -> Step {
+        let groups = bytes.div_ceil(16 * PLAIN_GROUP as usize).min(1 << 20);
+        let entry = Entry::BuiltIn(modules::Transfer.module(), kernel);
+        Step::new(entry, groups, PLAIN_GROUP, arguments)
+    }
+
+    pub(crate) fn launch_count(&self) -> usize {
+        self.groups.div_ceil(self.groups_per_launch)
+    }
+
+    /// The grid and the arguments of each of its launches, in order.
+    pub(super) fn launches<'a>(
+        &'a self,
+        bindings: &'a Bindings<'a>,
+    ) -> impl Iterator<Item = (Grid, Vec<Arg<'a>>)> {
+        let count = self.launch_count();
+        (0..count).map(move |index| {
+            let index = if self.is_backwards { count - 1 - index } else { index };
+            let first = index * self.groups_per_launch;
+            let bind = |argument: &'a Argument| match argument {
+                Argument::Word(word) => Arg::borrowed(bytemuck::bytes_of(word)),
+                Argument::Wide(wide) => Arg::borrowed(bytemuck::bytes_of(wide)),
+                Argument::Bytes(bytes) => Arg::borrowed(bytes),
+                Argument::Local(bytes) => Arg::local::<u8>(*bytes),
+                Argument::Range(range) => Arg::span(bindings.span(*range), range.element_bytes),
+                Argument::Epoch => Arg::borrowed(bytemuck::bytes_of(&bindings.epoch)),
+                Argument::FirstTile => Arg::value(first as u32),
+            };
+            let groups = self.groups_per_launch.min(self.groups - first);
+            (Grid::new(groups, self.group_size), self.arguments.iter().map(bind).collect())
+        })
+    }
+
+    /// Whether its kernel must be built for buffers that offsets of 32 bits cannot cover.
+    pub(super) fn has_large_buffer(&self, bindings: &Bindings<'_>) -> bool {
+        self.arguments.iter().any(|argument| {
+            matches!(argument, Argument::Range(range) if bindings.span(*range).is_in_large_buffer())
+        })
+    }
+}
+
+impl<'a> Bindings<'a> {
+    fn span(&self, range: Range) -> Span<'a> {
+        match range.owner {
+            Owner::Caller(index) => self.operands[index],
+            Owner::Scratch(index) => self.parts[index],
+        }
+    }
+}
+
+impl From<u32> for Argument {
+    fn from(word: u32) -> Argument {
+        Argument::Word(word)
+    }
+}
+
+impl From<u64> for Argument {
+    fn from(wide: u64) -> Argument {
+        Argument::Wide(wide)
+    }
+}
+
+impl From<&[u8]> for Argument {
+    fn from(bytes: &[u8]) -> Argument {
+        Argument::Bytes(bytes.into())
+    }
+}
+
+impl From<Range> for Argument {
+    fn from(range: Range) -> Argument {
+        Argument::Range(range)
+    }
+}

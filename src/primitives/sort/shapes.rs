@@ -1,0 +1,103 @@
+//! The sort's tile shapes for each architecture.
+//!
+//! The NVIDIA rows are measured on an H100. The Intel rows are chosen from machine code, and have
+//! never been timed.
+
+use crate::Architecture;
+use crate::plan::{Planner, Shape, Target};
+use crate::primitives::Tunable;
+#[cfg(feature = "check")]
+use crate::trial::input::Distribution::Uniform;
+
+pub(super) const TUNABLES: &[Tunable] = &[
+    Tunable {
+        name: "sort-keys-32",
+        #[cfg(feature = "check")]
+        default: |target| pass(target, 4, 0),
+        fits: |shape, target| fits(shape, target, 4, 0),
+        #[cfg(feature = "check")]
+        workload: |queue, seed, len| super::bench::sort::<u32>(queue, seed, len, Uniform, false),
+    },
+    Tunable {
+        name: "sort-pairs-32",
+        #[cfg(feature = "check")]
+        default: |target| pass(target, 4, 4),
+        fits: |shape, target| fits(shape, target, 4, 4),
+        #[cfg(feature = "check")]
+        workload: |queue, seed, len| super::bench::sort::<u32>(queue, seed, len, Uniform, true),
+    },
+    Tunable {
+        name: "sort-keys-64",
+        #[cfg(feature = "check")]
+        default: |target| pass(target, 8, 0),
+        fits: |shape, target| fits(shape, target, 8, 0),
+        #[cfg(feature = "check")]
+        workload: |queue, seed, len| super::bench::sort::<u64>(queue, seed, len, Uniform, false),
+    },
+];
+
+/// A pass's local memory that does not depend on its shape.
+const FIXED_LOCAL_BYTES: usize = 1600;
+
+/// The limit on `items` is the kernel's `MAX_ITEMS`. A tile over 5 KiB keeps the board under a
+/// fifth of the input.
+fn fits(shape: Shape, target: Target, key_bytes: usize, value_bytes: usize) -> bool {
+    shape.sub_group >= 16
+        && shape.group >= 256
+        && shape.items <= 44
+        && shape.tile() * (key_bytes + value_bytes) > 5 << 10
+        && has_room(target, shape, key_bytes.max(value_bytes))
+}
+
+/// The shape for passes that move elements of `key_bytes`, and values of `value_bytes` or none.
+pub(super) fn choose(planner: &Planner<'_>, key_bytes: usize, value_bytes: usize) -> Shape {
+    let tuned = [(4, 0), (4, 4), (8, 0)].iter().position(|&it| it == (key_bytes, value_bytes));
+    let default = pass(planner.target(), key_bytes, value_bytes);
+    planner.shape(tuned.map(|index| TUNABLES[index].name), default)
+}
+
+/// The default for such passes.
+pub(crate) fn pass(target: Target, key_bytes: usize, value_bytes: usize) -> Shape {
+    // The registers that an item takes: for its key or later its value, and for its rank.
+    let widest = key_bytes.max(value_bytes);
+    let registers = (widest.div_ceil(4) + usize::from(value_bytes > 0)) as u32;
+    let row = match target.architecture {
+        Architecture::Nvidia if value_bytes > 0 => Shape::nvidia(256, 84 / registers, 1),
+        Architecture::Nvidia if key_bytes > 4 => {
+            Shape { depth: 2, ..Shape::nvidia(256, 42 / registers, 0) }
+        }
+        Architecture::Nvidia => Shape::nvidia(256, 42, 4),
+        Architecture::Pvc | Architecture::Battlemage => Shape::new(32, 512, 24 / (registers + 1)),
+        Architecture::Cpu => Shape { depth: 1, ..Shape::new(target.default_sub_group, 256, 32) },
+        // Driver 26.27 spills with 16 such keys, though 22.43 has room for 22. Single bytes need
+        // a larger group, to keep the board under a fifth of their size.
+        Architecture::Alchemist if registers == 1 => {
+            Shape::new(target.default_sub_group, if key_bytes == 1 { 512 } else { 256 }, 14)
+        }
+        _ => Shape::new(target.default_sub_group, 256, 22 / registers),
+    };
+    let row = Shape { group: row.group.min(target.max_group), ..row };
+    let mut shapes = (1..=row.items).rev().map(|items| Shape { items, ..row });
+    shapes.find(|&shape| has_room(target, shape, widest)).unwrap_or(row)
+}
+
+/// The bytes of a pass's `places` and `exchange`, if its widest element has `widest_bytes`.
+pub(super) fn local_bytes(shape: Shape, widest_bytes: usize) -> [usize; 2] {
+    let counts = (shape.group / shape.sub_group) as usize * 1024;
+    [counts / 2, counts.max(shape.tile() * widest_bytes)]
+}
+
+fn has_room(target: Target, shape: Shape, widest_bytes: usize) -> bool {
+    let [places, exchange] = local_bytes(shape, widest_bytes);
+    FIXED_LOCAL_BYTES + places + exchange <= target.local_bytes
+}
+
+/// The histogram's group size, and how many copies of its counters it keeps.
+pub(super) fn histogram(target: Target, key_bytes: usize) -> (u32, u32) {
+    let (group, counter_kib): (u32, usize) = match target.architecture {
+        Architecture::Nvidia => (512, 32),
+        Architecture::Cpu => (256, 8),
+        _ => (512, 16),
+    };
+    (group.min(target.max_group), (counter_kib / key_bytes).min(16) as u32)
+}

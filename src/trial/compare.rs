@@ -1,0 +1,127 @@
+//! Poisoned buffers, and comparison with the host.
+
+use std::fmt::Debug;
+
+use bytemuck::Pod;
+
+use super::Convert;
+use crate::{Buffer, Error, Queue, Result, Scalar, View, ViewMut};
+
+/// The byte that buffers hold before a primitive runs.
+const POISON: u8 = 0xa5;
+/// The poisoned elements after every range.
+const GUARD: usize = 64;
+
+/// Where in its buffer a range lies.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    pub len: usize,
+    pub offset: usize,
+}
+
+/// Why a trial did not pass.
+#[derive(Debug)]
+pub(crate) enum Problem {
+    /// The device ran it, and this is the first difference.
+    Wrong(String),
+    Error(Error),
+}
+
+pub(crate) type Trial<T = ()> = Result<T, Problem>;
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Problem {
+        Problem::Error(error)
+    }
+}
+
+/// Says in which `case` a trial went wrong, if it did.
+pub(crate) fn in_case<T>(case: impl Debug, trial: Trial<T>) -> Trial<T> {
+    trial.map_err(|problem| match problem {
+        Problem::Wrong(difference) => Problem::Wrong(format!("{difference}\nin {case:?}")),
+        error => error,
+    })
+}
+
+pub(crate) fn poison<T: Pod>() -> T {
+    bytemuck::pod_read_unaligned(&vec![POISON; size_of::<T>()])
+}
+
+/// Compares bit for bit.
+pub(crate) fn expect_same<T: Pod + Debug>(what: &str, got: &[T], expected: &[T]) -> Trial {
+    if got.len() != expected.len() {
+        let (got, expected) = (got.len(), expected.len());
+        return Err(Problem::Wrong(format!("{what} has {got} elements, not {expected}")));
+    }
+    if bytemuck::cast_slice::<T, u8>(got) == bytemuck::cast_slice::<T, u8>(expected) {
+        return Ok(());
+    }
+    let differs =
+        |&index: &usize| bytemuck::bytes_of(&got[index]) != bytemuck::bytes_of(&expected[index]);
+    let mut differences = (0..got.len()).filter(differs);
+    let Some(first) = differences.next() else { return Ok(()) };
+    Err(Problem::Wrong(format!(
+        "{what}[{first}] is {:?}, and the host has {:?}; {} of {} elements differ",
+        got[first],
+        expected[first],
+        differences.count() + 1,
+        got.len()
+    )))
+}
+
+/// Compares sums that round with sums made in `f64`.
+pub(crate) fn expect_close<T: Scalar>(what: &str, got: &[T], exact: &[f64]) -> Trial {
+    const TOLERANCE: f64 = 1e-4;
+    let snap = |(&got, &exact): (&T, &f64)| {
+        let is_close = (got.to_f64() - exact).abs() <= exact.abs() * TOLERANCE;
+        if is_close { got } else { T::from_f64(exact) }
+    };
+    expect_same(what, got, &got.iter().zip(exact).map(snap).collect::<Vec<T>>())
+}
+
+/// A range of a buffer, with poison on both sides of it.
+pub(crate) struct Guarded<T> {
+    buffer: Buffer<T>,
+    offset: usize,
+    len: usize,
+}
+
+impl<T: Pod + Debug> Guarded<T> {
+    /// `data`, at `offset` elements into a new buffer.
+    pub(crate) fn new(queue: &Queue, data: &[T], offset: usize) -> Result<Guarded<T>> {
+        let padded = [&vec![poison(); offset], data, &[poison(); GUARD]].concat();
+        Ok(Guarded { buffer: queue.upload(&padded)?, offset, len: data.len() })
+    }
+
+    pub(crate) fn poisoned(queue: &Queue, len: usize, offset: usize) -> Result<Guarded<T>> {
+        Guarded::new(queue, &vec![poison(); len], offset)
+    }
+
+    pub(crate) fn view(&self) -> Result<View<'_, T>> {
+        self.buffer.slice(self.offset..self.offset + self.len)
+    }
+
+    pub(crate) fn view_mut(&mut self) -> Result<ViewMut<'_, T>> {
+        self.buffer.slice_mut(self.offset..self.offset + self.len)
+    }
+
+    /// Checks that the range holds `expected`, and that the poison round it is whole.
+    pub(crate) fn expect(&self, queue: &Queue, what: &str, expected: &[T]) -> Trial {
+        let all = queue.read(&self.buffer)?;
+        let (before, rest) = all.split_at(self.offset);
+        let (range, after) = rest.split_at(self.len);
+        expect_same(what, range, expected)?;
+        expect_same(&format!("the guard before {what}"), before, &vec![poison(); self.offset])?;
+        expect_same(&format!("the guard after {what}"), after, &[poison(); GUARD])
+    }
+}
+
+/// Lengths that reach each edge of a tile, and then one of `large` or so.
+pub(crate) fn lengths(tile: usize, large: usize) -> [usize; 8] {
+    [0, 1, 37, tile - 1, tile, tile + 1, 35 * tile + 7, large + 3]
+}
+
+/// Enough elements to keep every compute unit busy with many tiles.
+pub(crate) fn large_len(queue: &Queue) -> usize {
+    (queue.info().compute_units << 17).clamp(1 << 20, 1 << 22)
+}
