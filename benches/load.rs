@@ -1,4 +1,4 @@
-//! Puts the library under load, and fails if a bound is broken. See `docs/testing.md`.
+//! Puts the library under load, and fails if a bound is broken. See `docs/contributing/testing.md`.
 
 #[path = "load/contention.rs"]
 mod contention;

@@ -1,4 +1,4 @@
-# The test suite, check and bench on self-hosted machines. See docs/runners.md.
+# The test suite, check and bench on self-hosted machines. See docs/guide/runners.md.
 name: Intel GPUs
 
 # No pull request starts this, since a fork's code would then run on those machines.

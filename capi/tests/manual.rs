@@ -14,7 +14,7 @@ fn each_listing_stands_in_an_example() {
     let examples =
         ["c/sort.c", "c/level_zero.c", "cpp/main.cpp", "cpp/CMakeLists.txt", "sycl/pipeline.cpp"]
             .map(|name| unindented(&read(&format!("examples/{name}"))));
-    for page in ["docs/cpp.md", "docs/interop.md"] {
+    for page in ["docs/guide/cpp.md", "docs/guide/interop.md"] {
         let text = read(page);
         let listings: Vec<&str> = text.split("```").skip(1).step_by(2).collect();
         assert!(!listings.is_empty());

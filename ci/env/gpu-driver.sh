@@ -42,7 +42,7 @@ install_gpu_driver() {
         if is_available spirv-tools; then
             touch "$(no_gpu_driver_mark)"
         fi
-        die "apt has no driver for the Intel GPU; see docs/runners.md for Intel's own packages"
+        die "apt has no driver for the Intel GPU; see docs/guide/runners.md for Intel's own packages"
     fi
     apt_install "${packages[@]}"
 }

@@ -1,5 +1,5 @@
 //! Tests of what Intel's compiler makes of our kernels. None needs a GPU, and in none
-//! does a kernel run. `docs/intel-driver.md` says how to run them.
+//! does a kernel run. `docs/contributing/intel-driver.md` says how to run them.
 //!
 //! [`compiler`] gets a module's assembly. [`assembly`] and [`effect`] read that, and [`flow`] finds
 //! the paths through it with the help of [`values`]. [`modules`], [`primitives`] and [`litmus`] say

@@ -1,6 +1,6 @@
 //! The atomics, fences and barriers that each of our kernels may have, and those that it relies on.
 //!
-//! `docs/intel-driver.md` says what these rules prove, and what they do not.
+//! `docs/contributing/intel-driver.md` says what these rules prove, and what they do not.
 
 use super::assembly::Listing;
 use super::audit::Step::{

@@ -2,7 +2,7 @@
 //!
 //! The real loader loads the shared library. The Rust library only tells a test how to arrange
 //! that, and lets it set faults: see [`environment`] and [`arm`].
-//! `docs/test-driver.md` lists the settings and the rules.
+//! `docs/contributing/test-driver.md` lists the settings and the rules.
 
 mod api;
 // A link to the library's file, which `cargo package` follows.

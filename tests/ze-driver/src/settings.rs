@@ -49,7 +49,7 @@ fn read<T>(name: &str, parse: fn(&str) -> Option<T>, problems: &mut Vec<String>)
     let value = std::env::var_os(&name).filter(|value| !value.is_empty())?;
     let parsed = value.to_str().and_then(parse);
     if parsed.is_none() {
-        problems.push(format!("{name} cannot be {value:?}; see docs/test-driver.md"));
+        problems.push(format!("{name} cannot be {value:?}; see docs/contributing/test-driver.md"));
     }
     parsed
 }
