@@ -228,6 +228,10 @@ impl Queue {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
 
         self.check_ranges(spans, &[])?;
+        // A dry run must not become a user of the spans, since no queue could follow it.
+        if self.is_dry_run() {
+            return Err(refusal_of_dry_run());
+        }
         let this = Arc::downgrade(&self.handle.shared);
         let mut others: Vec<Use> = Vec::new();
         let aliases: Vec<_> = spans.iter().flat_map(|span| span.allocation.aliases()).collect();
@@ -284,10 +288,14 @@ impl Queue {
     }
 }
 
+fn refusal_of_dry_run() -> Error {
+    let message = "a dry run only plans primitives; it cannot transfer, launch or wait";
+    Error::InvalidArgument(message.into())
+}
+
 impl Shared {
     fn in_flight(&self) -> Result<MutexGuard<'_, InFlight>> {
-        let refusal = "a dry run only plans primitives; it cannot transfer, launch or wait";
-        self.in_flight.as_ref().map(lock).ok_or_else(|| Error::InvalidArgument(refusal.into()))
+        self.in_flight.as_ref().map(lock).ok_or_else(refusal_of_dry_run)
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut InFlight) -> Result<T>) -> Result<T> {
