@@ -65,7 +65,7 @@ earns_nothing() {
     echo "xesync ${*:1:2}: exit code $code, and none of $(jq '.results | length' "$work/results.json") passed"
 }
 
-# Reads a saved binary as docs/contributing/intel-driver.md says to.
+# Reads a saved binary as docs/guide/troubleshooting.md says to.
 expect_saved_fences() {
     local binary=$files/kernels/$back_end-0/litmus_mp-global-device.1.bin
     spirv-val "${binary%.bin}.spv" >"$log" 2>&1 || fail "the saved SPIR-V is not valid"
