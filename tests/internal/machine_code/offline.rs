@@ -22,7 +22,7 @@ fn every_module_compiles_for_pvc() {
 #[test]
 #[ignore = "needs ocloc; .ci/run runs it"]
 fn generated_litmus_tests_compile_for_both_cards() {
-    let selection = "src/litmus/tests/operations.litmus:litmus/barrier-readers-local.litmus";
+    let selection = "tests/internal/litmus/operations.litmus:litmus/barrier-readers-local.litmus";
     let files = std::env::var_os("XESYNC_LITMUS_FILES");
     for file in std::env::split_paths(files.as_deref().unwrap_or(selection.as_ref())) {
         let experiment = match Experiment::new(&LitmusTest::read(&file).unwrap()) {
