@@ -71,7 +71,7 @@ template <class Key, class Value> constexpr xesync_type type_of(identity<pair<Ke
     return XESYNC_PAIR(type_of(identity<Key>{}));
 }
 
-// A wrong type does not compile. In SYCL its error would come long after the call.
+// A wrong type does not compile.
 template <class T> constexpr void need_number() {
     static_assert(type_of(identity<T>{}) <= XESYNC_F64, "this takes integers, float or double");
 }
@@ -362,8 +362,20 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
         return queue(
             detail::ask<xesync_queue *>(xesync_queue_borrow_ze_queue, in.get(), native, ordinal));
     }
+    // For an OpenCL program's own queue. A SYCL program uses xesync::sycl_queue, since SYCL holds
+    // work back from its native queue.
     static queue borrow_cl(const xesync::context &in, void *native) {
         return queue(detail::ask<xesync_queue *>(xesync_queue_borrow_cl, in.get(), native));
+    }
+
+    // A queue whose primitives are checked and run nothing. Its zeros() take no memory, and its
+    // scratch_bytes() is what the calls so far need, if they share one block.
+    static queue dry_run(const xesync::context &in) {
+        return queue(detail::ask<xesync_queue *>(xesync_queue_create_dry_run, in.get()));
+    }
+    // The same queue, but its primitives use `scratch`, aligned to 16 bytes, and allocate nothing.
+    template <class T> queue with_scratch(const buffer<T> &scratch) const {
+        return queue(detail::ask<xesync_queue *>(xesync_queue_with_scratch, get(), scratch.get()));
     }
 
     xesync::context context() const {
@@ -374,6 +386,9 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
     }
     void wait() const {
         check(xesync_queue_wait(get()));
+    }
+    size_t scratch_bytes() const {
+        return detail::ask<size_t>(xesync_queue_get_scratch_bytes, get());
     }
     void release_scratch() const {
         check(xesync_queue_release_scratch(get()));

@@ -1,117 +1,25 @@
 // xesync for SYCL: the primitives on a sycl::queue and USM pointers, over Level Zero or OpenCL.
 //
-// Each call takes the events that it depends on, returns at once, and gives an event of its own.
-// On an in-order queue it also keeps its place. A bad pointer throws xesync::error from the call;
-// any later error goes to the queue's asynchronous handler.
+// Each call submits ordinary kernels to the queue, so a graph can record it. It takes the events
+// that it depends on, returns at once, and gives an event of its own. On an in-order queue it also
+// keeps its place. A bad argument throws xesync::error from the call, and nothing is submitted.
 #ifndef XESYNC_SYCL_HPP
 #define XESYNC_SYCL_HPP
 
-#include "xesync.hpp"
-
-#include <dlfcn.h>
-#include <sycl/sycl.hpp>
-#include <utility>
-
-#if SYCL_EXT_ONEAPI_BACKEND_LEVEL_ZERO
-#include <sycl/ext/oneapi/backend/level_zero.hpp>
-#endif
+#include "xesync_sycl_detail.hpp"
 
 namespace xesync {
 
-namespace detail {
-
-// SYCL retains the OpenCL handles that it gives out. The loader is opened by name, so that programs
-// need not link it.
-inline void release_cl(const char *function, void *object) {
-    if (void *loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
-        reinterpret_cast<int32_t (*)(void *)>(dlsym(loader, function))(object);
-        dlclose(loader);
-    }
-}
-
-// An event that came at a time-out would let later work run over ours. So, like SYCL's own waits,
-// this has none: it ends when the work does, or when the device is lost.
-inline xesync_status finish(const queue &ours) {
-    xesync_status status = XESYNC_ERROR_TIMEOUT;
-    while (status == XESYNC_ERROR_TIMEOUT)
-        status = xesync_queue_wait(ours.get());
-    return status;
-}
-
-inline context borrow_context(const sycl::queue &from) {
-    switch (from.get_backend()) {
-    case sycl::backend::opencl: {
-        constexpr sycl::backend backend = sycl::backend::opencl;
-        const std::shared_ptr<void> native_context(
-            sycl::get_native<backend>(from.get_context()),
-            [](void *object) { release_cl("clReleaseContext", object); });
-        const std::shared_ptr<void> native_device(
-            sycl::get_native<backend>(from.get_device()),
-            [](void *object) { release_cl("clReleaseDevice", object); });
-        return context::borrow(XESYNC_OPENCL, native_context.get(), native_device.get());
-    }
-#if SYCL_EXT_ONEAPI_BACKEND_LEVEL_ZERO
-    case sycl::backend::ext_oneapi_level_zero: {
-        constexpr sycl::backend backend = sycl::backend::ext_oneapi_level_zero;
-        return context::borrow(XESYNC_LEVEL_ZERO, sycl::get_native<backend>(from.get_context()),
-                               sycl::get_native<backend>(from.get_device()));
-    }
-#endif
-    default:
-        throw error(XESYNC_ERROR_UNSUPPORTED, "xesync needs a queue on Level Zero or OpenCL");
-    }
-}
-
-} // namespace detail
-
 // Make one for each sycl::queue and keep it: it holds the compiled kernels and the scratch memory.
-// It may be destroyed while its work is pending.
+// Calls that need scratch run in the order in which they were made, even on an out-of-order queue.
+// Threads may share it. It may be destroyed while its work is pending, or a graph has its calls.
+// On OpenCL, a graph must outlive its replays on other queues than this one.
 class sycl_queue {
   public:
     using events = std::vector<sycl::event>;
 
     explicit sycl_queue(const sycl::queue &theirs)
-        : theirs_(theirs), state_(std::make_shared<state>(theirs)) {}
-
-    // For building modules and operators, and for settings. SYCL does not order work against it.
-    const queue &inner() const {
-        return state_->ours;
-    }
-
-    // `count` elements of a USM allocation, for submit().
-    template <class T> buffer<T> borrow(const T *address, size_t count) const {
-        return state_->in.borrow_usm(address, count);
-    }
-
-    // Calls `work(const xesync::queue &)` on one of SYCL's threads, once `after` have happened. The
-    // event follows all that it enqueues. Several calls in one `work` cost less than one each.
-    //
-    // An out-of-order queue's native handle may be one list of several, and these back ends cannot
-    // enqueue a native command. So the work runs on a queue of our own, inside a host task.
-    template <class Work> sycl::event submit(Work work, const events &after = {}) {
-        // Members go last first, so the buffers in `work` go before the context.
-        struct task {
-            std::shared_ptr<state> on;
-            Work work;
-        };
-        // SYCL may keep a host task until the program ends, after the driver has gone. So the task
-        // empties this when it runs.
-        const auto pending = std::make_shared<std::optional<task>>(task{state_, std::move(work)});
-        return theirs_.submit([&](sycl::handler &group) {
-            group.depends_on(after);
-            group.host_task([pending] {
-                task own = std::move(**pending);
-                pending->reset();
-                try {
-                    own.work(own.on->ours);
-                } catch (...) {
-                    detail::finish(own.on->ours);
-                    throw;
-                }
-                check(detail::finish(own.on->ours));
-            });
-        });
-    }
+        : theirs_(theirs), executor_(std::make_shared<detail::sycl_executor>(theirs)) {}
 
     template <class K> sycl::event sort(K *keys, size_t count, const events &after = {}) {
         return sort_by(keys, count, XESYNC_ASCENDING, after);
@@ -132,6 +40,13 @@ class sycl_queue {
                               const events &after = {}) {
         return call(&queue::sort_pairs<K, V>, after, written(keys, count), written(values, count),
                     order);
+    }
+
+    template <class K, class Index>
+    sycl::event sort_with_indices(K *keys, Index *indices, size_t count, xesync_order order,
+                                  const events &after = {}) {
+        return call(&queue::sort_with_indices<K, Index>, after, written(keys, count),
+                    written(indices, count), order);
     }
 
     template <class K, class Index>
@@ -165,6 +80,12 @@ class sycl_queue {
         return call(&queue::reduce_into<T>, after, borrow(input, count), op, written(result, 1));
     }
 
+    template <class T>
+    sycl::event fill(T *target, size_t count, const detail::given<T> &value,
+                     const events &after = {}) {
+        return call(&queue::fill<T>, after, written(target, count), value);
+    }
+
     // `output` is apart from `input`, with room for all of it. `selected` is in USM too.
     template <class T, class Flag, class Count>
     sycl::event select(const T *input, const Flag *flags, size_t count, T *output, Count *selected,
@@ -187,6 +108,13 @@ class sycl_queue {
                     compare);
     }
 
+    template <class T, class Flag>
+    sycl::event head_and_tail_flags(const T *input, Flag *heads, Flag *tails, size_t count,
+                                    xesync_compare compare, const events &after = {}) {
+        return call(&queue::head_and_tail_flags<T, Flag>, after, borrow(input, count),
+                    written(heads, count), written(tails, count), compare);
+    }
+
     template <class K, class Index>
     sycl::event bounds(const K *sorted, size_t count, xesync_search search, Index *buckets,
                        size_t bucket_count, const events &after = {}) {
@@ -194,28 +122,113 @@ class sycl_queue {
                     written(buckets, bucket_count));
     }
 
-  private:
-    struct state {
-        explicit state(const sycl::queue &from)
-            : owner(from.get_context()), in(detail::borrow_context(from)), ours(in) {}
+    // `count` elements of a USM allocation, for a scan's segments and total, or for submit().
+    template <class T> buffer<T> borrow(const T *address, size_t count) const {
+        if (dry_run_ && !address)
+            return dry_run_->zeros<T>(count);
+        return executor_->in().borrow_usm(address, count);
+    }
 
-        sycl::context owner; // Keeps the native context alive.
-        context in;
-        queue ours;
-    };
+    // A copy whose calls are checked and submit nothing. Its scratch_bytes() is what they need, if
+    // they take turns on one block. A null pointer there stands for an array apart from all others.
+    sycl_queue dry_run() const {
+        sycl_queue copy = *this;
+        copy.dry_run_ = queue::dry_run(executor_->in());
+        return copy;
+    }
+
+    // A copy whose calls use this device or shared USM, aligned to 16 bytes, and allocate nothing.
+    // The caller orders the calls that share it, and keeps it while one is pending or in a graph.
+    sycl_queue with_scratch(void *address, size_t bytes) const {
+        sycl_queue copy = *this;
+        copy.scratch_ = borrow(static_cast<uint8_t *>(address), bytes);
+        return copy;
+    }
+
+    // The device memory that is kept for calls, apart from what graphs and inner() own.
+    size_t scratch_bytes() const {
+        return dry_run_ ? dry_run_->scratch_bytes() : executor_->scratch_bytes();
+    }
+
+    // Gives that memory back, once the work that uses it has finished. This does not wait.
+    void release_scratch() {
+        executor_->release_scratch();
+    }
+
+    // A second queue in the same context, made at first use, for building modules and operators.
+    // SYCL does not order work against it, except within submit().
+    const queue &inner() const {
+        return executor_->inner();
+    }
+
+    // For OpenCL C kernels of your own, and the grid barrier. A host task calls `work(inner())`
+    // once `after` have happened, and the event follows all that it enqueues. What it throws goes
+    // to the queue's asynchronous handler. A graph cannot record it.
+    template <class Work> sycl::event submit(Work work, const events &after = {}) {
+        if (dry_run_) {
+            work(std::as_const(*dry_run_));
+            return {};
+        }
+        // Members go last first, so the queue and the buffers in `work` go before the context.
+        struct task {
+            sycl::context owner;
+            queue on;
+            Work work;
+        };
+        // SYCL may keep a host task until the program ends, after the driver has gone. So the task
+        // empties this when it runs.
+        const auto pending = std::make_shared<std::optional<task>>(
+            task{theirs_.get_context(), scratch_ ? inner().with_scratch(*scratch_) : inner(),
+                 std::move(work)});
+        return theirs_.submit([&](sycl::handler &group) {
+            group.depends_on(after);
+            if (detail::is_recording(theirs_))
+                throw error(XESYNC_ERROR_UNSUPPORTED,
+                            "a graph cannot record submit(); record the sycl_queue's primitives, "
+                            "or call submit() after end_recording()");
+            group.host_task([pending] {
+                task own = std::move(**pending);
+                pending->reset();
+                try {
+                    own.work(std::as_const(own.on));
+                } catch (...) {
+                    finish(own.on);
+                    throw;
+                }
+                check(finish(own.on));
+            });
+        });
+    }
+
+  private:
+    // An event that came at a time-out would let later work run over ours. So, like SYCL's own
+    // waits, this has none: it ends when the work does, or when the device is lost.
+    static xesync_status finish(const queue &ours) {
+        xesync_status status = XESYNC_ERROR_TIMEOUT;
+        while (status == XESYNC_ERROR_TIMEOUT)
+            status = xesync_queue_wait(ours.get());
+        return status;
+    }
 
     template <class T> buffer<T> written(T *address, size_t count) const {
         static_assert(!std::is_const_v<T>, "an output cannot be const");
         return borrow(address, count);
     }
 
+    // Makes the C++ call on a dry run, which checks and plans it, and submits the plan.
     template <class Method, class... Ts>
     sycl::event call(Method method, const events &after, const Ts &...values) {
-        return submit([=](const queue &ours) { (ours.*method)(values...); }, after);
+        const queue planned = dry_run_ ? *dry_run_ : queue::dry_run(executor_->in());
+        (planned.*method)(values...);
+        if (dry_run_)
+            return {};
+        return executor_->run(planned, scratch_ ? scratch_->get() : nullptr, after);
     }
 
     sycl::queue theirs_;
-    std::shared_ptr<state> state_;
+    std::shared_ptr<detail::sycl_executor> executor_;
+    std::optional<queue> dry_run_;
+    std::optional<buffer<uint8_t>> scratch_;
 };
 
 } // namespace xesync

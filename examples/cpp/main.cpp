@@ -1,4 +1,5 @@
-// Sorts and scans a buffer, then runs a kernel of our own with a grid barrier.
+// Sorts and scans a buffer, sorts it in scratch of our own, and then runs a kernel of our own with
+// a grid barrier.
 #include "rotate.spv.h"
 
 #include <iostream>
@@ -10,6 +11,11 @@ int main() try {
     queue.sort(numbers);
     queue.inclusive_sum(numbers);
     const std::vector<uint32_t> sums = queue.read(numbers); // 1 2 5 9 14
+
+    const auto dry_run = xesync::queue::dry_run(queue.context());
+    dry_run.sort(numbers);
+    const auto scratch = queue.zeros<uint8_t>(dry_run.scratch_bytes());
+    queue.with_scratch(scratch).sort(numbers);
 
     const xesync::kernel_module module(queue.context(), {XESYNC_KERNEL_CODE_rotate});
     xesync::grid_barrier barrier(queue);

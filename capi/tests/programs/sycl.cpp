@@ -1,128 +1,349 @@
-// The SYCL header: order, every call, lifetimes and errors.
-// Usage: sycl [--only-launch]
+// The SYCL header, on an in-order and an out-of-order queue of the default device.
+// Usage: sycl SPIRV [--only-launch]
+// SPIRV is the module of kernels.cl. With the option, the driver has no card and runs nothing.
 #include "expect.h"
 
-#include <atomic>
-#include <chrono>
+#include <fstream>
+#include <future>
+#include <list>
 #include <numeric>
 #include <thread>
 #include <xesync_sycl.hpp>
 
+namespace oneapi = sycl::ext::oneapi::experimental;
 using words = std::vector<uint32_t>;
+using events = std::vector<sycl::event>;
 
-template <class T> static T *shared(sycl::queue &queue, const std::vector<T> &data) {
-    T *memory = sycl::malloc_shared<T>(data.size(), queue);
-    std::copy(data.begin(), data.end(), memory);
-    return memory;
-}
+// Enough elements for several tiles, so that a scan needs scratch.
+constexpr size_t many = 100003;
+
+static bool has_results = true;
 
 template <class T> static bool holds(const T *memory, const std::vector<T> &expected) {
-    return std::equal(expected.begin(), expected.end(), memory);
+    return !has_results || std::equal(expected.begin(), expected.end(), memory);
 }
 
-// The producer is held back until all has been submitted, so a call that waited would never return,
-// and one that ran early would sort zeros. An in-order queue is given no events.
-static void order(sycl::queue queue) {
-    uint32_t *keys = shared(queue, words(4)), *copy = shared(queue, words(4));
-    std::atomic<bool> go{false};
-    const auto after = [&](sycl::event event) {
-        return queue.is_in_order() ? std::vector<sycl::event>{} : std::vector{event};
-    };
-    sycl::event last = queue.submit([&](sycl::handler &group) {
-        group.host_task([&] {
-            while (!go)
-                std::this_thread::yield();
+static words scrambled(size_t count, uint32_t seed) {
+    words data(count);
+    for (size_t i = 0; i < count; ++i)
+        data[i] = uint32_t(i * i + seed) * 2654435761u;
+    return data;
+}
+
+static words sorted(words data) {
+    std::sort(data.begin(), data.end());
+    return data;
+}
+
+static words sums(words data) {
+    std::partial_sum(data.begin(), data.end(), data.begin());
+    return data;
+}
+
+// Whether `call` throws an error with this status, and with `text` in its message.
+template <class Call> static bool throws(xesync_status status, const char *text, Call call) {
+    try {
+        call();
+    } catch (const xesync::error &error) {
+        return error.status() == status && strstr(error.what(), text);
+    }
+    return false;
+}
+
+// A queue, its primitives, and shared memory that lasts as long as they do.
+struct rig {
+    explicit rig(const sycl::property_list &properties)
+        : queue([this](const sycl::exception_list &thrown) { late_error = *thrown.begin(); },
+                properties),
+          primitives(queue) {}
+
+    template <class T> T *shared(const std::vector<T> &data) {
+        T *const memory = sycl::malloc_shared<T>(data.size(), queue);
+        std::copy(data.begin(), data.end(), memory);
+        allocations.emplace_back(memory, [this](void *start) { sycl::free(start, queue); });
+        return memory;
+    }
+
+    // An in-order queue is given no events.
+    events after(const sycl::event &event) const {
+        return queue.is_in_order() ? events{} : events{event};
+    }
+
+    oneapi::command_graph<> graph() const {
+        return {queue.get_context(), queue.get_device()};
+    }
+
+    std::exception_ptr late_error;
+    sycl::queue queue;
+    xesync::sycl_queue primitives;
+    std::list<std::shared_ptr<void>> allocations;
+};
+
+// Writes `data` to `target` in a host task, once `go` is set. A call that waited for it would never
+// return, and one that ran early would miss the data.
+static sycl::event held_write(rig &r, std::promise<void> &go, uint32_t *target, const words &data) {
+    return r.queue.submit([&](sycl::handler &group) {
+        group.host_task([=, gate = go.get_future().share()] {
+            gate.wait();
+            std::copy(data.begin(), data.end(), target);
         });
     });
-    last = queue.parallel_for(4, after(last), [=](size_t i) { keys[i] = 4 - i; });
-    {
-        xesync::sycl_queue primitives(queue);
-        last = primitives.sort(keys, 4, after(last));
-        last = primitives.exclusive_sum(keys, keys, 4, after(last));
-    }
-    last = queue.parallel_for(4, after(last), [=](size_t i) { copy[i] = keys[i]; });
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    go = true;
-    last.wait_and_throw();
-    EXPECT(holds(copy, {0, 1, 3, 6}));
 }
 
-static void calls(sycl::queue queue) {
-    xesync::sycl_queue primitives(queue);
-    uint32_t *keys = shared<uint32_t>(queue, {2, 0, 2, 1}), *other = shared(queue, words(4));
-    uint8_t *flags = shared<uint8_t>(queue, {9, 9, 9, 9});
-    size_t *count = sycl::malloc_host<size_t>(1, queue);
+static void every_call(rig &r) {
+    xesync::sycl_queue &primitives = r.primitives;
+    uint32_t *keys = r.shared<uint32_t>({2, 0, 2, 1}), *other = r.shared(words(4));
+    uint8_t *heads = r.shared<uint8_t>({9, 9, 9, 9}), *tails = r.shared<uint8_t>({9, 9, 9, 9});
+    size_t *count = r.shared<size_t>({0});
     primitives.argsort(keys, other, 4, XESYNC_DESCENDING).wait();
     EXPECT(holds(other, {0, 2, 3, 1}));
+    primitives.sort_with_indices(keys, other, 4, XESYNC_DESCENDING).wait();
+    EXPECT(holds(keys, {2, 2, 1, 0}) && holds(other, {0, 2, 3, 1}));
     primitives.sort_pairs(keys, other, 4).wait();
-    EXPECT(holds(other, {2, 1, 0, 3}));
+    EXPECT(holds(other, {1, 3, 0, 2}));
     primitives.bounds(keys, 4, XESYNC_COUNT, other + 1, 3).wait();
-    EXPECT(holds(other, {2, 1, 1, 2}));
-    primitives.tail_flags(keys, flags, 4, XESYNC_NOT_EQUAL).wait();
-    EXPECT(holds<uint8_t>(flags, {1, 1, 0, 1}));
-    primitives
-        .select(keys, flags, 4, other, count,
-                {primitives.head_flags(keys, flags, 4, XESYNC_NOT_EQUAL)})
-        .wait();
-    EXPECT(*count == 3 && holds(other, {0, 1, 2}) && holds<uint8_t>(flags, {1, 1, 1, 0}));
+    EXPECT(holds(other, {1, 1, 1, 2}));
+    primitives.head_and_tail_flags(keys, heads, tails, 4, XESYNC_NOT_EQUAL).wait();
+    EXPECT(holds<uint8_t>(heads, {1, 1, 1, 0}) && holds<uint8_t>(tails, {1, 1, 0, 1}));
+    primitives.tail_flags(keys, tails, 4, XESYNC_EQUAL).wait();
+    EXPECT(holds<uint8_t>(tails, {0, 0, 1, 1}));
+    const sycl::event flagged = primitives.head_flags(keys, heads, 4, XESYNC_EQUAL);
+    primitives.select(keys, heads, 4, other, count, r.after(flagged)).wait();
+    EXPECT(holds<size_t>(count, {2}) && holds(other, {0, 2}));
     primitives.reduce(keys, 4, XESYNC_ADD, other).wait();
-    EXPECT(*other == 5);
-    primitives.sort<uint32_t>(nullptr, 0).wait();
-    queue.wait_and_throw();
+    EXPECT(holds(other, {5}));
+    primitives.fill(keys, 2, 7).wait();
+    auto segmented = xesync::scan<uint32_t>::exclusive().initial(1);
+    segmented.segments(primitives.borrow(heads, 4)).total(primitives.borrow(other, 1));
+    primitives.scan(keys, keys, 4, segmented).wait();
+    EXPECT(holds(keys, {1, 8, 15, 1}) && holds(other, {3}));
 }
 
-static void slow_work(sycl::queue queue) {
-    const size_t count = 1 << 22;
-    xesync::sycl_queue primitives(queue);
-    primitives.inner().set_timeout(0.001);
-    uint32_t *keys = sycl::malloc_shared<uint32_t>(count, queue);
-    std::iota(std::reverse_iterator(keys + count), std::reverse_iterator(keys), 0u);
-    primitives.sort(keys, count).wait_and_throw();
-    EXPECT(std::is_sorted(keys, keys + count));
+static void own_operator(rig &r, const std::string &spirv) {
+    struct step {
+        uint32_t factor, term, count;
+    };
+    const xesync::queue &inner = r.primitives.inner();
+    const xesync::kernel_module module(inner.context(),
+                                       {"kernels", spirv.data(), spirv.size(), nullptr});
+    step *steps = r.shared(std::vector<step>(many, {1, 2, 1}));
+    steps[many - 1].factor = 3;
+    const auto which = xesync::scan<step>::inclusive(inner.custom_op<step>(module, "steps"));
+    r.primitives.scan(steps, steps, many, which).wait();
+    EXPECT(steps[many - 1].term == (many - 1) * 2 * 3 + 2 && steps[many - 1].count == many);
 }
 
-static void errors() {
-    std::string seen;
-    sycl::queue queue([&](const sycl::exception_list &thrown) {
-        try {
-            std::rethrow_exception(*thrown.begin());
-        } catch (const xesync::error &error) {
-            seen = error.what();
+// While the calls are held back, their scratch is outgrown and their sycl_queue is destroyed.
+static void calls_keep_their_place(rig &r) {
+    uint32_t *data = r.shared(words(4 * many)), *copy = r.shared(words(4));
+    words expected = scrambled(4 * many, 1);
+    std::promise<void> go;
+    sycl::event last = held_write(r, go, data, expected);
+    {
+        xesync::sycl_queue primitives(r.queue);
+        for (const size_t count : {many, 4 * many}) {
+            last = primitives.inclusive_sum(data, data, count, r.after(last));
+            std::partial_sum(expected.begin(), expected.begin() + count, expected.begin());
         }
-    });
-    xesync::sycl_queue primitives(queue);
-    uint32_t *keys = shared(queue, words(4));
-    primitives.inclusive_sum(keys, keys + 1, 3);
-    queue.wait_and_throw();
-    EXPECT(seen.find("overlaps") != seen.npos);
+    }
+    last = r.queue.parallel_for(4, r.after(last), [=](size_t i) { copy[i] = data[i]; });
+    go.set_value();
+    last.wait();
+    EXPECT(holds(data, expected) && std::equal(copy, copy + 4, data));
+}
 
+static void an_empty_call_keeps_its_place(rig &r) {
+    uint32_t *data = r.shared(words(1));
+    std::promise<void> go;
+    sycl::event last = held_write(r, go, data, {6});
+    last = r.queue.single_task(r.after(last), [=] { *data *= 7; });
+    last = r.primitives.sort<uint32_t>(nullptr, 0, r.after(last));
+    EXPECT(last.get_info<sycl::info::event::command_execution_status>() !=
+           sycl::info::event_command_status::complete);
+    go.set_value();
+    last.wait();
+    EXPECT(*data == 42);
+}
+
+static void calls_take_turns_on_the_scratch(rig &r) {
+    uint32_t *first = r.shared(words(many)), *second = r.shared(scrambled(many, 2));
+    std::promise<void> go;
+    r.primitives.sort(first, many, r.after(held_write(r, go, first, scrambled(many, 1))));
+    sycl::event last = r.primitives.sort(second, many);
+    go.set_value();
+    last.wait();
+    EXPECT(holds(first, sorted(scrambled(many, 1))) && holds(second, sorted(scrambled(many, 2))));
+
+    EXPECT(r.primitives.scratch_bytes() >= many * sizeof *first);
+    r.primitives.release_scratch();
+    EXPECT(r.primitives.scratch_bytes() == 0);
+}
+
+static void threads_share_a_queue(rig &r) {
+    std::vector<std::thread> threads;
+    for (uint32_t seed = 0; seed < 3; ++seed) {
+        const size_t count = many + seed * 1000;
+        threads.emplace_back([&r, count, seed, data = r.shared(scrambled(count, seed))] {
+            words expected = scrambled(count, seed);
+            events last;
+            for (int round = 0; round < 8; ++round) {
+                last = {r.primitives.inclusive_sum(data, data, count, last)};
+                expected = sums(expected);
+            }
+            last[0].wait();
+            EXPECT(holds(data, expected));
+        });
+    }
+    for (std::thread &thread : threads)
+        thread.join();
+}
+
+static void own_scratch(rig &r) {
+    uint32_t *keys = r.shared(scrambled(many, 3));
+    xesync::sycl_queue sizing = r.primitives.dry_run(), with_nulls = r.primitives.dry_run();
+    sizing.sort(keys, many);
+    with_nulls.sort<uint32_t>(nullptr, many);
+    const size_t bytes = sizing.scratch_bytes();
+    EXPECT(bytes >= many * sizeof *keys && bytes == with_nulls.scratch_bytes());
+
+    r.primitives.release_scratch();
+    uint8_t *scratch = r.shared(std::vector<uint8_t>(bytes, 0xff));
+    EXPECT(throws(XESYNC_ERROR_INVALID_ARGUMENT, "scratch",
+                  [&] { r.primitives.with_scratch(scratch, bytes / 2).sort(keys, many); }));
+    r.queue.wait();
+    EXPECT(holds(keys, scrambled(many, 3)));
+    r.primitives.with_scratch(scratch, bytes).sort(keys, many).wait();
+    EXPECT(holds(keys, sorted(scrambled(many, 3))) && r.primitives.scratch_bytes() == 0);
+}
+
+static void bad_arguments_throw_from_the_call(rig &r) {
+    uint32_t *keys = r.shared(words(4));
     words plain(4);
-    try {
-        primitives.sort(plain.data(), 4);
-    } catch (const xesync::error &error) {
-        seen = error.what();
-    }
-    EXPECT(seen.find("no USM allocation") != seen.npos);
+    const xesync_status invalid = XESYNC_ERROR_INVALID_ARGUMENT;
+    EXPECT(throws(invalid, "overlaps", [&] { r.primitives.inclusive_sum(keys, keys + 1, 3); }));
+    EXPECT(throws(invalid, "no USM allocation", [&] { r.primitives.sort(plain.data(), 4); }));
+    EXPECT(throws(invalid, "null", [&] { r.primitives.sort<uint32_t>(nullptr, 4); }));
+    EXPECT(throws(invalid, "order", [&] { r.primitives.sort_by(keys, 4, 77); }));
 }
 
-// For a driver with no card, which takes every call and runs nothing.
-static void launches(sycl::queue queue) {
-    xesync::sycl_queue primitives(queue);
-    EXPECT(primitives.inner().context().device().number(XESYNC_DEVICE_BACKEND) ==
-           XESYNC_LEVEL_ZERO);
-    uint32_t *keys = sycl::malloc_device<uint32_t>(1000, queue), *sum = shared(queue, words(1));
-    primitives.reduce(keys + 1, 999, XESYNC_ADD, sum).wait_and_throw();
+// Each replay has new data, and runs beside a call that is not recorded.
+static void graphs_replay(rig &r) {
+    uint32_t *data = r.shared(words(many)), *other = r.shared(words(many));
+    oneapi::command_graph graph = r.graph();
+    graph.begin_recording(r.queue);
+    const sycl::event last = r.primitives.sort(data, many);
+    r.primitives.inclusive_sum(data, data, many, r.after(last));
+    graph.end_recording();
+    for (const oneapi::node &node : graph.get_nodes())
+        EXPECT(node.get_type() == oneapi::node_type::kernel);
+    r.primitives.release_scratch();
+
+    auto replay = graph.finalize();
+    for (uint32_t seed = 0; seed < 5; ++seed) {
+        const words input = scrambled(many, seed);
+        for (uint32_t *target : {data, other})
+            std::copy(input.begin(), input.end(), target);
+        r.queue.ext_oneapi_graph(replay);
+        r.primitives.inclusive_sum(other, other, many);
+        r.queue.wait();
+        EXPECT(holds(data, sums(sorted(input))) && holds(other, sums(input)));
+    }
 }
 
-int main(int count, char **) {
-    if (count > 1) {
-        launches(sycl::queue());
-        launches(sycl::queue(sycl::property::queue::in_order()));
-        return 0;
+// The queue starts recording through an event. Before the replay has ended, the sycl_queue and both
+// forms of the graph are gone.
+static void a_graph_owns_its_scratch(rig &r) {
+    uint32_t *data = r.shared(scrambled(many, 4)), *other = r.shared(scrambled(many, 5));
+    std::optional<oneapi::command_graph<oneapi::graph_state::executable>> replay;
+    {
+        xesync::sycl_queue primitives(r.queue);
+        primitives.inclusive_sum(other, other, many);
+        sycl::queue first(r.queue.get_context(), r.queue.get_device());
+        oneapi::command_graph graph = r.graph();
+        graph.begin_recording(first);
+        primitives.inclusive_sum(data, data, many, {first.single_task([=] { data[0] = 9; })});
+        primitives.release_scratch();
+        graph.end_recording();
+        replay = graph.finalize();
     }
-    order(sycl::queue());
-    order(sycl::queue(sycl::property::queue::in_order()));
-    calls(sycl::queue());
-    slow_work(sycl::queue());
-    errors();
+    r.queue.ext_oneapi_graph(*replay);
+    replay.reset();
+    r.queue.wait();
+    words input = scrambled(many, 4);
+    input[0] = 9;
+    EXPECT(holds(data, sums(input)) && holds(other, sums(scrambled(many, 5))));
+}
+
+// This is what recorded scratch relies on, both to last and to be freed.
+static void a_node_keeps_its_object_until_the_last_graph_goes(rig &r) {
+    std::weak_ptr<int> seen;
+    std::optional<oneapi::command_graph<oneapi::graph_state::executable>> replay;
+    {
+        const auto object = std::make_shared<int>();
+        seen = object;
+        oneapi::command_graph graph = r.graph();
+        graph.add([&](sycl::handler &in) { in.single_task(xesync::detail::keep_alive(object)); });
+        replay = graph.finalize();
+    }
+    EXPECT(!seen.expired());
+    replay.reset();
+    EXPECT(seen.expired());
+}
+
+static void submit_runs_in_a_host_task(rig &r) {
+    uint32_t *data = r.shared(scrambled(many, 6));
+    const auto buffer = r.primitives.borrow(data, many);
+    const auto sum = [=](const xesync::queue &on) { on.inclusive_sum(buffer); };
+    // The event must follow the work even if a wait for it times out.
+    r.primitives.inner().set_timeout(0.001);
+    const sycl::event last = r.primitives.submit(sum, r.after(r.primitives.sort(data, many)));
+    r.primitives.inclusive_sum(data, data, many, r.after(last)).wait();
+    EXPECT(holds(data, sums(sums(sorted(scrambled(many, 6))))));
+
+    r.primitives.submit([=](const xesync::queue &on) { on.sort(buffer, 77); });
+    r.queue.wait_and_throw();
+    const std::exception_ptr late = std::exchange(r.late_error, nullptr);
+    EXPECT(late &&
+           throws(XESYNC_ERROR_INVALID_ARGUMENT, "order", [&] { std::rethrow_exception(late); }));
+
+    oneapi::command_graph graph = r.graph();
+    graph.begin_recording(r.queue);
+    EXPECT(throws(XESYNC_ERROR_UNSUPPORTED, "cannot record", [&] { r.primitives.submit(sum); }));
+    graph.end_recording();
+    EXPECT(graph.get_nodes().empty());
+}
+
+int main(int count, char **arguments) {
+    EXPECT(count > 1);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
+    std::ifstream file(arguments[1], std::ios::binary);
+    const std::string spirv{std::istreambuf_iterator<char>(file), {}};
+    has_results = count == 2;
+
+    for (const bool in_order : {false, true}) {
+        rig r(in_order ? sycl::property_list{sycl::property::queue::in_order()}
+                       : sycl::property_list{});
+        graphs_replay(r);
+        // Kernels are slow to build, so those that only these use are built for one queue.
+        if (!in_order)
+            every_call(r);
+        if (!in_order && has_results)
+            own_operator(r, spirv);
+        if (has_results) {
+            calls_keep_their_place(r);
+            an_empty_call_keeps_its_place(r);
+            calls_take_turns_on_the_scratch(r);
+            threads_share_a_queue(r);
+            own_scratch(r);
+            bad_arguments_throw_from_the_call(r);
+            a_graph_owns_its_scratch(r);
+            a_node_keeps_its_object_until_the_last_graph_goes(r);
+            submit_runs_in_a_host_task(r);
+        }
+        r.queue.wait_and_throw();
+        EXPECT(!r.late_error);
+        printf("%s, %s: passed\n",
+               r.queue.get_device().get_info<sycl::info::device::name>().c_str(),
+               in_order ? "in order" : "out of order");
+    }
 }

@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <iterator>
+#include <numeric>
 #include <xesync.hpp>
 
 using words = std::vector<uint32_t>;
@@ -60,6 +61,20 @@ static void scans(const xesync::queue &queue) {
     EXPECT((queue.read(output) == words{0, 18, 20, 23}));
 }
 
+static void own_scratch(const xesync::context &in) {
+    words data(50000);
+    std::iota(data.rbegin(), data.rend(), 0);
+    const xesync::queue queue(in), dry_run = xesync::queue::dry_run(in);
+    dry_run.sort(dry_run.zeros<uint32_t>(data.size()));
+    EXPECT(dry_run.scratch_bytes() >= data.size() * sizeof data[0]);
+
+    const auto keys = queue.upload(data);
+    queue.with_scratch(queue.zeros<uint8_t>(dry_run.scratch_bytes())).sort(keys);
+    EXPECT(queue.read(keys) == words(data.rbegin(), data.rend()) && queue.scratch_bytes() == 0);
+    queue.sort(keys);
+    EXPECT(queue.scratch_bytes() > 0);
+}
+
 static void kernels(const xesync::queue &queue, const std::string &spirv,
                     const std::string &source) {
     const xesync::kernel_module module(queue.context(),
@@ -85,6 +100,7 @@ int main(int count, char **arguments) {
     EXPECT(queue.context().device().text(XESYNC_DEVICE_UNUSABLE).empty());
     sorts(queue);
     scans(queue);
+    own_scratch(queue.context());
     kernels(queue, read_file(arguments[1]), read_file(arguments[2]));
     EXPECT(queue.self_check({"fill/"}).tally(XESYNC_PASS) > 0);
     try {

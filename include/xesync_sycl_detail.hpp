@@ -1,0 +1,378 @@
+// How xesync_sycl.hpp submits a call's plan as SYCL kernels, and who owns its scratch memory.
+// Nothing here is for programs to name.
+#ifndef XESYNC_SYCL_DETAIL_HPP
+#define XESYNC_SYCL_DETAIL_HPP
+
+#include "xesync.hpp"
+
+#include <algorithm>
+#include <dlfcn.h>
+#include <map>
+#include <mutex>
+#include <sycl/sycl.hpp>
+#include <utility>
+
+#if SYCL_EXT_ONEAPI_BACKEND_LEVEL_ZERO
+#include <sycl/ext/oneapi/backend/level_zero.hpp>
+#endif
+
+namespace xesync::detail {
+
+// An empty kernel that owns something on the host. A graph's node keeps a copy of its kernel's
+// function object, so a recorded one keeps its object alive for as long as any graph has the node.
+// The device gets only the bytes, and does nothing with them.
+class keep_alive {
+  public:
+    using owner = std::shared_ptr<void>;
+
+#ifdef __SYCL_DEVICE_ONLY__
+    explicit keep_alive(const owner &) {}
+#else
+    explicit keep_alive(const owner &object)
+        : owner_(reinterpret_cast<uintptr_t>(new owner(object))) {}
+    keep_alive(const keep_alive &other) : keep_alive(*reinterpret_cast<owner *>(other.owner_)) {}
+    keep_alive &operator=(const keep_alive &) = delete;
+    ~keep_alive() {
+        delete reinterpret_cast<owner *>(owner_);
+    }
+#endif
+
+    void operator()() const {}
+
+  private:
+    // A number, since SYCL would take a pointer for USM.
+    [[maybe_unused]] uintptr_t owner_;
+};
+
+} // namespace xesync::detail
+
+template <> struct sycl::is_device_copyable<xesync::detail::keep_alive> : std::true_type {};
+
+namespace xesync::detail {
+
+namespace oneapi = sycl::ext::oneapi::experimental;
+
+// The loader is opened by name, so that programs need not link it.
+inline void call_cl(const char *function, void *object) {
+    if (void *loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
+        reinterpret_cast<int32_t (*)(void *)>(dlsym(loader, function))(object);
+        dlclose(loader);
+    }
+}
+
+// SYCL retains the OpenCL handles that it gives out, so they are released here.
+inline context borrow_context(const sycl::queue &from) {
+    switch (from.get_backend()) {
+    case sycl::backend::opencl: {
+        constexpr sycl::backend backend = sycl::backend::opencl;
+        const std::shared_ptr<void> native_context(
+            sycl::get_native<backend>(from.get_context()),
+            [](void *object) { call_cl("clReleaseContext", object); });
+        const std::shared_ptr<void> native_device(
+            sycl::get_native<backend>(from.get_device()),
+            [](void *object) { call_cl("clReleaseDevice", object); });
+        return context::borrow(XESYNC_OPENCL, native_context.get(), native_device.get());
+    }
+#if SYCL_EXT_ONEAPI_BACKEND_LEVEL_ZERO
+    case sycl::backend::ext_oneapi_level_zero: {
+        constexpr sycl::backend backend = sycl::backend::ext_oneapi_level_zero;
+        return context::borrow(XESYNC_LEVEL_ZERO, sycl::get_native<backend>(from.get_context()),
+                               sycl::get_native<backend>(from.get_device()));
+    }
+#endif
+    default:
+        throw error(XESYNC_ERROR_UNSUPPORTED, "xesync needs a queue on Level Zero or OpenCL");
+    }
+}
+
+inline bool is_recording(const sycl::queue &queue) {
+    return queue.ext_oneapi_get_state() == oneapi::queue_state::recording;
+}
+
+// Destroying a graph waits for its pending replays on Level Zero, but not on OpenCL. There, this
+// gives an object whose destruction waits for all that SYCL has sent to the queue's device.
+inline std::shared_ptr<void> finish_when_destroyed(const sycl::queue &queue) {
+    if (queue.get_backend() != sycl::backend::opencl)
+        return nullptr;
+    const auto finish = [](void *native) {
+        call_cl("clFinish", native);
+        call_cl("clReleaseCommandQueue", native);
+    };
+    return {sycl::get_native<sycl::backend::opencl>(queue), finish};
+}
+
+// Device memory for the calls of one queue or one graph, which take turns to use it.
+struct scratch_block {
+    scratch_block(const sycl::queue &on, const context &in, size_t size)
+        : memory(allocate(on, size)), bytes(in.borrow_usm(memory.get(), size)), size(size) {}
+
+    bool is_idle() const {
+        return !last_use || last_use->get_info<sycl::info::event::command_execution_status>() ==
+                                sycl::info::event_command_status::complete;
+    }
+
+    // Its deleter keeps the native context alive, so it must go after `bytes`.
+    std::shared_ptr<uint8_t> memory;
+    buffer<uint8_t> bytes;
+    size_t size;
+    std::optional<sycl::event> last_use;
+    // For a graph's block. It goes first, so that the memory outlasts the replays.
+    std::shared_ptr<void> replays;
+
+  private:
+    static std::shared_ptr<uint8_t> allocate(const sycl::queue &on, size_t size) {
+        uint8_t *const address = sycl::malloc_device<uint8_t>(size, on);
+        if (!address) {
+            const std::string message = "SYCL cannot allocate " + std::to_string(size) +
+                                        " bytes of scratch; free some device memory";
+            throw error(XESYNC_ERROR_OUT_OF_MEMORY, message.c_str());
+        }
+        return {address, [owner = on.get_context()](uint8_t *start) { sycl::free(start, owner); }};
+    }
+};
+
+// Gives each call its scratch. A block is freed only when no pending or recorded call can use it.
+class scratch_pool {
+  public:
+    using block = std::shared_ptr<scratch_block>;
+
+    scratch_pool(const sycl::queue &on, const context &in) : on_(on), in_(in) {}
+    scratch_pool(const scratch_pool &) = delete;
+    scratch_pool &operator=(const scratch_pool &) = delete;
+
+    ~scratch_pool() {
+        try {
+            release();
+        } catch (const sycl::exception &) {
+            // The queue takes no more work, as when its device is lost. The blocks are freed now.
+        }
+    }
+
+    // For a call that runs now.
+    block take(size_t size) {
+        const bool fits = !blocks_.empty() && blocks_.back()->size >= size;
+        free_idle(blocks_.end() - fits);
+        if (!fits)
+            blocks_.push_back(allocate(size, blocks_.empty() ? nullptr : blocks_.back()));
+        return blocks_.back();
+    }
+
+    // For a call that the queue is recording. The graph must come to own the block.
+    block take_for_graph(size_t size) {
+        const oneapi::command_graph<> graph = on_.ext_oneapi_get_graph();
+        block latest = graph_.try_lock() == graph ? graph_block_.lock() : nullptr;
+        if (!latest || latest->size < size) {
+            latest = allocate(size, latest);
+            latest->replays = finish_when_destroyed(on_);
+        }
+        graph_ = sycl::ext::oneapi::weak_object<oneapi::command_graph<>>(graph);
+        graph_block_ = latest;
+        return latest;
+    }
+
+    size_t bytes() const {
+        size_t total = 0;
+        for (const block &each : blocks_)
+            total += each->size;
+        return total;
+    }
+
+    // Frees every block without waiting. A host task frees those that are still in use.
+    void release() {
+        free_idle(blocks_.end());
+        if (blocks_.empty())
+            return;
+        // SYCL may keep a host task until the program ends, after the driver has gone. So the task
+        // empties this when it runs.
+        const auto busy = std::make_shared<std::vector<block>>(blocks_);
+        // A queue that is recording would put the task into its graph.
+        sycl::queue on = is_recording(on_) ? sycl::queue(on_.get_context(), on_.get_device()) : on_;
+        on.submit([&](sycl::handler &group) {
+            for (const block &each : blocks_)
+                group.depends_on(*each->last_use);
+            group.host_task([busy] { busy->clear(); });
+        });
+        blocks_.clear();
+    }
+
+  private:
+    // An outgrown block that is still in use stays beside the new one. Growing by half then keeps
+    // the sum of them all in proportion to the largest call.
+    block allocate(size_t size, const block &outgrown) const {
+        const size_t least = outgrown ? outgrown->size + outgrown->size / 2 : 0;
+        return std::make_shared<scratch_block>(on_, in_, std::max(size, least));
+    }
+
+    void free_idle(std::vector<block>::iterator end) {
+        const auto is_idle = [](const block &each) { return each->is_idle(); };
+        blocks_.erase(std::remove_if(blocks_.begin(), end, is_idle), end);
+    }
+
+    sycl::queue on_;
+    context in_;
+    // Calls use the last one. The others are outgrown, and wait for their work to finish.
+    std::vector<block> blocks_;
+    // The graph that was last recorded into, and the block that its calls share.
+    sycl::ext::oneapi::weak_object<oneapi::command_graph<>> graph_;
+    std::weak_ptr<scratch_block> graph_block_;
+};
+
+// Builds each module once, as a SYCL kernel bundle.
+class kernel_cache {
+  public:
+    const sycl::kernel &find(const sycl::queue &on, const xesync_step &step) {
+        auto module = modules_.find(step.module_id);
+        if (module == modules_.end())
+            module = modules_.emplace(step.module_id, built{build(on, step), {}}).first;
+        auto &[bundle, kernels] = module->second;
+        auto kernel = kernels.find(step.kernel);
+        if (kernel == kernels.end())
+            kernel = kernels.emplace(step.kernel, bundle.ext_oneapi_get_kernel(step.kernel)).first;
+        return kernel->second;
+    }
+
+  private:
+    using executable = sycl::kernel_bundle<sycl::bundle_state::executable>;
+
+    struct built {
+        executable bundle;
+        std::map<std::string, sycl::kernel, std::less<>> kernels;
+    };
+
+    static executable build(const sycl::queue &on, const xesync_step &step) try {
+        const std::byte *const spirv = static_cast<const std::byte *>(step.spirv);
+        auto source = oneapi::create_kernel_bundle_from_source(
+            on.get_context(), oneapi::source_language::spirv,
+            std::vector<std::byte>(spirv, spirv + step.spirv_bytes));
+        return oneapi::build(source, {on.get_device()},
+                             oneapi::properties{oneapi::build_options{step.build_options}});
+    } catch (const sycl::exception &refusal) {
+        const std::string message =
+            std::string("SYCL cannot build the kernel ") + step.kernel + ": " + refusal.what();
+        throw error(XESYNC_ERROR_BUILD, message.c_str());
+    }
+
+    std::map<uint64_t, built> modules_;
+};
+
+// A dry run's calls as launches, with all of their kernels built.
+class launches {
+  public:
+    launches(const queue &dry_run, const xesync_buffer *scratch, const sycl::queue &on,
+             kernel_cache &cache)
+        : plan_(ask<xesync_plan *>(xesync_plan_create, dry_run.get(), scratch)) {
+        kernels_.resize(ask<size_t>(xesync_plan_get_steps, plan_.get(), &steps_));
+        for (size_t i = 0; i < size(); ++i)
+            kernels_[i] = &cache.find(on, steps_[i]);
+    }
+
+    size_t size() const {
+        return kernels_.size();
+    }
+
+    void add_to(sycl::handler &group, size_t index) const {
+        const xesync_step &step = steps_[index];
+        for (int i = 0; i < int(step.arg_count); ++i) {
+            const xesync_step_arg &arg = step.args[i];
+            if (arg.kind == XESYNC_STEP_POINTER)
+                group.set_arg(i, const_cast<void *>(arg.value));
+            else if (arg.kind == XESYNC_STEP_LOCAL)
+                group.set_arg(i, sycl::local_accessor<std::byte>(arg.bytes, group));
+            else
+                group.set_arg(i, oneapi::raw_kernel_arg(arg.value, arg.bytes));
+        }
+        group.parallel_for(sycl::nd_range<1>(step.groups * step.group_size, step.group_size),
+                           *kernels_[index]);
+    }
+
+  private:
+    handle<xesync_plan, xesync_plan_destroy> plan_;
+    const xesync_step *steps_ = nullptr;
+    std::vector<const sycl::kernel *> kernels_;
+};
+
+// What the copies of a sycl_queue share. Threads may share it too.
+class sycl_executor {
+  public:
+    explicit sycl_executor(const sycl::queue &on)
+        : on_(on), in_order_(on.is_in_order()), in_(borrow_context(on)), scratch_(on, in_) {}
+
+    const context &in() const {
+        return in_;
+    }
+
+    const queue &inner() {
+        const std::lock_guard lock(inner_mutex_);
+        return inner_ ? *inner_ : inner_.emplace(in_);
+    }
+
+    size_t scratch_bytes() {
+        const std::lock_guard lock(mutex_);
+        return scratch_.bytes();
+    }
+
+    void release_scratch() {
+        const std::lock_guard lock(mutex_);
+        scratch_.release();
+    }
+
+    // Submits the calls of a dry run. `scratch` is the caller's, or null for one of the pool's.
+    sycl::event run(const queue &dry_run, const xesync_buffer *scratch,
+                    const std::vector<sycl::event> &after) {
+        const size_t needed = scratch ? 0 : dry_run.scratch_bytes();
+        // One call's launches are not mixed with another thread's.
+        const std::lock_guard lock(mutex_);
+        scratch_pool::block block;
+        std::optional<launches> steps;
+        bool recorded = false;
+
+        sycl::event last = on_.submit([&](sycl::handler &group) {
+            // An event of a graph makes the queue start recording, so only now can we ask.
+            group.depends_on(after);
+            if (needed) {
+                recorded = is_recording(on_);
+                block = recorded ? scratch_.take_for_graph(needed) : scratch_.take(needed);
+                scratch = block->bytes.get();
+                if (block->last_use && (recorded || !in_order_))
+                    group.depends_on(*block->last_use);
+            }
+            if (steps.emplace(dry_run, scratch, on_, kernels_).size() > 0)
+                steps->add_to(group, 0);
+            else // An empty command group would not wait for an in-order queue's earlier work.
+                group.single_task(keep_alive(nullptr));
+        });
+        const auto then = [&](const auto &add_command) {
+            if (block)
+                block->last_use = last;
+            last = on_.submit([&](sycl::handler &group) {
+                if (!in_order_)
+                    group.depends_on(last);
+                add_command(group);
+            });
+        };
+        for (size_t i = 1; i < steps->size(); ++i)
+            then([&](sycl::handler &group) { steps->add_to(group, i); });
+        // It comes after each call, since a graph may be destroyed while a replay is pending, and
+        // SYCL then lets go of each node as soon as it has been sent to the device.
+        if (recorded)
+            then([&](sycl::handler &group) { group.single_task(keep_alive(block)); });
+        if (block)
+            block->last_use = last;
+        return last;
+    }
+
+  private:
+    // It keeps the native context alive, so it must go last.
+    sycl::queue on_;
+    bool in_order_;
+    context in_;
+    std::mutex mutex_;
+    kernel_cache kernels_;
+    scratch_pool scratch_;
+    std::mutex inner_mutex_;
+    std::optional<queue> inner_;
+};
+
+} // namespace xesync::detail
+
+#endif
