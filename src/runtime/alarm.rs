@@ -102,7 +102,8 @@ impl Watch {
     ///
     /// The watch must be kept until the copy has ended.
     pub(super) unsafe fn enqueue(&self, hal: &mut dyn hal::Queue) -> Result<()> {
-        let word = hal::Place { memory: &*self.alarm.allocation.hal, offset: self.alarm.offset };
+        let word =
+            hal::MemoryOffset { memory: &*self.alarm.allocation.hal, offset: self.alarm.offset };
         // SAFETY: the watch holds the word's allocation, and the block, which has room for it.
         unsafe { hal.download(word, self.reading.block.address(), size_of::<u32>()) }
     }

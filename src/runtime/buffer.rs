@@ -99,8 +99,8 @@ impl<'a> Span<'a> {
         self.bytes / size_of::<T>()
     }
 
-    pub(super) fn place(self) -> hal::Place<'a> {
-        hal::Place { memory: &*self.allocation.hal, offset: self.offset }
+    pub(super) fn place(self) -> hal::MemoryOffset<'a> {
+        hal::MemoryOffset { memory: &*self.allocation.hal, offset: self.offset }
     }
 
     /// The `bytes` that follow its first `skip`, which must lie within it.

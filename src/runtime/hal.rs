@@ -150,7 +150,7 @@ pub(super) trait Kernel: Any + Send {
 
 /// A byte in device memory.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct MemoryOffset<'a> {
     pub memory: &'a dyn Memory,
     pub offset: usize,
 }
@@ -162,10 +162,15 @@ pub(super) struct Place<'a> {
 /// For every unsafe method, the memory that the command touches must stay valid until it ends.
 pub(super) trait Queue: Send {
     unsafe fn launch(&mut self, kernel: &dyn Kernel, grid: Grid) -> Result<()>;
-    unsafe fn fill(&mut self, to: Place<'_>, word: u32, bytes: usize) -> Result<()>;
-    unsafe fn copy(&mut self, from: Place<'_>, to: Place<'_>, bytes: usize) -> Result<()>;
-    unsafe fn upload(&mut self, from: *const u8, to: Place<'_>, bytes: usize) -> Result<()>;
-    unsafe fn download(&mut self, from: Place<'_>, to: *mut u8, bytes: usize) -> Result<()>;
+    unsafe fn fill(&mut self, to: MemoryOffset<'_>, word: u32, bytes: usize) -> Result<()>;
+    unsafe fn copy(
+        &mut self,
+        from: MemoryOffset<'_>,
+        to: MemoryOffset<'_>,
+        bytes: usize,
+    ) -> Result<()>;
+    unsafe fn upload(&mut self, from: *const u8, to: MemoryOffset<'_>, bytes: usize) -> Result<()>;
+    unsafe fn download(&mut self, from: MemoryOffset<'_>, to: *mut u8, bytes: usize) -> Result<()>;
     /// An event that follows all earlier commands, which are sure to start from here on. Once it
     /// has happened, the host sees all that they wrote to its memory.
     fn mark(&mut self, timed: bool) -> Result<Box<dyn Event>>;

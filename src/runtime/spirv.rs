@@ -153,7 +153,7 @@ fn check_framing(bytes: &[u8]) -> Result<()> {
 }
 
 #[derive(Clone, Copy)]
-struct Layout {
+struct TypeLayout {
     size: usize,
     align: usize,
 }
@@ -161,7 +161,7 @@ struct Layout {
 /// The module's types and constants, with the layouts that OpenCL C gives them.
 struct Types<'a> {
     definitions: HashMap<Word, &'a Instruction>,
-    layouts: HashMap<Word, Layout>,
+    layouts: HashMap<Word, TypeLayout>,
 }
 
 impl<'a> Types<'a> {
@@ -181,12 +181,12 @@ impl<'a> Types<'a> {
         types
     }
 
-    fn layout(&self, operand: &Operand) -> Option<Layout> {
+    fn layout(&self, operand: &Operand) -> Option<TypeLayout> {
         self.layouts.get(&operand.id_ref_any()?).copied()
     }
 
-    fn lay_out(&self, line: &Instruction, packed: bool) -> Option<Layout> {
-        let whole = |size: usize| (size > 0).then_some(Layout { size, align: size });
+    fn lay_out(&self, line: &Instruction, packed: bool) -> Option<TypeLayout> {
+        let whole = |size: usize| (size > 0).then_some(TypeLayout { size, align: size });
         match (line.class.opcode, &line.operands[..]) {
             (Op::TypeInt | Op::TypeFloat, [Operand::LiteralBit32(bits), ..]) => {
                 whole(*bits as usize / 8)
@@ -202,7 +202,7 @@ impl<'a> Types<'a> {
                     _ => return None,
                 };
                 let element = self.layout(element)?;
-                Some(Layout { size: element.size.checked_mul(count)?, ..element })
+                Some(TypeLayout { size: element.size.checked_mul(count)?, ..element })
             }
             (Op::TypeStruct, members) => {
                 let (mut size, mut align) = (0usize, 1);
@@ -212,7 +212,7 @@ impl<'a> Types<'a> {
                     size = size.checked_next_multiple_of(step)?.checked_add(member.size)?;
                     align = step.max(align);
                 }
-                Some(Layout { size: size.checked_next_multiple_of(align)?, align })
+                Some(TypeLayout { size: size.checked_next_multiple_of(align)?, align })
             }
             _ => None,
         }
@@ -220,7 +220,7 @@ impl<'a> Types<'a> {
 
     fn parameter(&self, parameter: &Instruction) -> Option<Parameter> {
         let id = parameter.result_type?;
-        let value = |layout: Layout| Parameter::Value { bytes: layout.size };
+        let value = |layout: TypeLayout| Parameter::Value { bytes: layout.size };
         match &self.definitions.get(&id)?.operands[..] {
             [Operand::StorageClass(class), pointee] => match class {
                 StorageClass::CrossWorkgroup | StorageClass::UniformConstant => {

@@ -12,7 +12,7 @@ use super::context::Context;
 use super::event::{Event, Events};
 use super::memory::Memory;
 use super::module::Kernel;
-use crate::runtime::hal::{self, Place};
+use crate::runtime::hal::{self, MemoryOffset};
 use crate::runtime::interop::other_backend;
 use crate::runtime::{Backend, Grid, NativeQueue};
 use crate::{Error, Result};
@@ -50,7 +50,7 @@ fn barrier(api: &ze::Loader, list: List, signal: ze::ze_event_handle_t) -> Resul
     unsafe { call!(api, zeCommandListAppendBarrier(list, signal, 0, null_mut())) }
 }
 
-fn address(place: Place<'_>) -> Result<*mut c_void> {
+fn address(place: MemoryOffset<'_>) -> Result<*mut c_void> {
     Ok(hal::native::<Memory>(place.memory)?.address.0.wrapping_byte_add(place.offset))
 }
 
@@ -231,7 +231,7 @@ impl hal::Queue for Queue {
         })
     }
 
-    unsafe fn fill(&mut self, to: Place<'_>, word: u32, bytes: usize) -> Result<()> {
+    unsafe fn fill(&mut self, to: MemoryOffset<'_>, word: u32, bytes: usize) -> Result<()> {
         let (to, pattern) = (address(to)?, (&raw const word).cast());
         // Intel's driver keeps a longer pattern in an allocation until the list is destroyed.
         let pattern_bytes = if word == word.rotate_left(8) { 1 } else { 4 };
@@ -253,19 +253,25 @@ impl hal::Queue for Queue {
         })
     }
 
-    unsafe fn copy(&mut self, from: Place<'_>, to: Place<'_>, bytes: usize) -> Result<()> {
-        let on_host = |place: Place<'_>| hal::native::<Memory>(place.memory).map(|it| it.on_host);
+    unsafe fn copy(
+        &mut self,
+        from: MemoryOffset<'_>,
+        to: MemoryOffset<'_>,
+        bytes: usize,
+    ) -> Result<()> {
+        let on_host =
+            |place: MemoryOffset<'_>| hal::native::<Memory>(place.memory).map(|it| it.on_host);
         let touches_host = on_host(from)? || on_host(to)?;
         // SAFETY: as the caller promises.
         unsafe { self.append_copy(address(from)?, address(to)?, bytes, touches_host) }
     }
 
-    unsafe fn upload(&mut self, from: *const u8, to: Place<'_>, bytes: usize) -> Result<()> {
+    unsafe fn upload(&mut self, from: *const u8, to: MemoryOffset<'_>, bytes: usize) -> Result<()> {
         // SAFETY: as the caller promises.
         unsafe { self.append_copy(from.cast(), address(to)?, bytes, true) }
     }
 
-    unsafe fn download(&mut self, from: Place<'_>, to: *mut u8, bytes: usize) -> Result<()> {
+    unsafe fn download(&mut self, from: MemoryOffset<'_>, to: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: as the caller promises.
         unsafe { self.append_copy(address(from)?, to.cast(), bytes, true) }
     }

@@ -15,7 +15,7 @@ use super::event::Event;
 use super::memory::Memory;
 use super::module::Kernel;
 use super::usm::Usm;
-use crate::runtime::hal::{self, Place};
+use crate::runtime::hal::{self, MemoryOffset};
 use crate::runtime::{Grid, NativeQueue};
 use crate::{Error, Result};
 
@@ -25,13 +25,13 @@ pub(super) struct Queue {
     shared: bool,
 }
 
-/// A [`Place`], as a command names it.
+/// A [`MemoryOffset`], as a command names it.
 enum Operand {
     Buffer(cl_mem, usize),
     Usm(*mut c_void, Usm),
 }
 
-fn operand(place: Place<'_>) -> Result<Operand> {
+fn operand(place: MemoryOffset<'_>) -> Result<Operand> {
     Ok(match hal::native::<Memory>(place.memory)? {
         Memory::Buffer(buffer) => Operand::Buffer(buffer.raw, place.offset),
         Memory::Usm { address, api, .. } => {
@@ -125,7 +125,7 @@ impl hal::Queue for Queue {
         })
     }
 
-    unsafe fn fill(&mut self, to: Place<'_>, word: u32, bytes: usize) -> Result<()> {
+    unsafe fn fill(&mut self, to: MemoryOffset<'_>, word: u32, bytes: usize) -> Result<()> {
         let (to, pattern) = (operand(to)?, (&raw const word).cast());
         // SAFETY: the driver copies the pattern, and the caller has checked the range.
         self.in_order(|queue| unsafe {
@@ -148,7 +148,12 @@ impl hal::Queue for Queue {
         })
     }
 
-    unsafe fn copy(&mut self, from: Place<'_>, to: Place<'_>, bytes: usize) -> Result<()> {
+    unsafe fn copy(
+        &mut self,
+        from: MemoryOffset<'_>,
+        to: MemoryOffset<'_>,
+        bytes: usize,
+    ) -> Result<()> {
         let operands = (operand(from)?, operand(to)?);
         // SAFETY: the caller has checked the ranges.
         self.in_order(|queue| unsafe {
@@ -172,7 +177,7 @@ impl hal::Queue for Queue {
         })
     }
 
-    unsafe fn upload(&mut self, from: *const u8, to: Place<'_>, bytes: usize) -> Result<()> {
+    unsafe fn upload(&mut self, from: *const u8, to: MemoryOffset<'_>, bytes: usize) -> Result<()> {
         let (from, to, mode) = (from.cast(), operand(to)?, CL_NON_BLOCKING);
         // SAFETY: the caller keeps the host's bytes valid.
         self.in_order(|queue| unsafe {
@@ -187,7 +192,7 @@ impl hal::Queue for Queue {
         })
     }
 
-    unsafe fn download(&mut self, from: Place<'_>, to: *mut u8, bytes: usize) -> Result<()> {
+    unsafe fn download(&mut self, from: MemoryOffset<'_>, to: *mut u8, bytes: usize) -> Result<()> {
         let (from, to, mode) = (operand(from)?, to.cast(), CL_NON_BLOCKING);
         // SAFETY: the caller keeps the host's bytes valid.
         self.in_order(|queue| unsafe {

@@ -10,7 +10,7 @@ const FLAGS: usize = 1 << 16;
 
 /// Some bytes of the registers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct RegisterBytes {
     pub address: usize,
     pub bytes: usize,
 }
@@ -19,8 +19,8 @@ pub(super) struct Place {
 pub(super) enum Source {
     Unknown,
     Number(i128),
-    Signed(Place),
-    Unsigned(Place),
+    Signed(RegisterBytes),
+    Unsigned(RegisterBytes),
 }
 
 /// On integers.
@@ -39,12 +39,12 @@ pub(super) enum Operation {
 pub(super) struct Instruction {
     pub is_labelled: bool,
     /// The flag that it depends on, and the value that lets it run.
-    pub predicate: Option<(Place, bool)>,
+    pub predicate: Option<(RegisterBytes, bool)>,
     pub operation: Operation,
     /// The flag that it sets, and whether it does for a result below, at and above 0.
-    pub condition: Option<(Place, [bool; 3])>,
+    pub condition: Option<(RegisterBytes, [bool; 3])>,
     /// The first lane's place, and the bytes from there to the end of the last lane's.
-    pub destination: Option<(Place, usize)>,
+    pub destination: Option<(RegisterBytes, usize)>,
     pub sources: [Source; 2],
     /// The label at which a lane that takes this branch goes on.
     pub target: Option<String>,
@@ -59,7 +59,7 @@ pub(super) struct Listing {
     pub instructions: Vec<Instruction>,
     pub labels: HashMap<String, usize>,
     /// The first signed word of the arguments.
-    pub first_argument: Option<Place>,
+    pub first_argument: Option<RegisterBytes>,
 }
 
 impl Listing {
@@ -105,12 +105,12 @@ struct Reader {
 
 impl Reader {
     /// From a row of the table of inputs, such as `// | V0047 | :d | 4 | r6+16 | general |`.
-    fn argument(&self, line: &str) -> Option<Place> {
+    fn argument(&self, line: &str) -> Option<RegisterBytes> {
         let cells: Vec<&str> = line.strip_prefix("// |")?.split('|').map(str::trim).collect();
         let place = cells[3].strip_prefix('r').filter(|_| cells[1] == ":d")?;
         let (register, offset) = place.split_once('+').unwrap_or((place, "0"));
         let address = number(register)? as usize * self.register_bytes + number(offset)? as usize;
-        Some(Place { address, bytes: 4 })
+        Some(RegisterBytes { address, bytes: 4 })
     }
 
     /// Such as `(W&~f1.0) cmp (16|M0) (eq)f0.1 null<1>:d r9.5<0;1,0>:d 0:w {$3.dst}`.
@@ -125,7 +125,7 @@ impl Reader {
             (lanes.parse().unwrap(), first_lane.parse().unwrap());
         let flag = |name: &str| {
             let address = self.place(name, 2).unwrap_or_else(|| panic!("a flag in {code}")).address;
-            Place { address: address + first_lane / 8, bytes: lanes.max(16) / 8 }
+            RegisterBytes { address: address + first_lane / 8, bytes: lanes.max(16) / 8 }
         };
         let predicate = prefix
             .find('f')
@@ -176,7 +176,7 @@ impl Reader {
     }
 
     /// Such as `r9.5` or `f0.1`.
-    fn place(&self, name: &str, bytes: usize) -> Option<Place> {
+    fn place(&self, name: &str, bytes: usize) -> Option<RegisterBytes> {
         let (register, part) = name.get(1..)?.split_once('.')?;
         let (register, part): (usize, usize) = (register.parse().ok()?, part.parse().ok()?);
         let address = match &name[..1] {
@@ -184,7 +184,7 @@ impl Reader {
             "f" => FLAGS + register * 4 + part * 2,
             _ => return None,
         };
-        Some(Place { address, bytes })
+        Some(RegisterBytes { address, bytes })
     }
 
     /// Such as `r9.5<0;1,0>:ud` or `-1:w`.
@@ -197,12 +197,12 @@ impl Reader {
     }
 
     /// Such as `r9.0<2>:ud`; or for a message's reply, `r24` or `r24:2`, which is two registers.
-    fn destination(&self, operand: &str, lanes: usize) -> Option<(Place, usize)> {
+    fn destination(&self, operand: &str, lanes: usize) -> Option<(RegisterBytes, usize)> {
         let (name, kind) = operand.rsplit_once(':').unwrap_or((operand, "1"));
         let Some((name, stride)) = name.trim_start_matches("(sat)").split_once('<') else {
             let address = number(name.strip_prefix('r')?)? as usize * self.register_bytes;
             return Some((
-                Place { address, bytes: 1 },
+                RegisterBytes { address, bytes: 1 },
                 number(kind)? as usize * self.register_bytes,
             ));
         };

@@ -10,8 +10,8 @@ use super::effect::{Atomic, Effect, Fence, Memory, Reach, Verb};
 use super::flow::{Flow, ways_on};
 use super::values::Known;
 
-/// Some instructions, by their places in the listing.
-pub(super) type Places = BTreeSet<usize>;
+/// Some instructions, by their positions in the listing.
+pub(super) type Positions = BTreeSet<usize>;
 
 /// A kind of instruction. It is on global memory unless its name says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,30 +77,30 @@ impl Audit {
     }
 
     /// The kernel's first instruction.
-    pub(super) fn entry(&self) -> Places {
+    pub(super) fn entry(&self) -> Positions {
         let first = &self.listing.instructions[0];
         assert!(first.effect.is_none() && first.target.is_none(), "a path begins after its start");
-        Places::from([0])
+        Positions::from([0])
     }
 
-    pub(super) fn exits(&self) -> Places {
+    pub(super) fn exits(&self) -> Positions {
         let places = self.listing.instructions.iter().enumerate();
         places.filter(|(_, it)| it.ends_thread).map(|(place, _)| place).collect()
     }
 
     /// The instructions of any of these kinds.
-    pub(super) fn all(&self, steps: &[Step]) -> Places {
+    pub(super) fn all(&self, steps: &[Step]) -> Positions {
         let is_wanted = |place: &usize| steps.iter().any(|step| step.is(self.flow.effects[place]));
         self.flow.effects.keys().copied().filter(is_wanted).collect()
     }
 
     /// The effects that can come after one of `places`, with none of the kinds `not_past` between.
-    pub(super) fn after(&self, places: &Places, not_past: &[Step]) -> Places {
+    pub(super) fn after(&self, places: &Positions, not_past: &[Step]) -> Positions {
         self.flow.after(places, |effect| !not_past.iter().any(|step| step.is(effect)))
     }
 
     /// The effects that can come before one of `places`, with none of the kinds `not_past` between.
-    pub(super) fn before(&self, places: &Places, not_past: &[Step]) -> Places {
+    pub(super) fn before(&self, places: &Positions, not_past: &[Step]) -> Positions {
         self.flow.before(places, |effect| !not_past.iter().any(|step| step.is(effect)))
     }
 
@@ -118,25 +118,25 @@ impl Audit {
     }
 
     /// Requires that some path leads from `from` to `to` with no fence on global memory.
-    pub(super) fn unfenced(&mut self, name: &str, from: &Places, to: &Places) {
-        let has_path = self.can_avoid(from, &[Step::GroupFence], to, &Places::new());
+    pub(super) fn unfenced(&mut self, name: &str, from: &Positions, to: &Positions) {
+        let has_path = self.can_avoid(from, &[Step::GroupFence], to, &Positions::new());
         self.require(has_path, &format!("has no path without a fence {name}"));
     }
 
     /// Requires that some path leads from `from` to `to`, and that every one passes `steps` in turn.
     /// Each step takes an instruction of its own, so a barrier's fence cannot hide a missing one.
-    pub(super) fn always(&mut self, name: &str, from: &Places, steps: &[Step], to: &Places) {
-        self.always_unless(name, from, steps, to, &Places::new());
+    pub(super) fn always(&mut self, name: &str, from: &Positions, steps: &[Step], to: &Positions) {
+        self.always_unless(name, from, steps, to, &Positions::new());
     }
 
     /// The same, of the paths that pass none of `exempt`.
     pub(super) fn always_unless(
         &mut self,
         name: &str,
-        from: &Places,
+        from: &Positions,
         steps: &[Step],
-        to: &Places,
-        exempt: &Places,
+        to: &Positions,
+        exempt: &Positions,
     ) {
         if self.can_avoid(from, steps, to, exempt) {
             self.flaws.push(format!("has a path {name} that lacks {steps:?}"));
@@ -151,7 +151,13 @@ impl Audit {
     ///
     /// What is known of the registers is kept apart for each number of steps passed. So a branch on
     /// a value that is set only after a fence is not taken by the paths that missed the fence.
-    fn can_avoid(&self, from: &Places, steps: &[Step], to: &Places, exempt: &Places) -> bool {
+    fn can_avoid(
+        &self,
+        from: &Positions,
+        steps: &[Step],
+        to: &Positions,
+        exempt: &Positions,
+    ) -> bool {
         let starts = from.iter().map(|place| ((place + 1, 0), Known::new(None)));
         let mut states: BTreeMap<(usize, usize), Known> = starts.collect();
         let mut waiting: BTreeSet<(usize, usize)> = states.keys().copied().collect();

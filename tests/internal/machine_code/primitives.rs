@@ -6,7 +6,7 @@ use super::assembly::Listing;
 use super::audit::Step::{
     self, Acquire, Atomic, Barrier, GroupFence, Local, LocalFence, Plain, Release,
 };
-use super::audit::{Audit, Places};
+use super::audit::{Audit, Positions};
 use super::compiler::Compiled;
 use super::effect::Atomic::{Add, CompareExchange, Load, Maximum, Store};
 use super::effect::Verb::{Read, Update, Write};
@@ -68,7 +68,7 @@ fn rules(module: &str, kernel: &str) -> Option<fn(&mut Audit)> {
         (["litmus", "blank"], "litmus_run") => litmus_harness,
         (["litmus", _], "litmus_tally") => litmus_tally,
         (["recurrence"], "recurrence") => scan,
-        (["barrier"], "idle") | (["heat"], "heat") => |code| grid_barrier(code, &Places::new()),
+        (["barrier"], "idle") | (["heat"], "heat") => |code| grid_barrier(code, &Positions::new()),
         (["barrier"], "exchange") => |code| {
             // It has an addition of its own, which gives the place of a plain store to its log.
             let to_log = code.before(&code.all(&[Plain(Write)]), &[Barrier, LOAD, Plain(Write)]);
@@ -116,7 +116,7 @@ fn counts_in_local_memory(code: &mut Audit) {
 
 /// One work-item does the atomic `deed` for its group. That publishes the `earlier` accesses of
 /// all the group's work-items, and their `later` ones wait for it.
-fn acts_for_group(code: &mut Audit, earlier: &Places, deed: &Places, later: &Places) {
+fn acts_for_group(code: &mut Audit, earlier: &Positions, deed: &Positions, later: &Positions) {
     let earlier = earlier | &code.entry();
     code.always("to the group's atomic", &earlier, &[GroupFence, Barrier, Release], deed);
     // The other work-items go from the barrier before the deed straight to the one after it.
@@ -211,7 +211,7 @@ fn sort_pass(code: &mut Audit) {
 }
 
 /// Every addition after the roll call is an arrival, but for those in `own`.
-fn grid_barrier(code: &mut Audit, own: &Places) {
+fn grid_barrier(code: &mut Audit, own: &Positions) {
     code.has_only(&[ADD, LOAD, STORE, GroupFence, Barrier]);
     fences_local_memory(code);
     let (barriers, atomics) = (code.all(&[Barrier]), code.all(&[ADD, LOAD, STORE]));
@@ -236,7 +236,7 @@ fn grid_barrier(code: &mut Audit, own: &Places) {
 }
 
 /// A group takes a ticket, and later adds its answer. The last to answer clears the roll.
-fn roll_call(code: &mut Audit, atomics: &Places) {
+fn roll_call(code: &mut Audit, atomics: &Positions) {
     let additions = atomics & &code.all(&[ADD]);
     let answers = &additions & &code.after(&additions, &[]);
     let uses = atomics & &code.before(&answers, &[]);

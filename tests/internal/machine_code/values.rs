@@ -1,17 +1,17 @@
 //! Propagates constants through the few instructions by which a compiler turns an argument into a
 //! branch. It follows the first lane, and all else is unknown.
 
-use super::assembly::{Instruction, Operation, Place, Source};
+use super::assembly::{Instruction, Operation, RegisterBytes, Source};
 
 /// Stands for a value of which only so much is known. No register is this wide.
 const NOT_ZERO: i128 = 1 << 100;
 
 /// The places whose values are known.
 #[derive(Clone)]
-pub(super) struct Known(Vec<(Place, i128)>);
+pub(super) struct Known(Vec<(RegisterBytes, i128)>);
 
 impl Known {
-    pub(super) fn new(argument: Option<(Place, u32)>) -> Known {
+    pub(super) fn new(argument: Option<(RegisterBytes, u32)>) -> Known {
         Known(argument.map(|(place, value)| (place, value.into())).into_iter().collect())
     }
 
@@ -85,7 +85,7 @@ impl Known {
     }
 
     /// Forgets `bytes` from the start of `first` on, and gives that its `value`.
-    fn write(&mut self, first: Place, bytes: usize, value: Option<i128>) {
+    fn write(&mut self, first: RegisterBytes, bytes: usize, value: Option<i128>) {
         let (start, end) = (first.address, first.address + bytes);
         self.0.retain(|(it, _)| it.address >= end || it.address + it.bytes <= start);
         if let Some(value) = value {
@@ -94,7 +94,7 @@ impl Known {
         }
     }
 
-    fn bits(&self, place: Place) -> Option<i128> {
+    fn bits(&self, place: RegisterBytes) -> Option<i128> {
         self.0.iter().find(|(known, _)| *known == place).map(|(_, bits)| *bits)
     }
 
