@@ -60,7 +60,8 @@ fn a_dry_run_checks_its_calls_and_touches_nothing() {
         let mistaken =
             queue.scratch_bytes_for(|dry| dry.sort_by(&mut keys, Order::ASCENDING.bits(0..33)));
         assert!(matches!(mistaken, Err(Error::InvalidArgument(_))));
-        let others: [fn(&Queue, &mut Buffer<u32>) -> Result<()>; 4] = [
+        type Call = fn(&Queue, &mut Buffer<u32>) -> Result<()>;
+        let others: [Call; 4] = [
             |dry, keys| dry.write(&[0; LEN], keys),
             |dry, keys| dry.copy(&dry.zeros(LEN)?, keys),
             |dry, keys| dry.read(&*keys).map(drop),

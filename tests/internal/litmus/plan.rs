@@ -1,0 +1,58 @@
+//! The unit tests of `src/litmus/plan.rs`.
+
+use proptest::prelude::*;
+
+use super::*;
+
+const LIMITS: Limits = Limits { sub_group_size: 32, max_group_size: 256 };
+
+fn shape(seats: u32, global_locations: u32, local_locations: u32, width: u32) -> TestShape {
+    let placement = (0..MAX_THREADS).map(|i| ThreadPosition { role: i / seats, seat: i % seats });
+    let placement = placement.collect();
+    TestShape { placement, global_locations, local_locations, width, states: 1 }
+}
+
+/// Of every magnitude, zero included.
+fn any_size() -> impl Strategy<Value = u32> {
+    (any::<u32>(), 0..=32u32).prop_map(|(bits, shift)| bits.checked_shr(shift).unwrap_or(0))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(20_000))]
+
+    #[test]
+    fn any_parameters_fit_the_buffers_and_the_device(
+        (seats, globals, log_width) in (1..=MAX_THREADS, 0..=MAX_LOCATIONS, 0..4u32),
+        locals in 0..=MAX_LOCATIONS,
+        [teams, crews, lanes, spacing, gap, stress_lines, stress_stride, size]
+            in [(); 8].map(|()| any_size()),
+    ) {
+        let locals = locals.min(MAX_LOCATIONS - globals);
+        let shape = shape(seats, globals, locals, 1 << log_width);
+        shape.check(LIMITS).unwrap();
+        let stress = Stress {
+            teams, crews, lanes, spacing, gap, stress_lines, stress_stride, ..Stress::CALM
+        };
+        let plan = LaunchPlan::new(&shape, LIMITS, &stress, size);
+        let p = plan.parameters;
+
+        prop_assert!(plan.instances().is_power_of_two() && plan.instances() <= MAX_INSTANCES);
+        prop_assert!(p.teams <= MAX_TEAMS && plan.group_size <= LIMITS.max_group_size);
+        prop_assert!(p.lanes <= LIMITS.sub_group_size);
+        prop_assert_eq!(p.slots / p.lanes * seats * LIMITS.sub_group_size, plan.group_size);
+        let plane = plan.instances() * p.global_spacing + p.global_gap;
+        prop_assert!(globals * plane <= GLOBAL_WORDS);
+        prop_assert!(plan.local_words <= LOCAL_WORDS + LOCAL_SCRATCH_WORDS);
+        prop_assert!((p.stress_lines - 1) * p.stress_stride < SCRATCH_WORDS);
+        prop_assert!(p.global_spacing.min(p.local_spacing) >= shape.width);
+        prop_assert_eq!((p.global_spacing | p.global_gap | p.local_spacing) % shape.width, 0);
+    }
+}
+
+#[test]
+fn a_test_that_the_device_cannot_place_is_refused() {
+    let small = Limits { max_group_size: 128, ..LIMITS };
+    assert!(shape(4, 2, 0, 1).check(small).is_ok());
+    assert!(matches!(shape(5, 2, 0, 1).check(small), Err(Error::TooLarge { .. })));
+    assert!(matches!(shape(1, 9, 8, 1).check(small), Err(Error::TooLarge { .. })));
+}
