@@ -44,9 +44,10 @@ job_lint() {
     RUSTDOCFLAGS="-D warnings" with_env cargo doc --workspace --no-deps
 }
 
-job prebuilt spare '' 'The prebuilt kernels are small enough for the package.'
+job prebuilt spare '' 'The prebuilt kernels come from the sources, and the package has room for three times as many.'
 job_prebuilt() {
-    test "$(du -sk spirv/prebuilt | cut -f1)" -lt 4096
+    with_env ci/update-prebuilt --check
+    ci/test/package-size
 }
 
 job machine-code spare 'intel-opencl-icd libigc-dev' "The fence audit of Intel's machine code notices a wrong fence."

@@ -159,6 +159,9 @@ fn update(kernels: &[KernelFile], out: &Path, prebuilt: &Path) -> Result<()> {
 
 /// Fails unless `prebuilt` holds exactly what the sources compile to.
 fn check(kernels: &[KernelFile], out: &Path, prebuilt: &Path) -> Result<()> {
+    // Cargo does not know when the compiler has changed. It always runs a script that waits on a
+    // file that does not exist.
+    println!("cargo::rerun-if-changed={}", out.join("never-written").display());
     let strays = strays(kernels, prebuilt)?;
     ensure!(strays.is_empty(), "no source asks for {strays:?}. Run ci/update-prebuilt.");
     compile(&kernels.iter().collect::<Vec<&KernelFile>>(), out)?;
