@@ -19,7 +19,7 @@
 //! What these pages show is kept in every later release. Items that they leave out serve the command
 //! and the C library, and may change.
 
-#[cfg(feature = "check")]
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod bench;
 pub mod build;
@@ -31,12 +31,15 @@ pub mod files;
 #[cfg(feature = "check")]
 mod litmus;
 mod plan;
+// A primitive's benchmarks lie beside its checks, here and in `trial`. Only the command runs them.
+#[cfg_attr(all(feature = "check", not(feature = "cli")), allow(dead_code))]
 mod primitives;
 #[cfg(feature = "check")]
 pub mod report;
 mod runtime;
 mod store;
 #[cfg(feature = "check")]
+#[cfg_attr(all(feature = "check", not(feature = "cli")), allow(dead_code))]
 mod trial;
 
 pub use error::{Error, Result};

@@ -20,9 +20,10 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use crate::runtime::embedded::SOURCES;
 use crate::{Error, Result, files};
 use toolchain::{Toolchain, VARIABLES};
+
+include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
 /// The [`KernelCode`](crate::KernelCode) that [`Kernels::build`](crate::build::Kernels::build)
 /// made under this name.

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::Check;
 use super::saving::save_at_end;
-use crate::litmus::tuning::{Finding, Tuning, search};
+use crate::litmus::tuning::finding::Finding;
+use crate::litmus::tuning::{Tuning, search};
 use crate::report::{Status, TestResult};
 use crate::runtime::lock;
 use crate::store::Store;

@@ -15,6 +15,7 @@ mod interrupt;
 mod kernels;
 mod life;
 mod litmus;
+#[cfg(feature = "cli")]
 mod litmus_tuning;
 pub(crate) mod progress;
 pub(crate) mod saving;
@@ -27,13 +28,14 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 
 use crate::primitives::REGISTRY;
-use crate::report::{Report, Status, TestResult, Timing};
+use crate::report::{Report, Status, TestResult};
 use crate::trial::{Problem, Test, Trial};
 use crate::{Error, Queue, Result};
 pub use interrupt::interrupt;
 #[doc(hidden)]
 pub use kernels::save_kernels;
 pub use litmus::litmus_suite;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use litmus_tuning::litmus_tuning;
 #[doc(hidden)]
@@ -101,9 +103,10 @@ impl Check {
     }
 
     /// A benchmark. `body` is given the seed.
+    #[cfg(feature = "cli")]
     pub(crate) fn timed(
         name: impl Into<String>,
-        body: impl Fn(&Queue, u64) -> Trial<Timing> + Send + Sync + 'static,
+        body: impl Fn(&Queue, u64) -> Trial<crate::report::Timing> + Send + Sync + 'static,
     ) -> Check {
         let body = move |queue: &Queue, options: &Options| {
             let timing = body(queue, options.seed);
@@ -117,6 +120,7 @@ impl Check {
     }
 
     /// A search for a tile shape. `body` is given the seed, and returns the summary.
+    #[cfg(feature = "cli")]
     pub(crate) fn tuning(
         name: impl Into<String>,
         body: impl Fn(&Queue, u64) -> Trial<String> + Send + Sync + 'static,

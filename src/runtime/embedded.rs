@@ -9,7 +9,7 @@ use miniz_oxide::inflate::decompress_to_vec_zlib;
 
 use super::spirv::Spirv;
 use super::{Context, DeviceKind, Kernel, KernelFormat, Module, lock};
-use crate::build::includes;
+use crate::build::{SOURCES, includes};
 use crate::{Error, Result};
 
 /// One module of `spirv/`, in both of its forms.
@@ -66,12 +66,6 @@ impl Specialised {
     fn constants(&self) -> impl Iterator<Item = (&'static str, u32)> {
         let all = self.embedded().constants.iter().zip(self.values);
         all.filter_map(|(&(name, is_used), value)| is_used.then_some((name, value)))
-    }
-
-    /// The value of the constant `name`, if the module has one.
-    #[cfg(test)]
-    pub(crate) fn constant(&self, name: &str) -> Option<u32> {
-        self.constants().find(|constant| constant.0 == name).map(|(_, value)| value)
     }
 
     pub(crate) fn spirv(&self) -> Result<Spirv> {
@@ -175,30 +169,5 @@ impl Context {
 }
 
 #[cfg(test)]
-mod tests {
-    use crate::Backend;
-    use crate::runtime::modules::{Bounds, Poll, Reduce};
-
-    #[test]
-    fn constants_are_known_by_their_names() {
-        let module = Reduce { sub_group_size: 16, group_size: 64, operator: 3, is_signed: 1 };
-        let shown = "reduce-f32 (sub_group_size 16, group_size 64, operator 3, is_signed 1)";
-        assert_eq!(module.module("f32").to_string(), shown);
-        assert_eq!(Poll.module().to_string(), "poll");
-        let bounds = Bounds { group_size: 64 }.module("u8");
-        assert_eq!(
-            ["group_size", "sub_group_size"].map(|it| bounds.constant(it)),
-            [Some(64), None]
-        );
-    }
-
-    #[test]
-    fn the_source_of_a_module_carries_its_defines_and_constants() {
-        for context in crate::testing::contexts() {
-            if context.info().backend == Backend::OpenCl {
-                let module = Bounds { group_size: 64 }.module("u32").load_source(context).unwrap();
-                assert_eq!(module.kernel("bounds").unwrap().max_group_size(), 64);
-            }
-        }
-    }
-}
+#[path = "../../tests/internal/runtime/embedded.rs"]
+mod tests;

@@ -15,6 +15,7 @@ mod footprint;
 mod hal;
 mod in_flight;
 mod interop;
+#[cfg(feature = "check")]
 mod interrupt;
 mod kernel_transfer;
 mod launch;

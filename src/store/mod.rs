@@ -5,6 +5,7 @@
 #[cfg(test)]
 #[path = "../../tests/internal/store.rs"]
 mod tests;
+#[cfg(feature = "cli")]
 mod writing;
 
 use std::path::PathBuf;

@@ -75,6 +75,11 @@ fn read_folder(folder: &Path, files: &mut Files) -> Result<()> {
     Ok(())
 }
 
+/// Whether only the self-check and the litmus runner use the file with this key in [`Files`].
+pub fn serves_only_checks(path: &str) -> bool {
+    path.starts_with("selftest/") || path.starts_with("litmus/")
+}
+
 pub fn kernel_files(files: &Files) -> Vec<KernelFile> {
     let find = |path: &str| files.get(path).map(|file| file.text.clone());
     let read = |(path, file): (&String, &File)| {

@@ -9,7 +9,7 @@ use crate::prebuilt::Bundle;
 use crate::sources::{Files, KernelFile};
 
 /// The tables that `src/runtime/embedded.rs` includes.
-pub fn embedded(files: &Files, kernels: &[KernelFile], bundles: &[Bundle]) -> Result<String> {
+pub fn embedded(kernels: &[KernelFile], bundles: &[Bundle]) -> Result<String> {
     let most = kernels.iter().map(|kernel| kernel.constants.len()).max().unwrap_or(0);
     let mut code = format!("pub(crate) const MAX_CONSTANTS: usize = {most};\n");
     for (index, Bundle { file, .. }) in bundles.iter().enumerate() {
@@ -29,7 +29,12 @@ pub fn embedded(files: &Files, kernels: &[KernelFile], bundles: &[Bundle]) -> Re
             )?;
         }
     }
-    code += "];\npub(crate) static SOURCES: &[(&str, &str)] = &[\n";
+    Ok(code + "];\n")
+}
+
+/// The table of kernel sources and headers that `src/build/mod.rs` includes.
+pub fn sources(files: &Files) -> Result<String> {
+    let mut code = String::from("pub(crate) static SOURCES: &[(&str, &str)] = &[\n");
     for (path, file) in files {
         writeln!(code, "({path:?}, include_str!({:?})),", file.location)?;
     }

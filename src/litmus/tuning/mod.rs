@@ -1,8 +1,13 @@
 //! Finds the stress that provokes a device, and keeps it for later campaigns to begin with.
 //!
-//! [`search`] measures candidates on the device, and [`race`] decides which to measure.
+//! `search` measures candidates on the device, `race` decides which to measure, and `finding` adds
+//! the winners to what is saved. Only the command has those three.
 
+#[cfg(feature = "cli")]
+pub(crate) mod finding;
+#[cfg(feature = "cli")]
 mod race;
+#[cfg(feature = "cli")]
 pub(crate) mod search;
 
 use std::sync::OnceLock;
@@ -34,12 +39,6 @@ struct Winner {
     seed: Option<u64>,
 }
 
-/// The winner of a search that has just ended, and the counts behind its rate.
-pub(crate) struct Finding {
-    winner: Winner,
-    score: race::Score,
-}
-
 /// Where a test's threads and locations are. Stress that suits one of these seldom suits another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -65,28 +64,6 @@ impl Stored for Tuning {
 }
 
 impl Tuning {
-    /// Tuning with no parameters, for a run with this `seed` to add to.
-    pub(crate) fn new(seed: u64) -> Tuning {
-        Tuning { seed, winners: Vec::new() }
-    }
-
-    /// Takes in the `findings` of a run with this `seed`, and says how many it took. A saved winner
-    /// gives way only to one that is clearly better, so a short or unlucky run loses nothing.
-    pub(crate) fn improve(&mut self, seed: u64, mut findings: Vec<Finding>) -> usize {
-        findings.retain(|Finding { winner, score }| {
-            let mut rivals = self.winners.iter().filter(|saved| saved.goal == winner.goal);
-            rivals.all(|saved| score.clearly_exceeds(saved.per_second))
-        });
-        let taken = findings.len();
-        if taken > 0 {
-            self.winners.retain(|saved| findings.iter().all(|it| it.winner.goal != saved.goal));
-            self.winners.iter_mut().for_each(|saved| saved.seed = saved.seed.or(Some(self.seed)));
-            self.winners.extend(findings.into_iter().map(|finding| finding.winner));
-            self.seed = seed;
-        }
-        taken
-    }
-
     /// The parameters for a test of `shape`, the most fruitful first.
     fn for_shape(&self, shape: &TestShape) -> Vec<Stress> {
         let mut winners: Vec<&Winner> =
@@ -132,59 +109,5 @@ pub(crate) fn note(context: &Context) -> Option<String> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::litmus::plan::ThreadPosition;
-
-    #[test]
-    fn a_saved_winner_stays_unless_a_new_one_is_clearly_better() {
-        let finding = |goal: &str, observed: u64, seconds: f64| {
-            let score = race::Score { observed, seconds };
-            let (goal, reach, per_second) = (goal.into(), Reach::GroupLocal, score.per_second());
-            let winner = Winner { goal, reach, per_second, stress: Stress::CALM, seed: None };
-            Finding { winner, score }
-        };
-        let mut tuning = Tuning::new(1);
-        let first = ["unseen", "worse", "lucky", "better"].map(|goal| finding(goal, 1000, 10.0));
-        assert_eq!(tuning.improve(1, first.into()), 4);
-        let second = [
-            finding("worse", 500, 10.0),
-            finding("lucky", 4, 0.01),
-            finding("better", 2000, 10.0),
-            finding("new", 1, 1.0),
-        ];
-        assert_eq!(tuning.improve(2, second.into()), 2);
-        let kept = tuning.winners.iter().map(|it| (it.goal.as_str(), it.per_second, it.seed));
-        let earlier = ["unseen", "worse", "lucky"].map(|goal| (goal, 100.0, Some(1)));
-        let later = [("better", 200.0, None), ("new", 1.0, None)];
-        assert_eq!(kept.collect::<Vec<_>>(), [&earlier[..], &later].concat());
-    }
-
-    #[test]
-    fn a_test_gets_the_winners_of_its_own_reach_cut_to_its_size() {
-        let winner = |reach: Reach, per_second: f64, teams: u32| Winner {
-            goal: String::new(),
-            reach,
-            per_second,
-            stress: Stress { teams, ..Stress::CALM },
-            seed: None,
-        };
-        let winners = vec![
-            winner(Reach::BetweenGroups, 1.0, 1),
-            winner(Reach::GroupGlobal, 9.0, 8),
-            winner(Reach::BetweenGroups, 5.0, 64),
-            winner(Reach::BetweenGroups, 3.0, 64),
-        ];
-        let tuning = Tuning { seed: 1, winners };
-        let teams = |roles: u32, local_locations: u32| -> Vec<u32> {
-            let placement = (0..roles).map(|role| ThreadPosition { role, seat: 0 }).collect();
-            let shape =
-                TestShape { placement, global_locations: 1, local_locations, width: 1, states: 1 };
-            tuning.for_shape(&shape).iter().map(|stress| stress.teams).collect()
-        };
-        assert_eq!(teams(2, 0), [64, 1]);
-        assert_eq!(teams(4, 0), [32, 1]);
-        assert_eq!(teams(1, 0), [8]);
-        assert!(teams(1, 1).is_empty());
-    }
-}
+#[path = "../../../tests/internal/litmus/tuning/mod.rs"]
+mod tests;

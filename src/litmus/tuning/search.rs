@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use serde_json::json;
 
+use super::finding::Finding;
 use super::race::{self, SLICE, Score, Track};
-use super::{Finding, Reach, Winner};
+use super::{Reach, Winner};
 use crate::litmus::campaign::Candidate;
 use crate::litmus::fences::TESTS;
 use crate::litmus::harness::Harness;
@@ -166,20 +167,5 @@ impl Track for DeviceTrack<'_> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_seed_alone_decides_the_candidates() {
-        let device = crate::testing::contexts()[0].info();
-        let draw = |seconds: u64, seed: u64, goal: usize| {
-            goals(Duration::from_secs(seconds))[goal].candidates(seed, &TESTS[0].shape(), device)
-        };
-        let first = draw(10, 1, 0);
-        assert_eq!(first, draw(10, 1, 0));
-        assert!(draw(20, 1, 0).len() > first.len() && draw(20, 1, 0).starts_with(&first));
-        assert!(first != draw(10, 2, 0) && first != draw(10, 1, 2));
-        assert!(first.iter().all(|stress| stress.mode() == Mode::Parallel));
-        assert!(draw(10, 1, 1).iter().all(|stress| stress.mode() == Mode::Lockstep));
-    }
-}
+#[path = "../../../tests/internal/litmus/tuning/search.rs"]
+mod tests;
