@@ -29,16 +29,19 @@ XESYNC_INLINE ELEMENT identity(void) {
 // Minimum and maximum pass over NaNs, and take -0 to be less than +0. fmin and fmax leave the
 // zeros' order open. Of two NaNs they take that with the lower bits, so that they still commute.
 XESYNC_INLINE ELEMENT apply(ELEMENT a, ELEMENT b) {
-    const bool passes_over_a = a != a && (b == b || AS_BITS(b) < AS_BITS(a));
+    const bool passes_over_a = (a != a) & ((b == b) | (AS_BITS(b) < AS_BITS(a)));
+    // These have no `&&` or `||`, of which NVIDIA's compiler would make branches.
+    const ELEMENT least = (b < a) | passes_over_a ? b : a;
+    const ELEMENT greatest = (b > a) | passes_over_a ? b : a;
     switch (OPERATOR) {
     case ADD:
         return a + b;
     case MULTIPLY:
         return a * b;
     case MINIMUM:
-        return a == b ? AS_ELEMENT(AS_BITS(a) | AS_BITS(b)) : b < a || passes_over_a ? b : a;
+        return a == b ? AS_ELEMENT(AS_BITS(a) | AS_BITS(b)) : least;
     default:
-        return a == b ? AS_ELEMENT(AS_BITS(a) & AS_BITS(b)) : b > a || passes_over_a ? b : a;
+        return a == b ? AS_ELEMENT(AS_BITS(a) & AS_BITS(b)) : greatest;
     }
 }
 

@@ -88,11 +88,12 @@ XESYNC_INLINE uint XESYNC_SCAN(position)(uint slice, uint row) {
 
 // Bit i says whether a segment begins at `first + i` in the tile.
 XESYNC_INLINE uint XESYNC_SCAN(load_heads)(XESYNC_SCAN(source) tile, uint first) {
+    const uint left = sub_sat((uint)tile.count, first);
     uint heads = 0;
 #pragma unroll
     for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
-        if (XESYNC_SCAN_SEGMENTED && first + i < (uint)tile.count)
-            heads |= (uint)(tile.heads[first + i] != 0) << i;
+        if (XESYNC_SCAN_SEGMENTED && i < left)
+            heads |= (uint)((tile.heads + first)[i] != 0) << i;
     }
     return heads;
 }
@@ -111,17 +112,18 @@ XESYNC_INLINE XESYNC_SCAN(record)
     return XESYNC_SCAN(record_of)(board, index, tiles);
 }
 
-// Scans one slice of a tile a row at a time, and returns its aggregate. It takes the same steps as
-// the kernel does in registers, so that it rounds alike. If it `writes`, it also finishes the rows,
-// after the tile's `prefix` and its `earlier` slices, and stores them in the tile's `output`.
+// One sub-group scans `count` slices of a tile from `slice` on, and joins them to the `earlier`
+// ones. It takes the same steps as the kernel does in registers, so that it rounds alike. If it
+// `writes`, it also finishes the rows, after the tile's `prefix`, and stores them in the tile's
+// `output`.
 XESYNC_INLINE XESYNC_SCAN(status)
-    XESYNC_SCAN(scan_again)(XESYNC_SCAN(source) source, uint index, uint slice, bool writes,
-                            XESYNC_SCAN_TYPE prefix, XESYNC_SCAN(status) earlier,
+    XESYNC_SCAN(scan_again)(XESYNC_SCAN(source) source, uint index, uint slice, uint count,
+                            bool writes, XESYNC_SCAN_TYPE prefix, XESYNC_SCAN(status) earlier,
                             global XESYNC_SCAN_TYPE *output) {
     const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
     XESYNC_SCAN(status) part = XESYNC_SCAN(nothing)();
 #pragma unroll 1
-    for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
+    for (uint row = 0; row < count * XESYNC_SCAN_ROWS; ++row) {
         const uint first = XESYNC_SCAN(position)(slice, row);
         XESYNC_SCAN(vector) vector = XESYNC_SCAN(load_part)(tile.input, first, tile.count);
         const uint heads = XESYNC_SCAN(load_heads)(tile, first);
@@ -131,8 +133,12 @@ XESYNC_INLINE XESYNC_SCAN(status)
             XESYNC_SCAN(show_initial)(source, index, first, &vector);
             XESYNC_SCAN(store_part)(output, first, tile.count, vector);
         }
+        if ((row + 1) % XESYNC_SCAN_ROWS == 0) {
+            earlier = XESYNC_SCAN(join)(earlier, part);
+            part = XESYNC_SCAN(nothing)();
+        }
     }
-    return part;
+    return earlier;
 }
 
 // One sub-group scans a whole tile, and returns its aggregate. If it `writes`, it also replaces the
@@ -141,14 +147,8 @@ XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(scan_alone)(XESYNC_SCAN(source) so
                                                           bool writes, XESYNC_SCAN_TYPE prefix) {
     global XESYNC_SCAN_TYPE *output =
         (global XESYNC_SCAN_TYPE *)XESYNC_SCAN(cut)(source, index).input;
-    XESYNC_SCAN(status) whole = XESYNC_SCAN(nothing)();
-#pragma unroll 1
-    for (uint slice = 0; slice < XESYNC_SCAN_SLICES; ++slice) {
-        const XESYNC_SCAN(status) part =
-            XESYNC_SCAN(scan_again)(source, index, slice, writes, prefix, whole, output);
-        whole = XESYNC_SCAN(join)(whole, part);
-    }
-    return whole;
+    return XESYNC_SCAN(scan_again)(source, index, 0, XESYNC_SCAN_SLICES, writes, prefix,
+                                   XESYNC_SCAN(nothing)(), output);
 }
 
 XESYNC_INLINE XESYNC_SCAN(status)
@@ -160,16 +160,12 @@ XESYNC_INLINE XESYNC_SCAN(status)
         if (own.state != XESYNC_TILE_EMPTY)
             return own;
     }
-    // A second round writes the output, if the owner has left that to us. As a loop, both rounds
-    // share their code.
     XESYNC_SCAN_TYPE prefix = XESYNC_SCAN_IDENTITY;
-#pragma unroll 1
-    for (bool writes = false;; writes = true) {
-        const XESYNC_SCAN(status) whole = XESYNC_SCAN(scan_alone)(source, index, writes, prefix);
-        if (writes || !in_place ||
-            !XESYNC_SCAN(leave)(XESYNC_SCAN(record_in)(board, source, index), &prefix))
-            return whole;
-    }
+    const XESYNC_SCAN(status) whole = XESYNC_SCAN(scan_alone)(source, index, false, prefix);
+    // A second round writes the output, if the owner has left that to us.
+    if (in_place && XESYNC_SCAN(leave)(XESYNC_SCAN(record_in)(board, source, index), &prefix))
+        XESYNC_SCAN(scan_alone)(source, index, true, prefix);
+    return whole;
 }
 
 XESYNC_INLINE void XESYNC_SCAN(load_slice)(XESYNC_SCAN(source) tile, XESYNC_SCAN(vector) * rows) {
@@ -184,6 +180,28 @@ XESYNC_INLINE void XESYNC_SCAN(load_slice)(XESYNC_SCAN(source) tile, XESYNC_SCAN
 #pragma unroll
         for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
             rows[row] = XESYNC_SCAN(load_part)(tile.input + first, row * XESYNC_SCAN_ROW, left);
+    }
+}
+
+// What NAME_load_heads gives for each of the caller's rows. Where it can, it reads four flags at
+// once.
+XESYNC_INLINE void XESYNC_SCAN(load_slice_heads)(XESYNC_SCAN(source) tile, uint *heads) {
+    const uint first = XESYNC_SCAN(position)(xesync_sub_group(), 0);
+    const bool is_aligned = XESYNC_VECTOR_LENGTH % 4 == 0 && (size_t)tile.heads % 4 == 0;
+    if (XESYNC_SCAN_SEGMENTED && (uint)tile.count == XESYNC_SCAN_TILE && is_aligned) {
+#pragma unroll
+        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
+            global const uint *words =
+                (global const uint *)(tile.heads + first + row * XESYNC_SCAN_ROW);
+            heads[row] = 0;
+#pragma unroll
+            for (uint i = 0; i < XESYNC_VECTOR_LENGTH / 4; ++i)
+                heads[row] |= xesync_nonzero_bytes(words[i]) << 4 * i;
+        }
+    } else {
+#pragma unroll
+        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
+            heads[row] = XESYNC_SCAN(load_heads)(tile, first + row * XESYNC_SCAN_ROW);
     }
 }
 
@@ -215,6 +233,69 @@ XESYNC_INLINE void XESYNC_SCAN(store_total)(XESYNC_SCAN(source) source, uint ind
     }
 }
 
+// What the work-items of a group tell each other.
+typedef struct {
+    XESYNC_SCAN(status) slices[XESYNC_MAX_SUB_GROUPS];
+    XESYNC_SCAN_TYPE prefix;
+    uint ticket;
+    uint is_stalled;
+    uint signatures;
+    uint is_last_reader;
+} XESYNC_SCAN(shared);
+
+// The tile's aggregate, from those of its slices. `earlier` gets the slices before the caller's.
+XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(join_slices)(local const XESYNC_SCAN(shared) * shared,
+                                                           XESYNC_SCAN(status) * earlier) {
+    XESYNC_SCAN(status) whole = XESYNC_SCAN(nothing)();
+    *earlier = whole;
+#pragma unroll
+    for (uint other = 0; other < XESYNC_SCAN_SLICES; ++other) {
+        if (other == xesync_sub_group())
+            *earlier = whole;
+        whole = XESYNC_SCAN(join)(whole, shared->slices[other]);
+    }
+    return whole;
+}
+
+// Finishes a tile that has met a stalled one, or whose input another tile has begun to read. The
+// whole group calls this. It reads the input again, so that the registers which it needs do not
+// come on top of the scanned rows'.
+//
+// Its loops, and those of what it calls, are nested no more than two deep. NVIDIA's assembler
+// takes deeper code to be where the time goes, and spills the usual path's registers as if that
+// were rare.
+XESYNC_RARE void XESYNC_SCAN(finish_slowly)(xesync_board board, XESYNC_SCAN(source) source,
+                                            uint index, local XESYNC_SCAN(shared) * shared,
+                                            global XESYNC_SCAN_TYPE *output,
+                                            global XESYNC_SCAN_TYPE *total) {
+    XESYNC_SCAN(status) slices_before;
+    const XESYNC_SCAN(status) whole = XESYNC_SCAN(join_slices)(shared, &slices_before);
+    XESYNC_SCAN_TYPE prefix;
+    if (xesync_sub_group() == 0 && shared->is_stalled) {
+        const xesync_board impatient = {board.words, board.epoch, 0};
+        XESYNC_SCAN(look_back)
+        (impatient, source, index, XESYNC_SCAN(start)(source), whole, true, &prefix);
+        if (xesync_lane() == 0)
+            shared->prefix = prefix;
+    }
+    // This barrier and the next put every work-item's input before the hand-over, and its output
+    // after.
+    barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+    prefix = shared->prefix;
+    if (get_local_id(0) == 0) {
+        const XESYNC_SCAN(record) record = XESYNC_SCAN(record_in)(board, source, index);
+        const uint signatures = shared->signatures;
+        shared->is_last_reader =
+            signatures == 0 || XESYNC_SCAN(hand_over)(record, signatures, prefix);
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+    if (!shared->is_last_reader)
+        return;
+    XESYNC_SCAN(scan_again)
+    (source, index, xesync_sub_group(), 1, true, prefix, slices_before, output);
+    XESYNC_SCAN(store_total)(source, index, prefix, whole, total);
+}
+
 // One group scans one tile. A launch may cover only the tiles from `first_tile` on.
 kernel XESYNC_SCAN_ATTRIBUTES void
 XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
@@ -222,102 +303,75 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
                  ulong heads_first, global XESYNC_SCAN_TYPE *total, ulong total_first,
                  global ulong *board_words, ulong board_first, uint epoch, uint patience,
                  ulong count, uint mode, XESYNC_SCAN_TYPE initial, uint first_tile) {
-    local XESYNC_SCAN(status) slices[XESYNC_MAX_SUB_GROUPS];
-    local XESYNC_SCAN_TYPE tile_prefix;
-    local uint ticket;
-    local uint is_stalled;
-    local uint signatures;
-    local uint is_last_reader;
-
-    board_words += board_first;
+    local XESYNC_SCAN(shared) shared;
+    const xesync_board board = {board_words + board_first, epoch, patience};
     const uint index =
-        first_tile + (XESYNC_SCAN_TICKETS ? xesync_take_ticket((global uint *)board_words, &ticket)
-                                          : (uint)get_group_id(0));
+        first_tile + (XESYNC_SCAN_TICKETS
+                          ? xesync_take_ticket((global uint *)board.words, &shared.ticket)
+                          : (uint)get_group_id(0));
     const XESYNC_SCAN(source)
         source = {input + input_first, heads + heads_first, count, initial, mode};
     const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
 
     // Each sub-group scans its slice as if nothing came before it.
     XESYNC_SCAN(vector) rows[XESYNC_SCAN_MAX_ROWS];
+    uint row_heads[XESYNC_SCAN_MAX_ROWS];
     XESYNC_SCAN(load_slice)(tile, rows);
+    XESYNC_SCAN(load_slice_heads)(tile, row_heads);
     const ulong left = count - (ulong)index * XESYNC_SCAN_TILE;
     xesync_prefetch_tile(tile.input, XESYNC_SCAN_TILE * sizeof(initial), left * sizeof(initial),
                          XESYNC_SCAN_LEAD, XESYNC_SCAN_GROUP_SIZE);
+    const bool has_claim = mode & XESYNC_SCAN_MODE_IN_PLACE && left > XESYNC_SCAN_TILE;
+    if (XESYNC_SCAN_LEAD != 0 && has_claim && get_local_id(0) == 0)
+        xesync_prefetch_line(
+            (global const uchar *)XESYNC_SCAN(record_in)(board, source, index).claim);
     XESYNC_SCAN(status) slice = XESYNC_SCAN(nothing)();
     uint headless = 0;
 #pragma unroll
     for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
-        const uint first = XESYNC_SCAN(position)(xesync_sub_group(), row);
-        headless +=
-            XESYNC_SCAN(scan_row)(tile, &rows[row], XESYNC_SCAN(load_heads)(tile, first), &slice);
+        headless += XESYNC_SCAN(scan_row)(tile, &rows[row], row_heads[row], &slice);
+        if (XESYNC_SCAN_SEGMENTED) {
+            XESYNC_SCAN(compute_now)(&rows[row]);
+            headless = xesync_compute_now(headless);
+        }
     }
     if (xesync_lane() == 0)
-        slices[xesync_sub_group()] = slice;
+        shared.slices[xesync_sub_group()] = slice;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    XESYNC_SCAN(status) whole = XESYNC_SCAN(nothing)();
-    XESYNC_SCAN(status) slices_before = whole;
-#pragma unroll
-    for (uint other = 0; other < XESYNC_SCAN_SLICES; ++other) {
-        if (other == xesync_sub_group())
-            slices_before = whole;
-        whole = XESYNC_SCAN(join)(whole, slices[other]);
-    }
+    XESYNC_SCAN(status) slices_before;
+    const XESYNC_SCAN(status) whole = XESYNC_SCAN(join_slices)(&shared, &slices_before);
 
     // The first sub-group finds out what comes before the tile. Meanwhile the last one finds out
     // whether another tile has begun to read input that this one is about to replace.
-    const xesync_board board = {board_words, epoch, patience};
     if (get_local_id(0) == XESYNC_SCAN_GROUP_SIZE - 1) {
-        const bool has_claim = mode & XESYNC_SCAN_MODE_IN_PLACE && left > XESYNC_SCAN_TILE;
-        signatures =
+        shared.signatures =
             has_claim ? XESYNC_SCAN(close)(XESYNC_SCAN(record_in)(board, source, index), whole) : 0;
     }
-    const XESYNC_SCAN_TYPE start = XESYNC_SCAN(start)(source);
-    XESYNC_SCAN_TYPE prefix;
     if (xesync_sub_group() == 0) {
-        const bool is_found =
-            XESYNC_SCAN(look_back)(board, source, index, start, whole, false, &prefix);
+        XESYNC_SCAN_TYPE prefix;
+        const bool is_found = XESYNC_SCAN(look_back)(
+            board, source, index, XESYNC_SCAN(start)(source), whole, false, &prefix);
         if (xesync_lane() == 0) {
-            tile_prefix = prefix;
-            is_stalled = !is_found;
+            shared.prefix = prefix;
+            shared.is_stalled = !is_found;
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     output += output_first + (ulong)index * XESYNC_SCAN_TILE;
-    if (!is_stalled && signatures == 0) {
-        prefix = tile_prefix;
+    if (shared.is_stalled || shared.signatures != 0) {
+        XESYNC_SCAN(finish_slowly)(board, source, index, &shared, output, total + total_first);
+        return;
+    }
+    const XESYNC_SCAN_TYPE prefix = shared.prefix;
 #pragma unroll
-        for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
-            const uint in_row = sub_sat(headless, row * XESYNC_VECTOR_LENGTH);
-            XESYNC_SCAN(finish_row)(prefix, slices_before, &rows[row], in_row);
-        }
-        XESYNC_SCAN(show_initial)(source, index, get_local_id(0), &rows[0]);
-        XESYNC_SCAN(store_slice)(output, tile.count, rows);
-        XESYNC_SCAN(store_total)(source, index, prefix, whole, total + total_first);
-        return;
+    for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
+        const uint in_row = sub_sat(headless, row * XESYNC_VECTOR_LENGTH);
+        XESYNC_SCAN(finish_row)(prefix, slices_before, &rows[row], in_row);
     }
-
-    // The rest is rare. It gives up the scanned rows and reads the input again, so that the
-    // registers which it needs do not come on top of theirs.
-    if (xesync_sub_group() == 0 && is_stalled) {
-        const xesync_board impatient = {board_words, epoch, 0};
-        XESYNC_SCAN(look_back)(impatient, source, index, start, whole, true, &prefix);
-        if (xesync_lane() == 0)
-            tile_prefix = prefix;
-    }
-    // This barrier and the next put every work-item's input before the hand-over, and its output
-    // after.
-    barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-    prefix = tile_prefix;
-    if (get_local_id(0) == 0) {
-        const XESYNC_SCAN(record) record = XESYNC_SCAN(record_in)(board, source, index);
-        is_last_reader = signatures == 0 || XESYNC_SCAN(hand_over)(record, signatures, prefix);
-    }
-    barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-    if (!is_last_reader)
-        return;
-    XESYNC_SCAN(scan_again)(source, index, xesync_sub_group(), true, prefix, slices_before, output);
+    XESYNC_SCAN(show_initial)(source, index, get_local_id(0), &rows[0]);
+    XESYNC_SCAN(store_slice)(output, tile.count, rows);
     XESYNC_SCAN(store_total)(source, index, prefix, whole, total + total_first);
 }
 

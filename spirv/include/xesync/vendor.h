@@ -18,6 +18,9 @@
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 
+// In place of XESYNC_INLINE, for a large function that seldom runs.
+#define XESYNC_RARE XESYNC_INLINE
+
 // Every Intel GPU has sub-groups of 16. Define this as 8 or 32 first to have those.
 #ifndef XESYNC_SUB_GROUP_SIZE
 #define XESYNC_SUB_GROUP_SIZE 16u
@@ -170,7 +173,16 @@ XESYNC_INLINE void xesync_store_streaming(global uint4 *address, uint4 value) {
     *address = value;
 }
 
+// Returns `value`. It is a hint to work that out here, and not to keep its operands until it is
+// used.
+XESYNC_INLINE uint xesync_compute_now(uint value) {
+    return value;
+}
+
 #else // NVIDIA
+
+// Inlined, such a function sways how many registers the assembler gives to the rest of the kernel.
+#define XESYNC_RARE static __attribute__((noinline))
 
 #ifndef XESYNC_SUB_GROUP_SIZE
 #define XESYNC_SUB_GROUP_SIZE 32u
@@ -356,6 +368,11 @@ XESYNC_INLINE void xesync_prefetch_line(global const uchar *address) {
 XESYNC_INLINE void xesync_store_streaming(global uint4 *address, uint4 value) {
     asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(value.x),
                  "r"(value.y), "r"(value.z), "r"(value.w));
+}
+
+XESYNC_INLINE uint xesync_compute_now(uint value) {
+    asm volatile("" : "+r"(value));
+    return value;
 }
 
 #endif

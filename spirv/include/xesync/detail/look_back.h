@@ -101,29 +101,19 @@ XESYNC_INLINE uint XESYNC_SCAN(first_lane_needed)(XESYNC_SCAN(status) status) {
     return xesync_highest_lane(xesync_ballot(status.state == XESYNC_TILE_PREFIX) | 1);
 }
 
-// Polls the statuses of a row of tiles from `start` on, one for each lane, until no gap matters.
-// Once `patience` is used up it recounts the missing tiles, or returns false if it may not.
-XESYNC_INLINE bool XESYNC_SCAN(complete_row)(xesync_board board, XESYNC_LOOK_BACK_SOURCE source,
-                                             int start, XESYNC_SCAN_TYPE initial, bool may_recount,
-                                             XESYNC_SCAN(status) * status, uint *patience) {
-    for (uint polls = 0;; ++polls) {
-        const uint empty = xesync_ballot(status->state == XESYNC_TILE_EMPTY);
-        if (empty >> XESYNC_SCAN(first_lane_needed)(*status) == 0) {
-            *patience = sub_sat(*patience, polls);
-            return true;
-        }
-        if (polls > *patience) {
-            if (!may_recount)
-                return false;
-            const uint lane = xesync_highest_lane(empty);
-            const XESYNC_SCAN(status) found = XESYNC_SCAN(recount)(board, source, start + lane);
-            if (xesync_lane() == lane)
-                *status = found;
-        }
-        const XESYNC_SCAN(status) fresh = XESYNC_SCAN(peek)(board, start + xesync_lane(), initial);
-        if (fresh.state != XESYNC_TILE_EMPTY)
-            *status = fresh;
-    }
+// Whether a row of statuses, one for each lane, has no gap that matters.
+XESYNC_INLINE bool XESYNC_SCAN(is_complete)(XESYNC_SCAN(status) row) {
+    return xesync_ballot(row.state == XESYNC_TILE_EMPTY) >> XESYNC_SCAN(first_lane_needed)(row) ==
+           0;
+}
+
+// Fills the last gap in the `row` of statuses from tile `start` on, by recounting that tile.
+XESYNC_INLINE void XESYNC_SCAN(fill_gap)(xesync_board board, XESYNC_LOOK_BACK_SOURCE source,
+                                         int start, XESYNC_SCAN(status) * row) {
+    const uint lane = xesync_highest_lane(xesync_ballot(row->state == XESYNC_TILE_EMPTY));
+    const XESYNC_SCAN(status) found = XESYNC_SCAN(recount)(board, source, start + lane);
+    if (xesync_lane() == lane)
+        *row = found;
 }
 
 // The prefix at the end of a complete row, given that at its start, which a prefix in it replaces.
@@ -165,14 +155,26 @@ XESYNC_INLINE bool XESYNC_SCAN(look_back)(xesync_board board, XESYNC_LOOK_BACK_S
         row = XESYNC_SCAN(peek)(board, start + xesync_lane(), initial);
     } while (xesync_ballot(row.state == XESYNC_TILE_PREFIX) == 0);
 
-    // Add up the rows on the way forward again.
+    // Add up the rows on the way forward again. Each turn adds one, or polls it once more.
     *prefix = initial;
     uint patience = board.patience;
-    for (; start < (int)tile; start += XESYNC_SUB_GROUP_SIZE) {
-        if (!XESYNC_SCAN(complete_row)(board, source, start, initial, may_recount, &row, &patience))
+    for (;;) {
+        if (XESYNC_SCAN(is_complete)(row)) {
+            *prefix = XESYNC_SCAN(add_row)(*prefix, row);
+            start += XESYNC_SUB_GROUP_SIZE;
+            if (start == (int)tile)
+                break;
+            row.state = XESYNC_TILE_EMPTY;
+        } else if (patience > 0) {
+            --patience;
+        } else if (may_recount) {
+            XESYNC_SCAN(fill_gap)(board, source, start, &row);
+        } else {
             return false;
-        *prefix = XESYNC_SCAN(add_row)(*prefix, row);
-        row.state = XESYNC_TILE_EMPTY;
+        }
+        const XESYNC_SCAN(status) fresh = XESYNC_SCAN(peek)(board, start + xesync_lane(), initial);
+        if (fresh.state != XESYNC_TILE_EMPTY)
+            row = fresh;
     }
 
     if (own.state != XESYNC_TILE_PREFIX) {

@@ -4,6 +4,13 @@
 
 #include "xesync/vendor.h"
 
+// Bit i says whether byte i of `word` is not 0.
+XESYNC_INLINE uint xesync_nonzero_bytes(uint word) {
+    // The sum carries each byte's low bits into its top bit, and the product gathers the top bits.
+    const uint top_bits = (((word & 0x7f7f7f7fu) + 0x7f7f7f7fu) | word) & 0x80808080u;
+    return top_bits * 0x00204081u >> 28;
+}
+
 // Defines `unpack(bits, items)` and `pack(items)`, for use where the size of `type` divides 16.
 //
 // Elements smaller than a word are shifted out of it: Intel's compiler would keep a union of

@@ -14,6 +14,18 @@ typedef struct {
 
 XESYNC_DEFINE_PACKING(XESYNC_SCAN(unpack), XESYNC_SCAN(pack), XESYNC_SCAN_TYPE)
 
+// xesync_compute_now, for each word of the vector.
+XESYNC_INLINE void XESYNC_SCAN(compute_now)(XESYNC_SCAN(vector) * vector) {
+#pragma unroll
+    for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
+        XESYNC_SCAN(words) bits = XESYNC_SCAN(split)(vector->item[i]);
+#pragma unroll
+        for (uint k = 0; k < XESYNC_SCAN_WORDS; ++k)
+            bits.word[k] = xesync_compute_now(bits.word[k]);
+        vector->item[i] = bits.value;
+    }
+}
+
 // The elements from `data[first]` on. Those at or past `count` are the identity.
 XESYNC_INLINE XESYNC_SCAN(vector)
     XESYNC_SCAN(load_part)(global const XESYNC_SCAN_TYPE *data, uint first, uint count) {
