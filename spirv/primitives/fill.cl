@@ -10,12 +10,12 @@ kernel REQUIRE_GROUP_SIZE void fill(global uchar *data, ulong first, ulong bytes
     data += first;
     const uint item = get_local_id(0);
     const ulong tile = first_tile + get_group_id(0);
-    const uint lead = min(bytes, (ulong)(-(size_t)data % 16));
-    const ulong vectors = (bytes - lead) / 16;
+    const uint unaligned = min(bytes, (ulong)(-(size_t)data % 16));
+    const ulong vectors = (bytes - unaligned) / 16;
 
     const ulong before = tile * GROUP_SIZE * ROWS;
     const uint length = min(vectors - before, (ulong)GROUP_SIZE * ROWS);
-    global uint4 *own = (global uint4 *)(data + lead) + before;
+    global uint4 *own = (global uint4 *)(data + unaligned) + before;
 #pragma unroll
     for (uint row = 0; row < ROWS; ++row) {
         if (row * GROUP_SIZE + item < length)
@@ -24,7 +24,7 @@ kernel REQUIRE_GROUP_SIZE void fill(global uchar *data, ulong first, ulong bytes
 
     // The bytes before and after the vectors.
     if (tile == 0 && item < bytes - 16 * vectors) {
-        global uchar *byte = data + (item < lead ? item : item + 16 * vectors);
+        global uchar *byte = data + (item < unaligned ? item : item + 16 * vectors);
         const uint place = (size_t)byte % 16;
         const uint word = place < 4 ? bits.x : place < 8 ? bits.y : place < 12 ? bits.z : bits.w;
         *byte = word >> place % 4 * 8;

@@ -14,7 +14,7 @@
 #define OPERATOR CONSTANT(operator)
 #define IS_SIGNED CONSTANT(is_signed)
 
-#include "primitives/operators.h"
+#include "primitives/parts/operators.h"
 
 #define XESYNC_SCAN_NAME part
 #include "xesync/work_group_scan.h"

@@ -9,13 +9,13 @@
 #include "constants.h"
 
 #define XESYNC_SCAN_ROWS CONSTANT(rows)
-#define XESYNC_SCAN_LEAD CONSTANT(lead)
+#define XESYNC_SCAN_PREFETCH_DISTANCE CONSTANT(prefetch_distance)
 #define XESYNC_SCAN_TICKETS CONSTANT(tickets)
 #define OPERATOR CONSTANT(operator)
 #define IS_SIGNED CONSTANT(is_signed)
 #define XESYNC_SCAN_SEGMENTED CONSTANT(segmented)
 
-#include "primitives/operators.h"
+#include "primitives/parts/operators.h"
 
 #define XESYNC_SCAN_NAME scan
 #define XESYNC_SCAN_BUILT_IN

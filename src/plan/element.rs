@@ -59,6 +59,15 @@ impl Number {
         8 * self.bytes as u32
     }
 
+    /// The width of a float's fraction, or 0 for an integer.
+    pub(crate) fn fraction_bits(self) -> u32 {
+        match (self.class, self.bytes) {
+            (Class::Float, 4) => f32::MANTISSA_DIGITS - 1,
+            (Class::Float, _) => f64::MANTISSA_DIGITS - 1,
+            _ => 0,
+        }
+    }
+
     /// The variant of a module that does arithmetic on it. Signed integers share the unsigned one.
     pub(crate) fn variant(self) -> &'static str {
         match (self.class, self.bytes) {

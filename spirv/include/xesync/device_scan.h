@@ -38,8 +38,8 @@
 #ifndef XESYNC_SCAN_TICKETS
 #define XESYNC_SCAN_TICKETS true
 #endif
-#ifndef XESYNC_SCAN_LEAD
-#define XESYNC_SCAN_LEAD 0u
+#ifndef XESYNC_SCAN_PREFETCH_DISTANCE
+#define XESYNC_SCAN_PREFETCH_DISTANCE 0u
 #endif
 
 #ifndef XESYNC_SCAN_TILE
@@ -320,9 +320,9 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     XESYNC_SCAN(load_slice_heads)(tile, row_heads);
     const ulong left = count - (ulong)index * XESYNC_SCAN_TILE;
     xesync_prefetch_tile(tile.input, XESYNC_SCAN_TILE * sizeof(initial), left * sizeof(initial),
-                         XESYNC_SCAN_LEAD, XESYNC_SCAN_GROUP_SIZE);
+                         XESYNC_SCAN_PREFETCH_DISTANCE, XESYNC_SCAN_GROUP_SIZE);
     const bool has_claim = mode & XESYNC_SCAN_MODE_IN_PLACE && left > XESYNC_SCAN_TILE;
-    if (XESYNC_SCAN_LEAD != 0 && has_claim && get_local_id(0) == 0)
+    if (XESYNC_SCAN_PREFETCH_DISTANCE != 0 && has_claim && get_local_id(0) == 0)
         xesync_prefetch_line(
             (global const uchar *)XESYNC_SCAN(record_in)(board, source, index).claim);
     XESYNC_SCAN(status) slice = XESYNC_SCAN(nothing)();

@@ -6,7 +6,7 @@
 // variant u32: -DELEMENT=uint -DCODE=uint
 // variant u64: -DELEMENT=ulong -DCODE=ulong
 // variant u128: -DELEMENT=ulong2 -DCODE=ulong -DWIDE_PAIR
-#include "primitives/sort/digits.h"
+#include "primitives/sort/tables.h"
 #include "xesync/detail/packing.h"
 
 // Neighbouring lanes count in different copies of the bins, so that equal keys collide less.
@@ -40,11 +40,12 @@ XESYNC_INLINE void count_key(local uint *bins, ELEMENT element, Field field) {
 XESYNC_INLINE void count_keys(local uint *bins, global const ELEMENT *keys, uint count,
                               Field field) {
     // Whole blocks of aligned vectors, which the groups take in turn.
-    const uint lead = min(count, (uint)(-(size_t)keys % 16 / sizeof(ELEMENT)));
+    const uint unaligned = min(count, (uint)(-(size_t)keys % 16 / sizeof(ELEMENT)));
     const uint block_length = GROUP_SIZE * ROWS * VECTOR_LENGTH;
-    const uint blocks = (count - lead) / block_length;
+    const uint blocks = (count - unaligned) / block_length;
     for (uint block = get_group_id(0); block < blocks; block += get_num_groups(0)) {
-        global const uint4 *vectors = (global const uint4 *)(keys + lead + block * block_length);
+        global const uint4 *vectors =
+            (global const uint4 *)(keys + unaligned + block * block_length);
         uint4 rows[ROWS];
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row)
@@ -66,7 +67,7 @@ XESYNC_INLINE void count_keys(local uint *bins, global const ELEMENT *keys, uint
     // The keys before and after those.
     const uint in_blocks = blocks * block_length;
     for (uint i = get_global_id(0); i < count - in_blocks; i += get_global_size(0))
-        count_key(bins, keys[i < lead ? i : i + in_blocks], field);
+        count_key(bins, keys[i < unaligned ? i : i + in_blocks], field);
 }
 
 // A pass on whose digit all keys agree has nothing to do. If that leaves an odd number, one of the

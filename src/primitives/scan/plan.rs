@@ -159,7 +159,7 @@ fn built_in_kernel(
         sub_group_size: shape.sub_group,
         group_size: shape.group,
         rows: shape.items,
-        lead: shape.prefetch_distance,
+        prefetch_distance: shape.prefetch_distance,
         tickets: shape.tickets.into(),
         operator: operation as u32,
         is_signed: operation.needs_sign(number).into(),

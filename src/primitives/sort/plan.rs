@@ -11,7 +11,7 @@ use crate::primitives::fill;
 use crate::runtime::modules;
 use crate::{Error, Result};
 
-// As in `sort/digits.h`.
+// As in `sort/tables.h`.
 const DIGIT_BITS: u32 = 8;
 const DIGITS: usize = 256;
 const MAX_PASSES: usize = 8;
@@ -203,7 +203,7 @@ impl<'p> Sorting<'p> {
             sub_group_size: target.default_sub_group,
             group_size,
             key_bits: self.key.bits(),
-            is_float: (self.key.class == Class::Float).into(),
+            fraction_bits: self.key.fraction_bits(),
             copies,
         };
         let module = constants.module(unsigned_variant(self.element.bytes()));
@@ -229,11 +229,11 @@ impl<'p> Sorting<'p> {
             sub_group_size: self.shape.sub_group,
             group_size: self.shape.group,
             key_bits: self.key.bits(),
-            is_float: (self.key.class == Class::Float).into(),
+            fraction_bits: self.key.fraction_bits(),
             items: self.shape.items,
             depth: self.shape.depth,
             tickets: self.shape.tickets.into(),
-            lead: self.shape.prefetch_distance,
+            prefetch_distance: self.shape.prefetch_distance,
             has_values: (self.value_bytes > 0).into(),
         };
         let sizes = [self.element.bytes(), self.value_bytes.max(4)];

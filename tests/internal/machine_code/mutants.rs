@@ -122,7 +122,7 @@ fn synchronising_modules(card: &crate::DeviceInfo) -> Vec<Specialised> {
         let is_plain = |module: &&Specialised| {
             let is_off = |name: &str| module.constant(name).unwrap_or(0) == 0;
             is_off("segmented")
-                && is_off("is_float")
+                && is_off("fraction_bits")
                 && module.constant("key_bits").unwrap_or(32) == 32
         };
         let named = |it: &&Specialised| it.name().starts_with(&format!("{prefix}-{variant}"));

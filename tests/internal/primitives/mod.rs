@@ -3,6 +3,7 @@
 mod floats;
 mod in_place;
 mod interference;
+mod parts;
 mod properties;
 pub(super) mod registry;
 mod schedules;

@@ -26,20 +26,20 @@ XESYNC_INLINE uint xesync_take_ticket(global uint *counter, local uint *shared) 
 
 #define XESYNC_PREFETCH_STRIDE 128u
 
-// Asks the cache for the tile that lies `lead` bytes after `tile`, unless `lead` is 0 or the input,
-// of which `left` bytes are left, ends before it.
+// Asks the cache for the tile that lies `distance` bytes after `tile`, unless `distance` is 0 or
+// the input, of which `left` bytes are left, ends before it.
 //
 // A group loads nothing while it looks back. This keeps the memory busy meanwhile, and makes all
 // tiles' loads about equally quick, so that fewer have to wait for a straggler.
 XESYNC_INLINE void xesync_prefetch_tile(global const void *tile, uint tile_bytes, ulong left,
-                                        uint lead, uint group_size) {
-    if (lead == 0 || left < lead + tile_bytes)
+                                        uint distance, uint group_size) {
+    if (distance == 0 || left < distance + tile_bytes)
         return;
     const uint own = (uint)get_local_id(0) * XESYNC_PREFETCH_STRIDE;
 #pragma unroll
     for (uint first = 0; first < tile_bytes; first += group_size * XESYNC_PREFETCH_STRIDE) {
         if (first + own < tile_bytes)
-            xesync_prefetch_line((global const uchar *)tile + lead + first + own);
+            xesync_prefetch_line((global const uchar *)tile + distance + first + own);
     }
 }
 

@@ -1,19 +1,16 @@
-// What the sort's two kernels share: how a key becomes digits, and two tables.
+// What the sort's two kernels share: the keys' type, and two tables.
 //
-// ELEMENT is what is moved: a key, or a key with a value in the bits above it. Keys are never
-// changed in memory; each digit is worked out from the key's own bits when it is needed.
-#ifndef XESYNC_SORT_DIGITS_H
-#define XESYNC_SORT_DIGITS_H
+// ELEMENT is what is moved: a key, or a key with a value in the bits above it.
+#ifndef XESYNC_SORT_TABLES_H
+#define XESYNC_SORT_TABLES_H
 
 #include "constants.h"
 
 #define KEY_BITS CONSTANT(key_bits)
-#define IS_FLOAT CONSTANT(is_float)
+#define FRACTION_BITS CONSTANT(fraction_bits)
 
-#include "primitives/ordering.h"
+#include "primitives/parts/digits.h"
 
-#define DIGIT_BITS 8
-#define DIGITS 256u
 #define MAX_PASSES 8u
 
 // What a pass does, in the low bits of its plan.
@@ -41,11 +38,5 @@ typedef struct {
 XESYNC_INLINE global uint *starts_of(global Passes *passes, uint portion, uint pass) {
     return (global uint *)passes->starts + (portion * MAX_PASSES + pass) * DIGITS;
 }
-
-#define XESYNC_SCAN_NAME sum
-#define XESYNC_SCAN_TYPE uint
-#define XESYNC_SCAN_OP(a, b) ((a) + (b))
-#define XESYNC_SCAN_IDENTITY 0
-#include "xesync/work_group_scan.h"
 
 #endif

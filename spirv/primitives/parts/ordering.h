@@ -1,10 +1,12 @@
 // The order of keys, as unsigned codes.
 //
-// The includer defines KEY_BITS and IS_FLOAT. ELEMENT holds a key in its low bits, and CODE is uint
-// or ulong, whichever has room for it. WIDE_PAIR is defined if ELEMENT is ulong2.
-#ifndef XESYNC_ORDERING_H
-#define XESYNC_ORDERING_H
+// The includer defines KEY_BITS, and FRACTION_BITS: the width of a float's fraction, or 0 for an
+// integer. ELEMENT holds a key in its low bits, and CODE is uint or ulong, whichever has room for
+// it. WIDE_PAIR is defined if ELEMENT is ulong2.
+#ifndef XESYNC_PARTS_ORDERING_H
+#define XESYNC_PARTS_ORDERING_H
 
+#define IS_FLOAT (FRACTION_BITS != 0)
 #define KEY_MASK (~(CODE)0 >> (8 * sizeof(CODE) - KEY_BITS))
 #define KEY_SIGN (KEY_MASK - KEY_MASK / 2)
 
@@ -24,7 +26,7 @@ XESYNC_INLINE CODE code_of(ELEMENT element, CODE flips) {
     const CODE bits = bits_of(element) & KEY_MASK;
     if (!IS_FLOAT)
         return bits ^ flips;
-    const CODE infinity = KEY_BITS == 32 ? (CODE)0x7f800000u : (CODE)0x7ff0000000000000ul;
+    const CODE infinity = KEY_SIGN - ((CODE)1 << FRACTION_BITS);
     const CODE size = bits & ~KEY_SIGN;
     const CODE code = bits > KEY_SIGN ? bits ^ KEY_MASK : size | KEY_SIGN;
     return size > infinity ? KEY_MASK : code ^ flips;

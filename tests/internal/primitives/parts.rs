@@ -1,0 +1,113 @@
+//! Kernels that are not the sort's or the selection's call the parts of `spirv/primitives/parts/`.
+
+use fastrand::Rng;
+
+use crate::testing::contexts;
+use crate::trial::expect_same;
+use crate::{Arg, Backend, Grid, Kernel, Module, Queue};
+
+const GROUP_SIZE: usize = 256;
+const TILE: usize = GROUP_SIZE * 3;
+
+/// One group sorts a short row of 16-bit floats, a digit at a time.
+const SORT_ROW: &str = r#"
+    #define ELEMENT ushort
+    #define CODE uint
+    #define KEY_BITS 16
+    #include "primitives/parts/radix_rank.h"
+
+    kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void run(global ushort *row, uint length) {
+        local uint counts[SUB_GROUPS * DIGITS], places[SUB_GROUPS / 2 * DIGITS];
+        local ushort sorted[TILE];
+        local sum_storage storage;
+        for (uint shift = 0; shift < KEY_BITS; shift += DIGIT_BITS) {
+            const DigitField field = {0, shift, DIGITS - 1};
+            ushort keys[ITEMS];
+            uint ranks[ITEMS];
+            load_keys(row, length, field, keys);
+            count_digits(counts, keys, field);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            assign_places(counts, total_of(counts, get_local_id(0)), &storage, places);
+            rank_and_exchange(keys, field, places, sorted, ranks);
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+            for (uint i = get_local_id(0); i < length; i += GROUP_SIZE)
+                row[i] = sorted[i];
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        }
+    }"#;
+
+/// Keeps the first of each run of equal numbers. The last tile comes first, with no patience, so
+/// that tiles are counted again with the predicate.
+const UNIQUE: &str = r#"
+    typedef global const uint *Candidates;
+    XESYNC_INLINE bool is_kept(Candidates all, ulong i) { return i == 0 || all[i] != all[i - 1]; }
+    #include "primitives/parts/compaction.h"
+
+    kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
+    run(global const uint *input, global uint *output, global ulong *words) {
+        local CompactionStorage storage;
+        const xesync_board board = {words, 1, 0};
+        const uint tile = get_num_groups(0) - 1 - get_group_id(0);
+        const uint first = tile * TILE + first_position();
+        uint chosen = 0;
+        for (uint i = 0; i < ITEMS; ++i)
+            chosen |= (uint)is_kept(input, first + i * XESYNC_SUB_GROUP_SIZE) << i;
+        Kept kept = count_kept(board, input, tile, chosen, &storage);
+        for (uint i = 0; i < ITEMS; ++i) {
+            const uint rank = rank_next(&kept, chosen >> i & 1);
+            if (chosen >> i & 1)
+                output[kept.before_tile + rank] = input[first + i * XESYNC_SUB_GROUP_SIZE];
+        }
+    }"#;
+
+fn compile(source: &str) -> (Queue, Kernel) {
+    let context = contexts().into_iter().find(|it| it.info().backend == Backend::OpenCl).unwrap();
+    let sub_group_size = crate::plan::Target::from(context.info()).default_sub_group;
+    let source = format!(
+        "#define CONSTANT_sub_group_size {sub_group_size}u
+         #define CONSTANT_group_size {GROUP_SIZE}u
+         #define ITEMS 3u
+         #include \"constants.h\"
+         {source}"
+    );
+    let kernel = Module::from_source(&context, "parts", &source).unwrap().kernel("run").unwrap();
+    (Queue::new(&context).unwrap(), kernel)
+}
+
+#[test]
+fn one_group_sorts_both_kinds_of_16_bit_float() {
+    for (fraction_bits, infinity) in [(10, 0x7c00), (7, 0x7f80)] {
+        let source = format!("#define FRACTION_BITS {fraction_bits}\n{SORT_ROW}");
+        let (queue, kernel) = compile(&source);
+        let mut rng = Rng::with_seed(7);
+        let mut keys = vec![0, 0x8000, 0, infinity + 1, infinity, 0x8000 | infinity, 0xffff];
+        keys.resize_with(TILE - 5, || rng.u16(..));
+        let row = queue.upload(&keys).unwrap();
+        let args = [Arg::buffer(&row), Arg::value(keys.len() as u32)];
+        // SAFETY: it touches that many keys.
+        unsafe { queue.launch(&kernel, Grid::new(1, GROUP_SIZE), &args) }.unwrap();
+        keys.sort_by_key(|key| match i32::from(key & 0x7fff) {
+            size if size > infinity.into() => i32::MAX,
+            size if key & 0x8000 != 0 => -size,
+            size => size,
+        });
+        expect_same("the row", &queue.read(&row).unwrap(), &keys).unwrap();
+    }
+}
+
+#[test]
+fn compaction_takes_any_predicate() {
+    const TILES: usize = 9;
+    let (queue, kernel) = compile(UNIQUE);
+    let mut rng = Rng::with_seed(7);
+    let mut numbers: Vec<u32> = (0..TILES * TILE).map(|_| rng.u32(1..4)).collect();
+    let input = queue.upload(&numbers).unwrap();
+    let output = queue.zeros::<u32>(numbers.len()).unwrap();
+    let board = queue.zeros::<u64>(16 + 2 * TILES).unwrap();
+    let args = [Arg::buffer(&input), Arg::buffer(&output), Arg::buffer(&board)];
+    // SAFETY: both arrays have that many whole tiles, and the board has its header and their words.
+    unsafe { queue.launch(&kernel, Grid::new(TILES, GROUP_SIZE), &args) }.unwrap();
+    numbers.dedup();
+    numbers.resize(TILES * TILE, 0);
+    expect_same("the output", &queue.read(&output).unwrap(), &numbers).unwrap();
+}
