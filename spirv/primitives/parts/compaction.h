@@ -57,7 +57,10 @@ XESYNC_INLINE Kept count_kept(xesync_board board, Candidates all, uint tile, uin
         storage->in_slice[xesync_sub_group()] = in_slice;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    Kept kept = {0, 0, 0};
+    // A constant initialiser would become a variable that SPIR-V's validator refuses.
+    Kept kept;
+    kept.in_tile = 0;
+    kept.before_row = 0;
 #pragma unroll
     for (uint other = 0; other < SUB_GROUPS; ++other) {
         if (other == xesync_sub_group())

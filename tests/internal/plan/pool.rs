@@ -1,3 +1,5 @@
+//! The unit tests of `src/plan/pool.rs`.
+
 use super::*;
 
 #[test]

@@ -1,3 +1,5 @@
+//! The unit tests of `src/primitives/barrier/polling.rs`.
+
 use std::time::Duration;
 
 use super::{Polling, seconds_per_poll};
