@@ -61,7 +61,7 @@ const UNIQUE: &str = r#"
     }"#;
 
 fn compile(source: &str) -> (Queue, Kernel) {
-    let context = contexts().into_iter().find(|it| it.info().backend == Backend::OpenCl).unwrap();
+    let context = contexts().iter().find(|it| it.info().backend == Backend::OpenCl).unwrap();
     let sub_group_size = crate::plan::Target::from(context.info()).default_sub_group;
     let source = format!(
         "#define CONSTANT_sub_group_size {sub_group_size}u
@@ -70,8 +70,8 @@ fn compile(source: &str) -> (Queue, Kernel) {
          #include \"constants.h\"
          {source}"
     );
-    let kernel = Module::from_source(&context, "parts", &source).unwrap().kernel("run").unwrap();
-    (Queue::new(&context).unwrap(), kernel)
+    let kernel = Module::from_source(context, "parts", &source).unwrap().kernel("run").unwrap();
+    (Queue::new(context).unwrap(), kernel)
 }
 
 #[test]
