@@ -70,7 +70,11 @@ class sycl_queue {
     template <class T>
     sycl::event scan(const T *input, T *output, size_t count, const xesync::scan<T> &which,
                      const events &after = {}) {
-        return call(&queue::scan<T>, after, borrow(input, count), written(output, count), which);
+        // Each borrowing asks the driver about the memory, so a scan in place does it once.
+        const buffer<T> target = written(output, count);
+        const bool in_place = input && input == output;
+        return call(&queue::scan<T>, after, in_place ? target : borrow(input, count), target,
+                    which);
     }
 
     // `result` is in USM too.

@@ -224,6 +224,12 @@ static void bad_arguments_throw_from_the_call(rig &r) {
     EXPECT(throws(invalid, "no USM allocation", [&] { r.primitives.sort(plain.data(), 4); }));
     EXPECT(throws(invalid, "null", [&] { r.primitives.sort<uint32_t>(nullptr, 4); }));
     EXPECT(throws(invalid, "order", [&] { r.primitives.sort_by(keys, 4, 77); }));
+    EXPECT(throws(XESYNC_ERROR_TOO_LARGE, "borrow", [&] { r.primitives.sort(keys, 1 << 30); }));
+
+    uint8_t *on_host = sycl::malloc_host<uint8_t>(1 << 20, r.queue);
+    EXPECT(throws(invalid, "host allocation",
+                  [&] { r.primitives.with_scratch(on_host, 1 << 20).sort(keys, 4); }));
+    sycl::free(on_host, r.queue);
 }
 
 // Each replay has new data, and runs beside a call that is not recorded.
