@@ -74,7 +74,9 @@ pub(crate) fn large(target: Target, bytes: usize, segmented: bool) -> Shape {
 fn small(target: Target, bytes: usize, segmented: bool) -> Shape {
     let usual = large(target, bytes, segmented);
     match target.architecture {
-        Architecture::Cpu => Shape { sub_group: target.default_sub_group, ..usual },
+        // A tile that is partly empty takes longer than a full one, and a short scan is little else.
+        Architecture::Cpu if usual.sub_group == 8 => Shape { group: usual.group.min(64), ..usual },
+        Architecture::Cpu => usual,
         _ => Shape { group: 128, items: usual.items.min(4), prefetch_distance: 0, ..usual },
     }
 }

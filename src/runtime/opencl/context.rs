@@ -2,21 +2,30 @@
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
 
 use super::api::{Owned, failed};
 use super::device::Device;
+use super::usm::Usm;
 use crate::{Error, Result};
 
 pub(super) struct Context {
     pub handle: Owned,
     pub device: Device,
+    usm: OnceLock<Usm>,
 }
 
 impl Context {
+    /// Takes over one reference to `raw`.
+    fn around(device: Device, raw: *mut c_void) -> Context {
+        let handle = Owned { raw, release: cl3::context::release_context };
+        Context { handle, device, usm: OnceLock::new() }
+    }
+
     pub(super) fn create(device: Device) -> Result<Context> {
         let raw = cl3::context::create_context(&[device.native.id()], null(), None, null_mut())
             .map_err(failed("clCreateContext"))?;
-        Ok(Context { handle: Owned { raw, release: cl3::context::release_context }, device })
+        Ok(Context::around(device, raw))
     }
 
     /// # Safety
@@ -30,6 +39,14 @@ impl Context {
         }
         // SAFETY: as the caller promises.
         unsafe { cl3::context::retain_context(raw) }.map_err(failed("clRetainContext"))?;
-        Ok(Context { handle: Owned { raw, release: cl3::context::release_context }, device })
+        Ok(Context::around(device, raw))
+    }
+
+    /// The functions are looked up once, since a SYCL call borrows each of its pointers anew.
+    pub(super) fn usm(&self) -> Result<Usm> {
+        match self.usm.get() {
+            Some(&known) => Ok(known),
+            None => Usm::load(self.device).map(|loaded| *self.usm.get_or_init(|| loaded)),
+        }
     }
 }

@@ -40,7 +40,7 @@ impl Memory {
     ) -> Result<(Memory, Extent)> {
         match native {
             NativeMemory::Usm(address) => {
-                let api = Usm::load(context.device)?;
+                let api = context.usm()?;
                 let extent = api.extent(context, address)?;
                 let address = address.expose_provenance();
                 Ok((Memory::Usm { address, api, on_host: extent.on_host }, extent))
