@@ -138,6 +138,12 @@ typedef struct xesync_step {
     size_t arg_count;
 } xesync_step;
 
+// All that a plan depends on in one buffer.
+typedef struct xesync_plan_key {
+    // They mean nothing, but for whether they equal another key's.
+    uint64_t words[5];
+} xesync_plan_key;
+
 // The driver interface through which a device is reached.
 typedef uint32_t xesync_backend;
 
@@ -589,9 +595,9 @@ xesync_status xesync_queue_with_scratch(const struct xesync_queue *queue,
 
 // The calls that were made on `dry_run`, as launches for you to submit one after another.
 //
-// Their buffers and `scratch` must be USM. `scratch` is as for xesync_queue_with_scratch(), and may
-// be null if the calls need none. The launches clear what they need of it, and keep no state on the
-// host, so they can be replayed.
+// Their buffers and `scratch` must be borrowed USM. `scratch` is as for
+// xesync_queue_with_scratch(), and may be null if the calls need none. The launches clear what they
+// need of it, and keep no state on the host, so they can be replayed.
 xesync_status xesync_plan_create(const struct xesync_queue *dry_run,
                                  const struct xesync_buffer *scratch,
                                  struct xesync_plan **result);
@@ -600,6 +606,11 @@ xesync_status xesync_plan_create(const struct xesync_queue *dry_run,
 xesync_status xesync_plan_get_steps(const struct xesync_plan *plan,
                                     const struct xesync_step **steps,
                                     size_t *count);
+
+// A plan can be used again for a call in the same context whose buffers, and scratch, have the same
+// keys, and whose other arguments are equal.
+xesync_status xesync_buffer_get_plan_key(const struct xesync_buffer *buffer,
+                                         struct xesync_plan_key *result);
 
 // Gives up the handle.
 xesync_status xesync_plan_destroy(struct xesync_plan *plan);

@@ -222,11 +222,14 @@ class sycl_queue {
     // Makes the C++ call on a dry run, which checks and plans it, and submits the plan.
     template <class Method, class... Ts>
     sycl::event call(Method method, const events &after, const Ts &...values) {
-        const queue planned = dry_run_ ? *dry_run_ : queue::dry_run(executor_->in());
-        (planned.*method)(values...);
-        if (dry_run_)
+        const auto make_call = [&](const queue &on) { (on.*method)(values...); };
+        if (dry_run_) {
+            make_call(*dry_run_);
             return {};
-        return executor_->run(planned, scratch_ ? scratch_->get() : nullptr, after);
+        }
+        const xesync_buffer *const scratch = scratch_ ? scratch_->get() : nullptr;
+        return executor_->run(detail::call_key(method, scratch, values...), make_call, scratch,
+                              after);
     }
 
     sycl::queue theirs_;

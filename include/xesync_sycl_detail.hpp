@@ -291,6 +291,49 @@ class launches {
     std::vector<const sycl::kernel *> kernels_;
 };
 
+// All that a call's plan depends on, as bytes. It is empty if an argument is of another kind than
+// those below, and the call is then planned each time.
+class call_key {
+  public:
+    template <class Method, class... Ts> explicit call_key(Method method, const Ts &...values) {
+        bytes_.reserve(256);
+        append(method);
+        if (!(add(values) && ...))
+            bytes_.clear();
+    }
+
+    const std::string &bytes() const {
+        return bytes_;
+    }
+
+  private:
+    template <class T> void append(const T &value) {
+        bytes_.append(reinterpret_cast<const char *>(&value), sizeof value);
+    }
+
+    template <class T> bool add(const T &value) {
+        if constexpr (std::is_arithmetic_v<T>)
+            append(value);
+        return std::is_arithmetic_v<T>;
+    }
+    bool add(const xesync_buffer *optional) {
+        append(optional ? ask<xesync_plan_key>(xesync_buffer_get_plan_key, optional)
+                        : xesync_plan_key{});
+        return true;
+    }
+    template <class T> bool add(const buffer<T> &range) {
+        return add(static_cast<const xesync_buffer *>(range.get()));
+    }
+    template <class T> bool add(const scan<T> &which) {
+        const xesync_scan_options options = which.options();
+        const T *const initial = static_cast<const T *>(options.initial);
+        return !options.custom && add(options.op) && add(options.exclusive) && add(options.heads) &&
+               add(options.total) && (!initial || add(*initial));
+    }
+
+    std::string bytes_;
+};
+
 // What the copies of a sycl_queue share. Threads may share it too.
 class sycl_executor {
   public:
@@ -316,14 +359,25 @@ class sycl_executor {
         scratch_.release();
     }
 
-    // Submits the calls of a dry run. `scratch` is the caller's, or null for one of the pool's.
-    sycl::event run(const queue &dry_run, const xesync_buffer *scratch,
+    // Submits the call that `make_call` makes on a queue. `scratch` is the caller's, or null for
+    // one of the pool's.
+    template <class MakeCall>
+    sycl::event run(const call_key &key, const MakeCall &make_call, const xesync_buffer *scratch,
                     const std::vector<sycl::event> &after) {
-        const size_t needed = scratch ? 0 : dry_run.scratch_bytes();
         // One call's launches are not mixed with another thread's.
         const std::lock_guard lock(mutex_);
+        planned_call unkeyed, &call = key.bytes().empty() ? unkeyed : recall(key);
+        std::optional<launches> &steps = call.steps;
+        std::optional<queue> planned;
+        const auto dry_run = [&]() -> const queue & {
+            if (!planned)
+                make_call(planned.emplace(queue::dry_run(in_)));
+            return *planned;
+        };
+        if (!steps)
+            call.scratch_bytes = dry_run().scratch_bytes();
+        const size_t needed = scratch ? 0 : call.scratch_bytes;
         scratch_pool::block block;
-        std::optional<launches> steps;
         bool recorded = false;
 
         sycl::event last = on_.submit([&](sycl::handler &group) {
@@ -333,10 +387,15 @@ class sycl_executor {
                 recorded = is_recording(on_);
                 block = recorded ? scratch_.take_for_graph(needed) : scratch_.take(needed);
                 scratch = block->bytes.get();
-                if (block->last_use && (recorded || !in_order_))
+                // Even an event that has happened slows a launch down.
+                if (recorded ? block->last_use.has_value() : !in_order_ && !block->is_idle())
                     group.depends_on(*block->last_use);
             }
-            if (steps.emplace(dry_run, scratch, on_, kernels_).size() > 0)
+            if (!steps || call.block.lock() != block) {
+                steps.emplace(dry_run(), scratch, on_, kernels_);
+                call.block = block;
+            }
+            if (steps->size() > 0)
                 steps->add_to(group, 0);
             else // An empty command group would not wait for an in-order queue's earlier work.
                 group.single_task(keep_alive(nullptr));
@@ -362,12 +421,28 @@ class sycl_executor {
     }
 
   private:
+    struct planned_call {
+        size_t scratch_bytes = 0;
+        // The pool's block that the steps point into, if there is one.
+        std::weak_ptr<scratch_block> block;
+        std::optional<launches> steps;
+    };
+
+    // Planning is a quarter of what a small call costs, and programs repeat their calls.
+    planned_call &recall(const call_key &key) {
+        constexpr size_t most_plans = 256;
+        if (plans_.size() >= most_plans)
+            plans_.clear();
+        return plans_[key.bytes()];
+    }
+
     // It keeps the native context alive, so it must go last.
     sycl::queue on_;
     bool in_order_;
     context in_;
     std::mutex mutex_;
     kernel_cache kernels_;
+    std::map<std::string, planned_call> plans_;
     scratch_pool scratch_;
     std::mutex inner_mutex_;
     std::optional<queue> inner_;

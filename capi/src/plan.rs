@@ -5,11 +5,12 @@ use std::ffi::{c_char, c_void};
 use xesync::Queue;
 use xesync::untyped::{Launch, NativeArg};
 
-use crate::boundary::{create, destroy};
+use crate::boundary::{create, destroy, give};
 use crate::buffer::xesync_buffer;
 use crate::device::xesync_context;
 use crate::queue::xesync_queue;
 use crate::status::{call, xesync_status};
+use crate::types::encode_type;
 
 /// What a kernel's parameter is given.
 pub type xesync_step_arg_kind = u32;
@@ -54,6 +55,13 @@ pub struct xesync_step {
     pub args: *const xesync_step_arg,
     /// Their number.
     pub arg_count: usize,
+}
+
+/// All that a plan depends on in one buffer.
+#[repr(C)]
+pub struct xesync_plan_key {
+    /// They mean nothing, but for whether they equal another key's.
+    pub words: [u64; 5],
 }
 
 /// The calls of a dry run, as kernel launches.
@@ -117,9 +125,9 @@ pub unsafe extern "C" fn xesync_queue_with_scratch(
 
 /// The calls that were made on `dry_run`, as launches for you to submit one after another.
 ///
-/// Their buffers and `scratch` must be USM. `scratch` is as for xesync_queue_with_scratch(), and may
-/// be null if the calls need none. The launches clear what they need of it, and keep no state on the
-/// host, so they can be replayed.
+/// Their buffers and `scratch` must be borrowed USM. `scratch` is as for
+/// xesync_queue_with_scratch(), and may be null if the calls need none. The launches clear what they
+/// need of it, and keep no state on the host, so they can be replayed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_plan_create(
     dry_run: *const xesync_queue,
@@ -148,6 +156,21 @@ pub unsafe extern "C" fn xesync_plan_get_steps(
         steps.write(plan.steps.as_ptr());
         count.write(plan.steps.len());
         Ok(())
+    })
+}
+
+/// A plan can be used again for a call in the same context whose buffers, and scratch, have the same
+/// keys, and whose other arguments are equal.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn xesync_buffer_get_plan_key(
+    buffer: *const xesync_buffer,
+    result: *mut xesync_plan_key,
+) -> xesync_status {
+    give(result, || {
+        let buffer = get!(buffer);
+        let mut words = [encode_type(buffer.element).into(); 5];
+        words[1..].copy_from_slice(&buffer.region.plan_key());
+        Ok(xesync_plan_key { words })
     })
 }
 

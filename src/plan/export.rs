@@ -43,6 +43,18 @@ impl Launch {
     }
 }
 
+impl Region {
+    /// All that an exported plan depends on in this memory. Memory that is freed and allocated
+    /// again may have the same address and be of another kind, so the address is not enough.
+    #[doc(hidden)]
+    pub fn plan_key(&self) -> [u64; 4] {
+        let span = self.span();
+        let place = span.footprint();
+        let kind = usize::from(span.is_in_large_buffer()) | usize::from(span.is_on_host()) << 1;
+        [place.space, place.start, place.bytes, kind].map(|word| word as u64)
+    }
+}
+
 impl Queue {
     pub(super) fn record(&self, plan: Plan<'_>, operands: &[Span<'_>]) {
         let plan = Plan { operands: Vec::new(), parts: plan.parts, steps: plan.steps };

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 
@@ -97,13 +98,18 @@ pub enum NativeArg {
 }
 
 impl NativeArg {
-    /// Fails if a range is not in USM.
+    /// Fails if a range is not in USM that the caller knows. Nothing would order another runtime's
+    /// work on any other memory, or keep that memory alive for it.
     pub(crate) fn list(args: &[Arg<'_>]) -> Result<Vec<NativeArg>> {
         let pointer = |span: &Span<'_>| match span.allocation.hal.native() {
             _ if span.bytes == 0 => Ok(NativeArg::Pointer(std::ptr::null_mut())),
-            NativeMemory::Usm(address) => Ok(NativeArg::Pointer(address)),
-            NativeMemory::ClMem(_) => {
-                Err(Error::InvalidArgument("only USM can be handed to another runtime".into()))
+            NativeMemory::Usm(address) if span.allocation.is_exposed.load(Ordering::Relaxed) => {
+                Ok(NativeArg::Pointer(address))
+            }
+            _ => {
+                let message = "a buffer is not borrowed USM, so another runtime cannot work on it; \
+                               allocate the memory there, and borrow it";
+                Err(Error::InvalidArgument(message.into()))
             }
         };
         let mut list = Vec::with_capacity(2 * args.len());

@@ -119,6 +119,34 @@ static void every_call(rig &r) {
     EXPECT(holds(keys, {1, 8, 15, 1}) && holds(other, {3}));
 }
 
+// A plan is used again, but only if the call is the same in every way.
+static void calls_that_differ_in_one_argument(rig &r) {
+    using scan = xesync::scan<uint32_t>;
+    uint32_t *input = r.shared<uint32_t>({3, 1, 2, 5}), *output = r.shared(words(4));
+    const auto gives = [&](const uint32_t *from, size_t count, const scan &which, words expected) {
+        std::fill_n(output, 3, 0);
+        r.primitives.scan(from, output, count, which).wait();
+        return holds(output, expected);
+    };
+    for (int round = 0; round < 2; ++round) {
+        EXPECT(gives(input, 3, scan::inclusive(), {3, 4, 6}));
+        EXPECT(gives(input, 2, scan::inclusive(), {3, 4, 0}));
+        EXPECT(gives(input + 1, 3, scan::inclusive(), {1, 3, 8}));
+        EXPECT(gives(input, 3, scan::exclusive(), {0, 3, 4}));
+        EXPECT(gives(input, 3, scan::inclusive(XESYNC_MAX), {3, 3, 3}));
+        EXPECT(gives(input, 3, scan::inclusive().initial(1), {4, 5, 7}));
+        EXPECT(gives(input, 3, scan::inclusive().initial(2), {5, 6, 8}));
+        EXPECT(gives(input, 2, scan::inclusive().total(r.primitives.borrow(output + 2, 1)),
+                     {3, 4, 4}));
+        // The plans of the first round point into this scratch.
+        r.primitives.release_scratch();
+    }
+    for (uint32_t value = 0; value < 300; ++value) {
+        r.primitives.fill(output, 1, value).wait();
+        EXPECT(holds(output, {value}));
+    }
+}
+
 static void own_operator(rig &r, const std::string &spirv) {
     struct step {
         uint32_t factor, term, count;
@@ -230,6 +258,21 @@ static void bad_arguments_throw_from_the_call(rig &r) {
     EXPECT(throws(invalid, "host allocation",
                   [&] { r.primitives.with_scratch(on_host, 1 << 20).sort(keys, 4); }));
     sycl::free(on_host, r.queue);
+
+    // SYCL would neither wait for inner() to write this buffer, nor keep it alive.
+    const auto total = r.primitives.inner().zeros<uint32_t>(1);
+    EXPECT(throws(invalid, "not borrowed", [&] {
+        r.primitives.scan(keys, keys, 4, xesync::scan<uint32_t>::inclusive().total(total));
+    }));
+
+    // For a GPU, SYCL and the driver keep freed memory in pools, where it still counts as USM.
+    if (!r.queue.get_device().is_cpu())
+        return;
+    uint32_t *freed = sycl::malloc_shared<uint32_t>(4, r.queue);
+    r.primitives.inclusive_sum(freed, freed, 4).wait();
+    sycl::free(freed, r.queue);
+    EXPECT(
+        throws(invalid, "no USM allocation", [&] { r.primitives.inclusive_sum(freed, freed, 4); }));
 }
 
 // Each replay has new data, and runs beside a call that is not recorded.
@@ -333,8 +376,10 @@ int main(int count, char **arguments) {
         // Kernels are slow to build, so those that only these use are built for one queue.
         if (!in_order)
             every_call(r);
-        if (!in_order && has_results)
+        if (!in_order && has_results) {
+            calls_that_differ_in_one_argument(r);
             own_operator(r, spirv);
+        }
         if (has_results) {
             calls_keep_their_place(r);
             an_empty_call_keeps_its_place(r);
