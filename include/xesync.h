@@ -570,6 +570,12 @@ xesync_status xesync_flags(const struct xesync_queue *queue,
                            const struct xesync_buffer *heads,
                            const struct xesync_buffer *tails);
 
+// Writes each element of `input`, less the one before it, to `output`. The first is copied, and
+// integers wrap. The two hold numbers of one type, have one length, and must not overlap.
+xesync_status xesync_adjacent_difference(const struct xesync_queue *queue,
+                                         const struct xesync_buffer *input,
+                                         const struct xesync_buffer *output);
+
 // Finds the run of the key b in `sorted`, for each index b of `buckets`, which have 32 bits.
 // `sorted` holds integers, or pairs with integer keys. Keys that have no bucket are passed over.
 xesync_status xesync_bounds(const struct xesync_queue *queue,

@@ -512,6 +512,11 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
         detail::need_integer<Flag, 1>();
         check(xesync_flags(get(), input.get(), compare, heads.get(), tails.get()));
     }
+    template <class T>
+    void adjacent_difference(const buffer<T> &input, const buffer<T> &output) const {
+        detail::need_number<T>();
+        check(xesync_adjacent_difference(get(), input.get(), output.get()));
+    }
     template <class K, class Index>
     void bounds(const buffer<K> &sorted, xesync_search search, const buffer<Index> &buckets) const {
         static_assert(type<K> <= XESYNC_I64 ||

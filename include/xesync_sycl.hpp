@@ -119,6 +119,14 @@ class sycl_queue {
                     written(heads, count), written(tails, count), compare);
     }
 
+    // `output` is apart from `input`.
+    template <class T>
+    sycl::event adjacent_difference(const T *input, T *output, size_t count,
+                                    const events &after = {}) {
+        return call(&queue::adjacent_difference<T>, after, borrow(input, count),
+                    written(output, count));
+    }
+
     template <class K, class Index>
     sycl::event bounds(const K *sorted, size_t count, xesync_search search, Index *buckets,
                        size_t bucket_count, const events &after = {}) {

@@ -1,8 +1,8 @@
-//! Fill, select, flags and bound search.
+//! Fill, select, flags, adjacent difference and bound search.
 
 use std::ffi::c_void;
 
-use xesync::untyped::{Array, Planner, bounds, fill, flags, select};
+use xesync::untyped::{Array, Planner, adjacent_difference, bounds, fill, flags, select};
 use xesync::{Compare, Search};
 
 use crate::boundary::{give, unknown};
@@ -114,6 +114,23 @@ pub unsafe extern "C" fn xesync_flags(
         let tails = checked!(optional(tails)).map(xesync_buffer::array);
         let input = get!(input).array();
         get!(queue).0.run(|planner| flags::plan::flags(planner, input, compare, heads, tails))
+    })
+}
+
+/// Writes each element of `input`, less the one before it, to `output`. The first is copied, and
+/// integers wrap. The two hold numbers of one type, have one length, and must not overlap.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn xesync_adjacent_difference(
+    queue: *const xesync_queue,
+    input: *const xesync_buffer,
+    output: *const xesync_buffer,
+) -> xesync_status {
+    call(|| {
+        let (input, output) = (get!(input).array(), get!(output).array());
+        let plan = |planner: &Planner<'_>| {
+            adjacent_difference::plan::adjacent_difference(planner, input, output)
+        };
+        get!(queue).0.run(plan)
     })
 }
 

@@ -2,6 +2,7 @@
 //!
 //! `docs/contributing/adding-a-primitive.md` says what a folder holds.
 
+pub mod adjacent_difference;
 pub mod barrier;
 pub mod bounds;
 pub mod fill;
@@ -26,6 +27,7 @@ pub(crate) static REGISTRY: &[Primitive] = &[
     fill::PRIMITIVE,
     reduce::PRIMITIVE,
     flags::PRIMITIVE,
+    adjacent_difference::PRIMITIVE,
     select::PRIMITIVE,
     bounds::PRIMITIVE,
     barrier::PRIMITIVE,
