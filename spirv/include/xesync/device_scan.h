@@ -160,11 +160,14 @@ XESYNC_INLINE XESYNC_SCAN(status)
         if (own.state != XESYNC_TILE_EMPTY)
             return own;
     }
-    XESYNC_SCAN_TYPE prefix = XESYNC_SCAN_IDENTITY;
-    const XESYNC_SCAN(status) whole = XESYNC_SCAN(scan_alone)(source, index, false, prefix);
+    const XESYNC_SCAN(status) whole =
+        XESYNC_SCAN(scan_alone)(source, index, false, XESYNC_SCAN_IDENTITY);
     // A second round writes the output, if the owner has left that to us.
-    if (in_place && XESYNC_SCAN(leave)(XESYNC_SCAN(record_in)(board, source, index), &prefix))
-        XESYNC_SCAN(scan_alone)(source, index, true, prefix);
+    if (in_place) {
+        const XESYNC_SCAN(record) record = XESYNC_SCAN(record_in)(board, source, index);
+        if (XESYNC_SCAN(leave)(record))
+            XESYNC_SCAN(scan_alone)(source, index, true, XESYNC_SCAN(take_over)(record));
+    }
     return whole;
 }
 

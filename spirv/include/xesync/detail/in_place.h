@@ -85,16 +85,19 @@ XESYNC_INLINE bool XESYNC_SCAN(add_to_tally)(XESYNC_SCAN(record) record, uint sh
     // Whoever comes first starts it from 0: the tag is the word's high half, and only rises.
     xesync_device_wide_raise(record.tally, xesync_tagged(0, record.epoch, XESYNC_TILE_EMPTY));
     // Orders the caller's reads, and the owner's prefix, before the output. Pairs with the acquire
-    // fences in NAME_leave and NAME_hand_over.
+    // fences in NAME_take_over and NAME_hand_over.
     XESYNC_FENCE(GLOBAL, release, device);
     return (uint)xesync_device_wide_add(record.tally, share) + share == XESYNC_TALLY_COMPLETE;
 }
 
-// Ends a recount. Returns true, and the prefix before the tile, if the caller must now write the
-// tile's output. The whole sub-group that signed calls this.
-XESYNC_INLINE bool XESYNC_SCAN(leave)(XESYNC_SCAN(record) record, XESYNC_SCAN_TYPE *prefix) {
-    if (xesync_ballot(XESYNC_SCAN(add_to_tally)(record, 1)) == 0)
-        return false;
+// Ends a recount. Returns true if the caller must now write the tile's output. The whole sub-group
+// that signed calls this.
+XESYNC_INLINE bool XESYNC_SCAN(leave)(XESYNC_SCAN(record) record) {
+    return xesync_ballot(XESYNC_SCAN(add_to_tally)(record, 1)) != 0;
+}
+
+// The prefix before the tile, for a sub-group that NAME_leave has told to write the output.
+XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(take_over)(XESYNC_SCAN(record) record) {
     // One lane has completed the tally. Every lane must see that for itself, and soon does.
     while ((uint)xesync_device_wide_load(record.tally) != XESYNC_TALLY_COMPLETE) {
     }
@@ -104,8 +107,7 @@ XESYNC_INLINE bool XESYNC_SCAN(leave)(XESYNC_SCAN(record) record, XESYNC_SCAN_TY
 #pragma unroll
     for (uint i = 0; i < XESYNC_SCAN_WORDS; ++i)
         bits.word[i] = (uint)xesync_device_wide_load(record.prefix + i);
-    *prefix = bits.value;
-    return true;
+    return bits.value;
 }
 
 // For an owner whose claim had `signatures`. Returns true if their sub-groups have all left, so the
@@ -115,7 +117,7 @@ XESYNC_INLINE bool XESYNC_SCAN(hand_over)(XESYNC_SCAN(record) record, uint signa
     const XESYNC_SCAN(words) bits = XESYNC_SCAN(split)(prefix);
 #pragma unroll
     for (uint i = 0; i < XESYNC_SCAN_WORDS; ++i) {
-        // Pairs with the load in NAME_leave. Every word of the board has a tag.
+        // Pairs with the load in NAME_take_over. Every word of the board has a tag.
         xesync_device_wide_store(record.prefix + i,
                                  xesync_tagged(bits.word[i], record.epoch, XESYNC_TILE_EMPTY));
     }
