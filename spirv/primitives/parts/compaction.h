@@ -71,8 +71,9 @@ XESYNC_INLINE Kept count_kept(xesync_board board, Candidates all, uint tile, uin
         const kept_status own = {kept.in_tile, XESYNC_TILE_AGGREGATE};
         ulong prefix;
         kept_look_back(board, all, tile, 0, own, true, &prefix);
+        // The output must lie in its range even if something else has written to the board.
         if (xesync_lane() == 0)
-            storage->before_tile = prefix;
+            storage->before_tile = min(prefix, (ulong)tile * TILE);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -33,11 +33,10 @@ const SOURCE: &str = r#"
         const affine_source source = {data, heads, count, XESYNC_SCAN_IDENTITY,
                                       XESYNC_SCAN_MODE_IN_PLACE | XESYNC_SCAN_MODE_EXCLUSIVE};
         const affine_record record = affine_record_in(board, source, tile);
-        uint2 prefix;
-        const bool yes = leaves ? affine_leave(record, &prefix)
-                                : affine_sign(record).state == XESYNC_TILE_EMPTY;
+        const bool yes =
+            leaves ? affine_leave(record) : affine_sign(record).state == XESYNC_TILE_EMPTY;
         if (leaves && yes)
-            affine_scan_alone(source, tile, true, prefix);
+            affine_scan_alone(source, tile, true, affine_take_over(record));
         if (xesync_lane() == 0)
             *answer = yes;
     }"#;

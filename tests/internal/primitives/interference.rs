@@ -9,7 +9,7 @@ use fastrand::Rng;
 use crate::runtime::untyped::Region;
 use crate::testing::each_queue;
 use crate::trial::poison;
-use crate::{Kernel, Queue, Result};
+use crate::{Kernel, Op, Queue, Result, Scan};
 
 const LEN: usize = 65_536;
 
@@ -62,6 +62,38 @@ fn keys_that_change_after_they_were_counted_stay_in_their_range() {
             });
             keys.read(queue);
             values.read(queue);
+        }
+    });
+}
+
+/// As two calls that share their scratch and are not ordered could do.
+#[test]
+fn scratch_that_changes_after_it_was_cleared_takes_no_kernel_out_of_its_range() {
+    type Call = fn(&Queue, &Region, &Region) -> Result<()>;
+    let calls: [Call; 2] = [
+        |queue, input, output| {
+            queue.scan::<u32>(input.view(), output.view_mut(), Scan::inclusive(Op::ADD)).map(drop)
+        },
+        |queue, input, output| {
+            let flags = queue.upload(&[1u8; LEN])?;
+            queue.select::<u32>(input.view(), &flags, output.view_mut()).map(drop)
+        },
+    ];
+    // One of these tickets is the first past the last tile.
+    let mut boards: Vec<Vec<u64>> = [16, 32, 64, 128].map(|ticket| vec![ticket]).into();
+    // After the header, every tile has posted a prefix of `LEN`, in two tagged halves.
+    let posted = [LEN as u64, 0].map(|half| (1 << 2 | 2) << 32 | half);
+    boards.push([vec![0; 16], posted.repeat(128)].concat());
+    each_queue(|queue| {
+        let rng = &mut Rng::with_seed(1);
+        for (call, board) in calls.iter().flat_map(|call| boards.iter().map(move |it| (call, it))) {
+            let (input, output) = (Fenced::new(queue, rng), Fenced::new(queue, rng));
+            let scratch = Region::zeros(queue, 8, LEN).unwrap();
+            let own = queue.with_scratch(scratch.view_mut());
+            let (writer, words) = (queue.clone(), board.clone());
+            let overwrite = move || writer.write(&words, scratch.slice(0..words.len())?.view_mut());
+            interfering(&own, 1, overwrite, || call(&own, &input.range, &output.range));
+            output.read(queue);
         }
     });
 }

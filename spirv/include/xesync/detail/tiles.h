@@ -18,7 +18,8 @@ XESYNC_INLINE uint xesync_take_ticket(global uint *counter, local uint *shared) 
             if (ticket == last)
                 xesync_device_store(counter, 0);
         }
-        *shared = ticket;
+        // The tile must lie in the range even if something else has written to the counter.
+        *shared = min(ticket, last);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     return *shared;
