@@ -250,6 +250,11 @@ impl Report {
 }
 
 impl TestResult {
+    /// The best that a litmus test's controls showed.
+    pub(crate) fn evidence(&self) -> Option<Evidence> {
+        self.litmus.as_ref()?.evidence
+    }
+
     /// A result that whoever runs the test has yet to name and time.
     pub(crate) fn new(status: Status, reason: Option<String>) -> TestResult {
         TestResult {

@@ -21,7 +21,6 @@ fn each_kind_of_change_is_shown() {
     folder.write_changed("new.json", |json| {
         json["device"]["driver_version"] = "2.0".into();
         let results = &mut json["results"];
-        results[0]["evidence"] = "overlap".into();
         results[1]["status"] = "pass".into();
         results[2]["status"] = "pass".into();
         results[3]["name"] = "scan/renamed".into();
@@ -33,17 +32,26 @@ fn each_kind_of_change_is_shown() {
     folder.run("compare v1.json new.json").expect(0, "").shows(&[
         "driver 2.0",
         "The driver changed.",
-        "litmus/mp finding pass pass reordering to overlap",
         "litmus/mp-local status unproven pass",
         "name</b> fixed fail pass",
         "scan/exclusive-min-f64 missing skipped -",
         "scan/renamed added - skipped",
         "scan/u32/2^12 slower pass pass 0.0100 ms to 0.0200 ms (+100%)",
         "scan/u32/2^20 faster",
-        "7 changed, 7 unchanged",
+        "6 changed, 8 unchanged",
     ]);
     let back = folder.run("compare new.json v1.json --format json").expect(1, "new failures");
     assert_eq!(back.json()["devices"][0]["changes"][0]["change"], "new_failure");
+}
+
+#[test]
+fn a_pass_with_weaker_evidence_is_a_loss() {
+    let folder = Folder::new();
+    folder.write_changed("weak.json", |json| json["results"][0]["evidence"] = "overlap".into());
+    let worse = folder.run("compare v1.json weak.json").expect(1, "lost evidence: litmus/mp");
+    worse.shows(&["litmus/mp LOST pass pass reordering to overlap"]);
+    let better = folder.run("compare weak.json v1.json").expect(0, "");
+    better.shows(&["litmus/mp finding pass pass overlap to reordering"]);
 }
 
 #[test]

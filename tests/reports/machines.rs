@@ -67,6 +67,41 @@ fn a_pass_hides_an_unproven_result_only_from_its_own_card_and_software() {
     }
 }
 
+impl Folder {
+    /// A run of one litmus test with this text.
+    fn write_litmus(&self, name: &str, machine: &str, text: &str, evidence: Option<&str>) {
+        self.write_changed(name, |json| {
+            let mut result = json["results"][0].clone();
+            place(json, machine, "", "pass");
+            result["status"] = evidence.map_or("unproven", |_| "pass").into();
+            (result["source"], result["evidence"]) = (text.into(), evidence.into());
+            json["results"] = json!([result]);
+        });
+    }
+}
+
+#[test]
+fn a_pass_does_not_hide_another_files_result_of_the_same_name() {
+    let folder = Folder::new();
+    folder.write_litmus("unproven", "a", "first", None);
+    folder.write_litmus("rerun", "a", "first", Some("overlap"));
+    folder.write_litmus("other", "a", "second", Some("overlap"));
+    folder.run("report unproven other --strict").expect(1, "unproven");
+    folder.run("report other unproven --strict").expect(1, "unproven");
+    folder.run("report unproven other rerun --strict").expect(0, "");
+}
+
+#[test]
+fn a_rerun_keeps_the_stronger_evidence() {
+    let folder = Folder::new();
+    folder.write_litmus("weak", "a", "text", Some("overlap"));
+    folder.write_litmus("strong", "a", "text", Some("reordering"));
+    for files in ["weak strong", "strong weak"] {
+        let json = folder.run(&format!("report {files} --format json")).json();
+        assert_eq!(json["results"][0]["evidence"], "reordering");
+    }
+}
+
 #[test]
 fn a_pass_hides_an_unproven_result_only_within_one_job() {
     let folder = Folder::new();

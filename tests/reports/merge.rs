@@ -29,9 +29,7 @@ fn shards_of_format_version_1_are_read_without_loss() {
     let folder = Folder::new();
     folder.write("shards.json", SHARDS);
     let json = folder.run("report shards.json --format json").expect(0, "").json();
-    let mut expected: Value = serde_json::from_str(SHARDS).unwrap();
-    expected["from_report"] = true.into();
-    assert_eq!(json, expected);
+    assert_eq!(json, serde_json::from_str::<Value>(SHARDS).unwrap());
 }
 
 #[test]

@@ -243,12 +243,16 @@ impl Pair {
 impl Change {
     fn to(now: &TestResult, then: Option<&TestResult>) -> Option<Change> {
         let old = then.map(|then| then.status);
+        let is_weaker = match now.status {
+            Status::Unproven | Status::Skipped => true,
+            Status::Pass => then.is_some_and(|then| now.evidence() < then.evidence()),
+            Status::Fail | Status::Finding => false,
+        };
         let change = |change: Kind, detail: String, time_ratio: Option<f64>| {
             Some(Change {
                 name: now.name.clone(),
                 change,
-                lost: old == Some(Status::Pass)
-                    && matches!(now.status, Status::Unproven | Status::Skipped),
+                lost: old == Some(Status::Pass) && is_weaker,
                 old,
                 new: Some(now.status),
                 time_ratio,
@@ -283,9 +287,8 @@ impl Change {
             return change(kind, detail, Some(ratio));
         }
         let [before, after] = [then, now].map(|result| {
-            let evidence = result.litmus.as_ref().and_then(|counts| counts.evidence);
             let outcome = result.details.as_ref().and_then(|details| details["outcome"].as_str());
-            evidence.map(|it| it.to_string()).or(outcome.map(String::from))
+            result.evidence().map(|it| it.to_string()).or(outcome.map(String::from))
         });
         let (before, after) = before.zip(after).filter(|(before, after)| before != after)?;
         change(Kind::Finding, format!("{before} to {after}"), None)

@@ -9,7 +9,7 @@ use std::mem::take;
 
 use super::{group_by, jobs};
 use crate::report::origin::Origin;
-use crate::report::{Part, Report, Status, TestResult};
+use crate::report::{Evidence, Part, Report, Status, TestResult};
 use crate::{Backend, KernelFormat};
 
 /// What the merged runs are for.
@@ -179,18 +179,23 @@ impl Report {
     }
 
     /// Of two results with one name, this keeps the more informative, or else the later. Between a
-    /// pass and an unproven result, it keeps the one whose status is `winner`.
+    /// pass and an unproven result, or stronger and weaker evidence, `winner` says which.
+    ///
+    /// Two litmus files may have one name, so a pass wins only over a result of the same text.
     fn drop_repeats(&mut self, winner: Status) {
+        let is_rerun = winner == Status::Pass;
         let weight = |result: &TestResult| match result.status {
             Status::Skipped => 0,
-            Status::Unproven if winner == Status::Pass => 1,
+            Status::Unproven if is_rerun => 1,
+            Status::Pass if (result.evidence() == Some(Evidence::Reordering)) == is_rerun => 3,
             Status::Pass | Status::Finding => 2,
-            Status::Unproven => 3,
-            Status::Fail => 4,
+            Status::Unproven => 4,
+            Status::Fail => 5,
         };
-        let mut places: HashMap<String, usize> = HashMap::new();
+        let mut places: HashMap<(String, Option<String>), usize> = HashMap::new();
         for result in take(&mut self.results) {
-            let place = *places.entry(result.name.clone()).or_insert(self.results.len());
+            let text = result.litmus.as_ref().filter(|_| is_rerun).and_then(|it| it.source.clone());
+            let place = *places.entry((result.name.clone(), text)).or_insert(self.results.len());
             match self.results.get_mut(place) {
                 Some(earlier) if weight(earlier) > weight(&result) => {}
                 Some(earlier) => *earlier = result,
