@@ -139,6 +139,22 @@ fn a_merge_can_be_made_again_whatever_has_changed() {
 }
 
 #[test]
+fn a_merge_is_not_lost_to_a_pattern_or_a_forgotten_name() {
+    let folder = Folder::with(&[("n1.json", &one_result(0)), ("n2.json", &one_result(1))]);
+    folder.shell("xesync report n1.json --output day1.json", 0);
+    folder.shell("xesync report n2.json --output day2.json", 0);
+    let kept = folder.read("day1.json");
+    for command in ["report", "report --format table", "compare"] {
+        for files in ["day*.json", "day1.json"] {
+            let command = format!("xesync {command} --output {files}");
+            folder.shell(&command, 2);
+            assert_eq!(folder.read("day1.json"), kept, "{command}");
+        }
+    }
+    folder.shell("xesync report day2.json --output day1.json", 0);
+}
+
+#[test]
 fn a_failed_report_or_comparison_leaves_its_error_in_place_of_the_last_answer() {
     let good = one_result(0);
     let folder = Folder::with(&[("good.json", &good), ("cut.json", &good[..100])]);
@@ -149,19 +165,23 @@ fn a_failed_report_or_comparison_leaves_its_error_in_place_of_the_last_answer() 
         ("compare good.json", "changes.json", "nothing was compared"),
         ("compare good.json", "changes.txt", "nothing was compared"),
     ] {
-        for (inputs, cause) in [
-            ("cut.json", "not complete JSON"),
+        let mistakes = [
             ("missing.json", "cannot read it"),
-            ("", "required arguments"),
+            ("cut.json", "not complete JSON"),
             ("good.json --typo", "unexpected argument"),
-        ] {
+            ("", "required arguments"),
+        ];
+        // With no input, a merge may be what was meant to be read.
+        for (inputs, cause) in &mistakes[..if output == "all.json" { 3 } else { 4 }] {
             folder.shell(&format!("xesync {command} --output {output} good.json"), 0);
             assert!(!folder.read(output).contains(mark));
-            folder.shell(&format!("xesync {command} --output {output} {inputs}"), 2);
+            folder.shell(&format!("xesync {command} {inputs} --output {output}"), 2);
             let text = folder.read(output);
             assert!(text.contains(mark) && text.contains(cause), "{command} {inputs}: {text}");
         }
     }
+    folder.shell("xesync report --output all.json good.json", 0);
+    folder.shell("xesync report --output all.json absent-*.json", 2);
     folder.shell("xesync report all.json", 3);
 }
 

@@ -42,9 +42,7 @@ fn record(words: &Words, error: &clap::Error) {
             let output = ReportOutput::for_run(&common, false, &inputs)?;
             runs::run(&common, &output, || Err(anyhow!("{cause}")))?;
         } else if is(&["report"]) {
-            // Which words are inputs is only a guess, so they are spared, and nothing is merged.
-            ReportOutput::for_run(&common, false, &inputs)?;
-            let output = ReportOutput::for_report(&common, false, &[])?;
+            let output = ReportOutput::for_report(&common, false, &inputs[1..])?;
             saved::record_failed_report(&common, &output, cause)?;
         } else if is(&["compare"]) {
             saved::record_failed_comparison(&Output::for_saved(&common, &inputs)?, cause)?;

@@ -63,8 +63,8 @@ pub struct ReportOutput {
     pub strict: bool,
     /// Whether a table begins with each litmus test's final states.
     pub histograms: bool,
-    /// Whether the results come from other files, so that a later report may replace them.
-    from_report: bool,
+    /// What `report` reads, if it writes to a file. A later merge of any of them may replace that.
+    merged_from: Option<Vec<String>>,
 }
 
 impl ReportOutput {
@@ -76,7 +76,7 @@ impl ReportOutput {
             sink,
             strict,
             histograms: false,
-            from_report: false,
+            merged_from: None,
         })
     }
 
@@ -85,18 +85,21 @@ impl ReportOutput {
         let output = ReportOutput::for_run(common, strict, inputs)?;
         let is_merge = output.format == ReportFormat::Json && !inputs.is_empty();
         output.sink.check_results(common, inputs, is_merge)?;
-        Ok(ReportOutput { from_report: true, ..output })
+        let merged_from = output.sink.file().map(|_| protected::names(inputs));
+        Ok(ReportOutput { merged_from, ..output })
     }
 
     /// Writes the final results.
     pub fn write(&self, document: &Document) -> Result<()> {
-        self.sink.write(&self.render(document)?, || Ok(document.to_table(self.histograms)))
+        let text = self.render(document, self.merged_from.as_deref())?;
+        self.sink.write(&text, || Ok(document.to_table(self.histograms)))
     }
 
     /// Writes results that later ones will replace. Only a file takes them: a log or a pipe would
     /// keep them for good.
     pub fn write_interim(&self, document: impl FnOnce() -> Document) -> Result<()> {
-        self.sink.write_interim(|| self.render(&document()))
+        let nothing_merged = self.merged_from.as_ref().map(|_| &[][..]);
+        self.sink.write_interim(|| self.render(&document(), nothing_merged))
     }
 
     /// Removes the file, or else empties it. A full disk allows the first, and a folder that cannot
@@ -107,10 +110,10 @@ impl ReportOutput {
         }
     }
 
-    fn render(&self, document: &Document) -> Result<String> {
+    fn render(&self, document: &Document, merged_from: Option<&[String]>) -> Result<String> {
         Ok(match self.format {
             ReportFormat::Table => document.to_table(self.histograms),
-            ReportFormat::Json => json(&Marked { document, from_report: self.from_report })?,
+            ReportFormat::Json => json(&Marked { document, merged_from })?,
             ReportFormat::Junit => document.to_junit(self.strict)?,
             ReportFormat::Html => document.to_html()?,
         })
@@ -121,8 +124,8 @@ impl ReportOutput {
 struct Marked<'a> {
     #[serde(flatten)]
     document: &'a Document,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    from_report: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    merged_from: Option<&'a [String]>,
 }
 
 /// What `--output` names, or else standard output.

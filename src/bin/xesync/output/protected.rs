@@ -80,17 +80,27 @@ fn is_tuning(path: &Path) -> bool {
 /// Fails if `output` holds results that may be the only copy, and a command that reads the saved
 /// results in `inputs` would lose them. Only a merge, which is saved results again, may replace them.
 pub fn check_results(output: &Path, inputs: &[PathBuf], is_merge: bool) -> Result<()> {
-    if is_merge && !may_be_first_of_pattern(output, inputs) || !holds_original_results(output) {
-        Ok(())
-    } else if is_merge {
+    let Some(sources) = sources_of_results(output) else { return Ok(()) };
+    if !is_merge {
+        return refuse(output, "it holds saved results");
+    }
+    // No pattern stands for a file that is not there.
+    let is_made_again = names(inputs).iter().any(|name| sources.contains(name))
+        || !sources.is_empty() && !inputs.iter().any(|input| input.exists());
+    if !is_made_again && may_be_first_of_pattern(output, inputs) {
         bail!(
             "will not write {}: it holds saved results, and may be the first of the files that a \
              pattern stood for; to replace it, put --output after the inputs",
             output.display()
         )
-    } else {
-        refuse(output, "it holds saved results")
     }
+    Ok(())
+}
+
+/// The files' names without their folders, as a merge records them.
+pub fn names(files: &[PathBuf]) -> Vec<String> {
+    let names = files.iter().filter_map(|file| file.file_name());
+    names.map(|name| name.to_string_lossy().into_owned()).collect()
 }
 
 /// Whether an input follows `output`, as when a shell expands `--output *.json`.
@@ -101,17 +111,21 @@ fn may_be_first_of_pattern(output: &Path, inputs: &[PathBuf]) -> bool {
     })
 }
 
-/// Whether it holds results that `report` did not write. JSON that cannot be read may be those too.
-fn holds_original_results(path: &Path) -> bool {
+/// If it holds results, the names of the files that they were merged from; a run's own have none.
+/// JSON that cannot be read may be results too.
+fn sources_of_results(path: &Path) -> Option<Vec<String>> {
     #[derive(Deserialize)]
     struct Saved {
         device: Option<IgnoredAny>,
         runs: Option<IgnoredAny>,
-        #[serde(default)]
-        from_report: bool,
+        merged_from: Option<Vec<String>>,
     }
-    let Some(mut text) = open_text(path) else { return false };
-    text.fill_buf().is_ok_and(|start| start.starts_with(b"{"))
-        && serde_json::from_reader(text)
-            .map_or(true, |it: Saved| !it.from_report && it.device.or(it.runs).is_some())
+    let mut text = open_text(path)?;
+    text.fill_buf().ok().filter(|start| start.starts_with(b"{"))?;
+    let Ok(saved) = serde_json::from_reader::<_, Saved>(text) else { return Some(Vec::new()) };
+    match saved.merged_from {
+        // A merge of no files is the error that a failed one has left.
+        Some(sources) => Some(sources).filter(|it| !it.is_empty()),
+        None => saved.device.or(saved.runs).map(|_| Vec::new()),
+    }
 }
