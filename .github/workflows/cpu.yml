@@ -38,7 +38,6 @@ jobs:
           - installed
           - pocl
           - browser
-          - corpus
     runs-on: ubuntu-24.04
     # .ci/run installs packages by their names in Debian 12.
     container: rust:1.95-bookworm

@@ -53,7 +53,8 @@ job_prebuilt() {
 job machine-code spare 'intel-opencl-icd libigc-dev' "The fence audit of Intel's machine code notices a wrong fence."
 job_machine-code() {
     # The job intel-driver asserts of every module what the skipped test does.
-    with_env cargo test --workspace --lib machine_code -- --ignored --skip every_module
+    with_env cargo test --workspace --lib machine_code -- --ignored --skip every_module |
+        awk '{ print } /^test result: ok\. [1-9]/ { has_run = 1 } END { exit !has_run }'
 }
 
 job tests all '' "The test suite passes on Intel's CPU runtime and on the test driver."
@@ -131,11 +132,13 @@ job_browser() {
     ci/test/browser "$xesync"
 }
 
+# The public tests are no part of the project. Without them, this job alone is skipped.
+no_corpus=77
 job corpus one '' 'The memory model agrees with the public verdicts, if ../shared/litmus-corpus is there.'
 job_corpus() {
     if [[ ! -d ../shared/litmus-corpus ]]; then
         echo "not checked: there is no ../shared/litmus-corpus"
-        return
+        return "$no_corpus"
     fi
     job_release
     XESYNC=$xesync ci/test/corpus
