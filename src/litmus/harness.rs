@@ -47,7 +47,7 @@ pub(super) struct Harness<'a> {
 
 /// What one launch saw.
 #[derive(Clone, Debug)]
-pub(super) struct Launch {
+pub(super) struct LaunchCounts {
     /// How many instances ended in each state. On a working device, they are all there.
     pub histogram: Vec<u32>,
     /// Whether a work-group gave up waiting for its partners.
@@ -151,7 +151,12 @@ impl<'a> Harness<'a> {
 
     /// Runs the instances of `plan`, which is from [`Harness::plan`], and waits for their states.
     /// `salt` varies the threads' timing.
-    pub(super) fn launch(&mut self, plan: &LaunchPlan, variant: u32, salt: u32) -> Result<Launch> {
+    pub(super) fn launch(
+        &mut self,
+        plan: &LaunchPlan,
+        variant: u32,
+        salt: u32,
+    ) -> Result<LaunchCounts> {
         let mut parameters = plan.parameters;
         let patience = self.polls * plan.patience_factor;
         (parameters.variant, parameters.patience, parameters.salt) = (variant, patience, salt);
@@ -182,6 +187,6 @@ impl<'a> Harness<'a> {
         let out_of_step = histogram.pop() != Some(0);
         histogram.truncate(self.shape.states as usize);
         self.overhead = self.overhead.min(elapsed);
-        Ok(Launch { histogram, out_of_step, elapsed, busy: elapsed - self.overhead })
+        Ok(LaunchCounts { histogram, out_of_step, elapsed, busy: elapsed - self.overhead })
     }
 }

@@ -16,9 +16,9 @@ pub(super) const ROLE: Variable = 3;
 #[derive(Clone, Debug)]
 pub(in crate::litmus) struct Body {
     pub(super) variables: usize,
-    pub(super) initial: Vec<Step>,
-    pub(super) thread: Vec<Step>,
-    pub(super) last: Vec<Step>,
+    pub(super) initial: Vec<Lowered>,
+    pub(super) thread: Vec<Lowered>,
+    pub(super) last: Vec<Lowered>,
 }
 
 /// One of the harness's locations.
@@ -33,7 +33,7 @@ pub(super) struct Word {
 
 /// Orders and scopes are ones that OpenCL allows in their place.
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub(super) enum Lowered {
     Set(Variable, Expression),
     Load(Variable, Word, Option<Atomic>),
     Store(Word, Expression, Option<Atomic>),
@@ -51,7 +51,7 @@ pub(super) enum Step {
     /// On at least one memory, and not relaxed.
     Fence(Fence, MemoryOrder),
     Barrier(Fence),
-    If(Expression, Vec<Step>, Vec<Step>),
+    If(Expression, Vec<Lowered>, Vec<Lowered>),
     /// Runs the first list, leaves if the expression is 0, runs the second, and starts again.
-    Loop(Vec<Step>, Expression, Vec<Step>),
+    Loop(Vec<Lowered>, Expression, Vec<Lowered>),
 }

@@ -1,6 +1,6 @@
 //! From a program and its controls to a [`Body`].
 
-use super::body::{Body, CHOICE, RESULT, ROLE, Step, THREAD, Variable, Word};
+use super::body::{Body, CHOICE, Lowered, RESULT, ROLE, THREAD, Variable, Word};
 use crate::litmus::encoding::Encoding;
 use crate::litmus::mapping::Mapping;
 use crate::litmus::program::{
@@ -28,7 +28,7 @@ pub(in crate::litmus) fn lower(
 ) -> Body {
     let lowering = Lowering { mapping, max_rounds };
     let test = variants[0];
-    let mut thread: Vec<Step> = (variants.iter().enumerate())
+    let mut thread: Vec<Lowered> = (variants.iter().enumerate())
         .map(|(index, program)| when(CHOICE, index, lowering.variant(program)))
         .collect();
     let (mut parts, mut last) = (vec![Vec::new(); test.threads.len()], Vec::new());
@@ -44,7 +44,7 @@ pub(in crate::litmus) fn lower(
                 let steps = home.owner.map_or(&mut last, |thread| &mut parts[thread]);
                 let slot = number(home.slot + index);
                 let word = Word { local: home.owner.is_some(), slot, volatile: false };
-                steps.push(Step::Load(SCRATCH, word, None));
+                steps.push(Lowered::Load(SCRATCH, word, None));
                 (steps, SCRATCH)
             }
         };
@@ -54,7 +54,11 @@ pub(in crate::litmus) fn lower(
     }
     if reads_locals {
         // Local memory does not outlast the kernel, so a thread reports it once all have ended.
-        thread.push(Step::Barrier(Fence { global: false, local: true, scope: Scope::WorkGroup }));
+        thread.push(Lowered::Barrier(Fence {
+            global: false,
+            local: true,
+            scope: Scope::WorkGroup,
+        }));
     }
     thread.extend(parts.into_iter().enumerate().map(|(index, part)| when(THREAD, index, part)));
     thread.push(add_if(read(IS_CUT), GAVE_UP));
@@ -73,12 +77,12 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    fn variant(&self, program: &Program) -> Vec<Step> {
+    fn variant(&self, program: &Program) -> Vec<Lowered> {
         let mut steps = Vec::new();
         for role in 0..self.mapping.shape.roles() as usize {
             let members = program.threads.iter().enumerate().filter(|(_, it)| it.group == role);
             let group = self.work_group(members.collect());
-            match group.iter().any(|step| matches!(step, Step::Barrier(_))) {
+            match group.iter().any(|step| matches!(step, Lowered::Barrier(_))) {
                 true => steps.push(when(ROLE, role, group)),
                 false => steps.extend(group),
             }
@@ -87,8 +91,8 @@ impl Lowering<'_> {
     }
 
     /// Cuts the threads at their barriers, which stand between the pieces for the whole group.
-    fn work_group(&self, members: Vec<(usize, &Thread)>) -> Vec<Step> {
-        let mut phases: Vec<(Vec<Step>, Option<Fence>)> = Vec::new();
+    fn work_group(&self, members: Vec<(usize, &Thread)>) -> Vec<Lowered> {
+        let mut phases: Vec<(Vec<Lowered>, Option<Fence>)> = Vec::new();
         for (index, thread) in members {
             let pieces = thread.body.split_inclusive(|statement| barrier(statement).is_some());
             for (phase, piece) in pieces.enumerate() {
@@ -108,27 +112,29 @@ impl Lowering<'_> {
             }
         }
         let phases = phases.into_iter();
-        phases.flat_map(|(steps, end)| steps.into_iter().chain(end.map(Step::Barrier))).collect()
+        phases.flat_map(|(steps, end)| steps.into_iter().chain(end.map(Lowered::Barrier))).collect()
     }
 
-    fn block(&self, statements: &[Statement]) -> Vec<Step> {
+    fn block(&self, statements: &[Statement]) -> Vec<Lowered> {
         let mut steps = Vec::new();
         statements.iter().for_each(|statement| self.action(&statement.action, &mut steps));
         steps
     }
 
-    fn action(&self, action: &Action, steps: &mut Vec<Step>) {
+    fn action(&self, action: &Action, steps: &mut Vec<Lowered>) {
         let step = match action {
-            Action::Assign { register, value } => Step::Set(FIRST_REGISTER + register, own(value)),
+            Action::Assign { register, value } => {
+                Lowered::Set(FIRST_REGISTER + register, own(value))
+            }
             Action::Load { register, address, atomic } => {
-                Step::Load(FIRST_REGISTER + register, self.word(address), atomic.map(legal))
+                Lowered::Load(FIRST_REGISTER + register, self.word(address), atomic.map(legal))
             }
             Action::Store { address, value, atomic } => {
-                Step::Store(self.word(address), own(value), atomic.map(legal))
+                Lowered::Store(self.word(address), own(value), atomic.map(legal))
             }
             Action::Update { register, address, update, operand, atomic } => {
                 let (old, word) = (FIRST_REGISTER + register, self.word(address));
-                Step::Update(old, word, *update, own(operand), legal(*atomic))
+                Lowered::Update(old, word, *update, own(operand), legal(*atomic))
             }
             Action::CompareExchange {
                 old,
@@ -142,7 +148,7 @@ impl Lowering<'_> {
             } => {
                 let old = FIRST_REGISTER + old;
                 let order = at_least(atomic.order, *failure_order);
-                steps.push(Step::CompareExchange {
+                steps.push(Lowered::CompareExchange {
                     old,
                     word: self.word(address),
                     expected: own(expected),
@@ -150,7 +156,7 @@ impl Lowering<'_> {
                     atomic: legal(Atomic { order, ..*atomic }),
                     failure_order: *failure_order,
                 });
-                Step::Set(
+                Lowered::Set(
                     FIRST_REGISTER + succeeded,
                     binary(Operator::Eq, read(old), own(expected)),
                 )
@@ -159,20 +165,23 @@ impl Lowering<'_> {
                 if *order == MemoryOrder::Relaxed || !(fence.global || fence.local) {
                     return;
                 }
-                Step::Fence(Fence { scope: widened(fence.scope), ..*fence }, *order)
+                Lowered::Fence(Fence { scope: widened(fence.scope), ..*fence }, *order)
             }
             Action::Barrier { .. } => return,
             Action::If { condition, then, otherwise } => {
-                Step::If(own(condition), self.block(then), self.block(otherwise))
+                Lowered::If(own(condition), self.block(then), self.block(otherwise))
             }
             Action::While { test, condition, body } => {
                 let goes_on = binary(Operator::Ne, own(condition), number(0));
                 let may = binary(Operator::Lt, read(ROUNDS), number(self.max_rounds));
                 let mut body = self.block(body);
-                body.insert(0, Step::Set(ROUNDS, binary(Operator::Add, read(ROUNDS), number(1))));
+                body.insert(
+                    0,
+                    Lowered::Set(ROUNDS, binary(Operator::Add, read(ROUNDS), number(1))),
+                );
                 let again = binary(Operator::And, goes_on.clone(), may);
-                steps.push(Step::Loop(self.block(test), again, body));
-                Step::Set(IS_CUT, binary(Operator::Or, read(IS_CUT), goes_on))
+                steps.push(Lowered::Loop(self.block(test), again, body));
+                Lowered::Set(IS_CUT, binary(Operator::Or, read(IS_CUT), goes_on))
             }
             Action::Unsequenced(blocks) => {
                 return steps.extend(blocks.iter().flat_map(|block| self.block(block)));
@@ -230,14 +239,14 @@ fn own(expression: &Expression) -> Expression {
     }
 }
 
-fn when(variable: Variable, value: usize, steps: Vec<Step>) -> Step {
-    Step::If(binary(Operator::Eq, read(variable), number(value)), steps, Vec::new())
+fn when(variable: Variable, value: usize, steps: Vec<Lowered>) -> Lowered {
+    Lowered::If(binary(Operator::Eq, read(variable), number(value)), steps, Vec::new())
 }
 
 /// Adds `amount` to the result if `truth` is 1, with no branch.
-fn add_if(truth: Expression, amount: Value) -> Step {
+fn add_if(truth: Expression, amount: Value) -> Lowered {
     let term = binary(Operator::Mul, truth, Expression::Constant(amount));
-    Step::Set(RESULT, binary(Operator::Add, read(RESULT), term))
+    Lowered::Set(RESULT, binary(Operator::Add, read(RESULT), term))
 }
 
 fn binary(operator: Operator, left: Expression, right: Expression) -> Expression {

@@ -1,6 +1,6 @@
 //! A [`Body`] as OpenCL C, in the macros of `vendor.h`.
 
-use super::body::{Body, CHOICE, RESULT, ROLE, Step, THREAD, Word};
+use super::body::{Body, CHOICE, Lowered, RESULT, ROLE, THREAD, Word};
 use crate::litmus::program::{Atomic, Expression, Fence, MemoryOrder, Operator, Scope, Update};
 
 /// The harness after the `defines` of its constants, and then the body.
@@ -25,46 +25,48 @@ pub(super) fn emit(body: &Body, defines: String) -> String {
     text
 }
 
-fn block(steps: &[Step]) -> String {
+fn block(steps: &[Lowered]) -> String {
     steps.iter().map(|step| statement(step) + "\n").collect()
 }
 
-fn statement(step: &Step) -> String {
+fn statement(step: &Lowered) -> String {
     match step {
-        Step::Set(variable, value) => format!("v{variable} = {};", term(value)),
-        Step::Load(variable, word, None) => format!("v{variable} = {};", plain(word)),
-        Step::Load(variable, word, Some(atomic)) => {
+        Lowered::Set(variable, value) => format!("v{variable} = {};", term(value)),
+        Lowered::Load(variable, word, None) => format!("v{variable} = {};", plain(word)),
+        Lowered::Load(variable, word, Some(atomic)) => {
             format!("XESYNC_LOAD(v{variable}, {}, {});", place(word), manner(*atomic))
         }
-        Step::Store(word, value, None) => format!("{} = {};", plain(word), term(value)),
-        Step::Store(word, value, Some(atomic)) => {
+        Lowered::Store(word, value, None) => format!("{} = {};", plain(word), term(value)),
+        Lowered::Store(word, value, Some(atomic)) => {
             format!("XESYNC_STORE({}, {}, {});", place(word), term(value), manner(*atomic))
         }
-        Step::Update(old, word, update, operand, atomic) => format!(
+        Lowered::Update(old, word, update, operand, atomic) => format!(
             "XESYNC_UPDATE(v{old}, {}, {}, {}, {});",
             operation(*update),
             place(word),
             term(operand),
             manner(*atomic)
         ),
-        Step::CompareExchange { old, word, expected, desired, atomic, failure_order } => format!(
-            "XESYNC_COMPARE_EXCHANGE(v{old}, {}, {}, {}, {}, {}, {});",
-            place(word),
-            term(expected),
-            term(desired),
-            order(atomic.order),
-            order(*failure_order),
-            scope(atomic.scope)
-        ),
-        Step::Fence(fence, order) => {
+        Lowered::CompareExchange { old, word, expected, desired, atomic, failure_order } => {
+            format!(
+                "XESYNC_COMPARE_EXCHANGE(v{old}, {}, {}, {}, {}, {}, {});",
+                place(word),
+                term(expected),
+                term(desired),
+                order(atomic.order),
+                order(*failure_order),
+                scope(atomic.scope)
+            )
+        }
+        Lowered::Fence(fence, order) => {
             let manner = manner(Atomic { order: *order, scope: fence.scope });
             match (fence.global, fence.local) {
                 (true, true) => format!("XESYNC_FENCE_BOTH({manner});"),
                 (_, local) => format!("XESYNC_FENCE({}, {manner});", memory(local)),
             }
         }
-        Step::Barrier(fence) => barrier(*fence),
-        Step::If(condition, then, otherwise) => {
+        Lowered::Barrier(fence) => barrier(*fence),
+        Lowered::If(condition, then, otherwise) => {
             format!(
                 "if ({}) {{\n{}}} else {{\n{}}}",
                 term(condition),
@@ -72,7 +74,7 @@ fn statement(step: &Step) -> String {
                 block(otherwise)
             )
         }
-        Step::Loop(test, condition, body) => {
+        Lowered::Loop(test, condition, body) => {
             let (test, condition, body) = (block(test), term(condition), block(body));
             format!("for (;;) {{\n{test}if (!{condition}) break;\n{body}}}")
         }
@@ -86,7 +88,7 @@ fn barrier(fence: Fence) -> String {
         [(fence.global, " | CLK_GLOBAL_MEM_FENCE"), (fence.local, " | CLK_LOCAL_MEM_FENCE")];
     let flags: String = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag).collect();
     let wide = |order| match fence.global && fence.scope > Scope::WorkGroup {
-        true => statement(&Step::Fence(fence, order)),
+        true => statement(&Lowered::Fence(fence, order)),
         false => String::new(),
     };
     format!("{}barrier(0{flags});{}", wide(MemoryOrder::Release), wide(MemoryOrder::Acquire))

@@ -6,7 +6,7 @@ use rspirv::binary::Assemble;
 use rspirv::dr::{self, Block, Builder, Instruction, Operand};
 use rspirv::spirv::{self, MemoryAccess, MemorySemantics, Op, StorageClass, Word as Id};
 
-use super::body::{Body, CHOICE, RESULT, ROLE, Step, THREAD, Variable, Word};
+use super::body::{Body, CHOICE, Lowered, RESULT, ROLE, THREAD, Variable, Word};
 use crate::litmus::program::{Atomic, Expression, Fence, MemoryOrder, Operator, Scope, Update};
 use crate::runtime::spirv::Spirv;
 use crate::{Error, Result};
@@ -76,7 +76,7 @@ impl Emitter {
         name: &str,
         parameters: &[Parameter],
         variables: usize,
-        steps: &[Step],
+        steps: &[Lowered],
     ) -> Result<()> {
         let module = self.builder.module_ref();
         let wanted = Operand::LiteralString(name.to_owned());
@@ -124,26 +124,26 @@ impl Emitter {
         Ok(())
     }
 
-    fn steps(&mut self, steps: &[Step]) {
+    fn steps(&mut self, steps: &[Lowered]) {
         steps.iter().for_each(|step| self.step(step));
     }
 
-    fn step(&mut self, step: &Step) {
+    fn step(&mut self, step: &Lowered) {
         match step {
-            Step::Set(variable, value) => {
+            Lowered::Set(variable, value) => {
                 let value = self.term(value);
                 self.set(*variable, value);
             }
-            Step::Load(variable, word, None) => {
+            Lowered::Load(variable, word, None) => {
                 let operands = plain_operands(word, &self.access(word, None));
                 let value = self.push(Op::Load, Some(self.uint), operands);
                 self.set(*variable, value);
             }
-            Step::Load(variable, word, atomic) => {
+            Lowered::Load(variable, word, atomic) => {
                 let operands = self.access(word, *atomic);
                 self.assign(*variable, Op::AtomicLoad, &operands);
             }
-            Step::Store(word, value, atomic) => {
+            Lowered::Store(word, value, atomic) => {
                 let mut operands = self.access(word, *atomic);
                 operands.push(self.term(value));
                 if atomic.is_some() {
@@ -152,22 +152,22 @@ impl Emitter {
                     self.push(Op::Store, None, plain_operands(word, &operands));
                 }
             }
-            Step::Update(old, word, update, operand, atomic) => {
+            Lowered::Update(old, word, update, operand, atomic) => {
                 let mut operands = self.access(word, Some(*atomic));
                 operands.push(self.term(operand));
                 self.assign(*old, update_op(*update), &operands);
             }
-            Step::CompareExchange { old, word, expected, desired, atomic, failure_order } => {
+            Lowered::CompareExchange { old, word, expected, desired, atomic, failure_order } => {
                 let mut operands = self.access(word, Some(*atomic));
                 operands.push(self.semantics(*failure_order, !word.local, word.local));
                 operands.extend([self.term(desired), self.term(expected)]);
                 self.assign(*old, Op::AtomicCompareExchange, &operands);
             }
-            Step::Fence(Fence { global, local, scope }, order) => {
+            Lowered::Fence(Fence { global, local, scope }, order) => {
                 let operands = [self.scope(*scope), self.semantics(*order, *global, *local)];
                 self.effect(Op::MemoryBarrier, &operands);
             }
-            Step::Barrier(Fence { global, local, scope }) => {
+            Lowered::Barrier(Fence { global, local, scope }) => {
                 // The order that llvm-spirv gives OpenCL C's `barrier`.
                 let order =
                     if *global || *local { MemoryOrder::SeqCst } else { MemoryOrder::Relaxed };
@@ -175,7 +175,7 @@ impl Emitter {
                 let operands = [self.scope(Scope::WorkGroup), self.scope(*scope), semantics];
                 self.effect(Op::ControlBarrier, &operands);
             }
-            Step::If(condition, then, otherwise) => {
+            Lowered::If(condition, then, otherwise) => {
                 let [yes, no, end] = [(); 3].map(|()| self.builder.id());
                 self.branch(condition, yes, no);
                 for (label, steps) in [(yes, then), (no, otherwise)] {
@@ -185,7 +185,7 @@ impl Emitter {
                 }
                 self.begin(end);
             }
-            Step::Loop(test, condition, body) => {
+            Lowered::Loop(test, condition, body) => {
                 let [head, again, end] = [(); 3].map(|()| self.builder.id());
                 self.effect(Op::Branch, &[head]);
                 self.begin(head);

@@ -59,11 +59,11 @@ pub(super) fn each_candidate(
         budget,
         visitor,
     };
-    search.run(&steps(skeleton, idle), &Values::unknown(skeleton))
+    search.run(&choices(skeleton, idle), &Values::unknown(skeleton))
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum Choice {
     /// Choose the next write to the cell.
     Write { cell: usize },
     /// Choose what a read sees.
@@ -73,20 +73,21 @@ enum Step {
 /// Starts with the cells that rule out most: those of one thread, which leave no choice and feed
 /// its branches, and then the atomic ones, which the branches usually test. Idle reads
 /// come last, where one way to choose them is often enough.
-fn steps(skeleton: &Skeleton, idle: Set) -> Vec<Step> {
+fn choices(skeleton: &Skeleton, idle: Set) -> Vec<Choice> {
     let mut cells: Vec<_> = skeleton.cells.iter().enumerate().collect();
     cells.sort_by_key(|(_, events)| {
         let users =
             skeleton.threads.iter().filter(|&own| own & (events.reads | events.writes) != 0);
         (users.count() > 1, !events.has_modification_order)
     });
-    let mut steps = Vec::new();
+    let mut choices = Vec::new();
     for (cell, events) in cells {
-        steps.extend(members(events.writes).skip(1).map(|_| Step::Write { cell }));
-        steps.extend(members(events.reads & !events.writes).map(|read| Step::Read { cell, read }));
+        choices.extend(members(events.writes).skip(1).map(|_| Choice::Write { cell }));
+        choices
+            .extend(members(events.reads & !events.writes).map(|read| Choice::Read { cell, read }));
     }
-    steps.sort_by_key(|step| matches!(step, Step::Read { read, .. } if has(idle, *read)));
-    steps
+    choices.sort_by_key(|choice| matches!(choice, Choice::Read { read, .. } if has(idle, *read)));
+    choices
 }
 
 struct Search<'a, V> {
@@ -99,11 +100,11 @@ struct Search<'a, V> {
 }
 
 impl<V: Visitor> Search<'_, V> {
-    fn run(&mut self, steps: &[Step], values: &Values) -> Result<(), Limit> {
+    fn run(&mut self, choices: &[Choice], values: &Values) -> Result<(), Limit> {
         self.budget.spend(50 + 4 * self.skeleton.events.len())?;
-        match steps.split_first() {
+        match choices.split_first() {
             None => self.visitor.visit(&self.candidate, values)?,
-            Some((&Step::Write { cell }, rest)) => {
+            Some((&Choice::Write { cell }, rest)) => {
                 let events = &self.skeleton.cells[cell];
                 let placed = &self.candidate.writes[cell];
                 let unplaced = placed.iter().fold(events.writes, |set, &write| set & !only(write));
@@ -125,7 +126,7 @@ impl<V: Visitor> Search<'_, V> {
                     self.candidate.writes[cell].pop();
                 }
             }
-            Some((&Step::Read { cell, read }, rest)) => {
+            Some((&Choice::Read { cell, read }, rest)) => {
                 let readable = self.readable(cell, read);
                 let is_worth_asking = readable.count_ones() > 1 && !rest.is_empty();
                 if is_worth_asking && !self.visitor.is_promising(&self.candidate, values)? {
@@ -144,7 +145,7 @@ impl<V: Visitor> Search<'_, V> {
         &mut self,
         read: usize,
         write: usize,
-        rest: &[Step],
+        rest: &[Choice],
         values: &Values,
     ) -> Result<(), Limit> {
         self.candidate.sources[read] = Some(write);

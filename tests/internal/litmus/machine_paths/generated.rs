@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::body::{Body, CHOICE, ROLE, Step, THREAD, Word};
+use super::body::{Body, CHOICE, Lowered, ROLE, THREAD, Word};
 use crate::internal::machine_code::litmus::{Event, Fence, Memory, Reach, Variant, Verb};
 use crate::litmus::plan::TestShape;
 use crate::litmus::program::{
@@ -26,15 +26,15 @@ impl Body {
 }
 
 /// Extends `paths` by `steps`. `known` has the values of some variables.
-fn walk(steps: &[Step], known: &[(usize, u32)], paths: Paths) -> Paths {
+fn walk(steps: &[Lowered], known: &[(usize, u32)], paths: Paths) -> Paths {
     steps.iter().fold(paths, |paths, step| match step {
-        Step::If(condition, then, otherwise) => {
+        Lowered::If(condition, then, otherwise) => {
             let truth = truth(condition, known);
             let taken = [(true, then), (false, otherwise)].into_iter();
             let taken = taken.filter(|(way, _)| truth.is_none_or(|truth| truth == *way));
             taken.flat_map(|(_, steps)| walk(steps, known, paths.clone())).collect()
         }
-        Step::Loop(test, _, body) => {
+        Lowered::Loop(test, _, body) => {
             let never = walk(test, known, paths);
             &never | &walk(test, known, walk(body, known, never.clone()))
         }
@@ -52,23 +52,23 @@ fn truth(condition: &Expression, known: &[(usize, u32)]) -> Option<bool> {
     Some(**right == Expression::Constant(*value as Value))
 }
 
-fn events(step: &Step) -> Vec<Event> {
+fn events(step: &Lowered) -> Vec<Event> {
     match step {
-        Step::Load(_, word, atomic) => access(word, Verb::Read, *atomic),
-        Step::Store(word, _, atomic) => access(word, Verb::Write, *atomic),
-        Step::Update(_, word, Update::Or, _, atomic) => access(word, Verb::Read, Some(*atomic)),
-        Step::Update(_, word, Update::Exchange, _, atomic) => {
+        Lowered::Load(_, word, atomic) => access(word, Verb::Read, *atomic),
+        Lowered::Store(word, _, atomic) => access(word, Verb::Write, *atomic),
+        Lowered::Update(_, word, Update::Or, _, atomic) => access(word, Verb::Read, Some(*atomic)),
+        Lowered::Update(_, word, Update::Exchange, _, atomic) => {
             access(word, Verb::Write, Some(*atomic))
         }
-        Step::Update(_, word, _, _, atomic) | Step::CompareExchange { word, atomic, .. } => {
+        Lowered::Update(_, word, _, _, atomic) | Lowered::CompareExchange { word, atomic, .. } => {
             access(word, Verb::Update, Some(*atomic))
         }
-        Step::Fence(fence, order) => fences(fence, *order != MemoryOrder::Release),
+        Lowered::Fence(fence, order) => fences(fence, *order != MemoryOrder::Release),
         // Intel's compiler gives a barrier a local fence even if it orders no memory.
-        Step::Barrier(fence) => {
+        Lowered::Barrier(fence) => {
             [fences(fence, true), vec![Event::MayFence, Event::Barrier]].concat()
         }
-        Step::Set(..) | Step::If(..) | Step::Loop(..) => Vec::new(),
+        Lowered::Set(..) | Lowered::If(..) | Lowered::Loop(..) => Vec::new(),
     }
 }
 
