@@ -23,7 +23,7 @@ struct Data {
 
 type Call = fn(&Queue, &mut Data) -> xesync::Result<()>;
 
-const CALLS: [(&str, Call); 10] = [
+const CALLS: [(&str, Call); 11] = [
     ("fill", |queue, it| queue.fill(&mut it.values, 7)),
     ("scan", |queue, it| queue.inclusive_sum(&mut it.keys)),
     ("segmented scan", |queue, it| {
@@ -34,6 +34,7 @@ const CALLS: [(&str, Call); 10] = [
     ("sort pairs", |queue, it| queue.sort_pairs(&mut it.keys, &mut it.values)),
     ("argsort", |queue, it| queue.argsort(&it.random, &mut it.values, Order::ASCENDING)),
     ("flags", |queue, it| queue.head_flags(&it.sorted, Compare::NotEqual, &mut it.bytes)),
+    ("difference", |queue, it| queue.adjacent_difference(&it.random, &mut it.values)),
     ("select", |queue, it| queue.select(&it.random, &it.flags, &mut it.values).map(drop)),
     ("bounds", |queue, it| {
         let buckets = it.values.slice_mut(..it.sorted.len() / 16)?;

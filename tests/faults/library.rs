@@ -157,6 +157,14 @@ fn flags(run: &Run) -> Result<()> {
     Ok(())
 }
 
+fn adjacent_difference(run: &Run) -> Result<()> {
+    let input = run.call(|queue| queue.upload(&[4u32, 4, 7]))?;
+    let mut output = run.call(|queue| queue.zeros(3))?;
+    run.call(|queue| queue.adjacent_difference(&input, &mut output))?;
+    assert_eq!(run.call(|queue| queue.read(&output))?, [4, 0, 3]);
+    Ok(())
+}
+
 /// With one group, so that it needs no second core.
 fn grid_barrier(run: &Run) -> Result<()> {
     static SPIRV: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -196,7 +204,7 @@ macro_rules! sweeps {
 
 sweeps! {
     own_queue: Xesync => transfers two_queues fill scan scan_in_place sort argsort reduce select
-        bounds flags grid_barrier long_sort custom_scan;
+        bounds flags adjacent_difference grid_barrier long_sort custom_scan;
     callers_list: CallersList => transfers two_queues scan_in_place sort grid_barrier;
     callers_queue: CallersQueue => transfers two_queues scan_in_place sort grid_barrier;
 }
