@@ -599,13 +599,20 @@ xesync_status xesync_queue_with_scratch(const struct xesync_queue *queue,
                                         const struct xesync_buffer *scratch,
                                         struct xesync_queue **result);
 
+// The size of part `index` of the scratch that the calls on `dry_run` need, or 0 past the last.
+// Parts can be allocated apart where one block would be too large for the device.
+xesync_status xesync_queue_get_scratch_part_bytes(const struct xesync_queue *dry_run,
+                                                  size_t index,
+                                                  size_t *result);
+
 // The calls that were made on `dry_run`, as launches for you to submit one after another.
 //
-// Their buffers and `scratch` must be borrowed USM. `scratch` is as for
-// xesync_queue_with_scratch(), and may be null if the calls need none. The launches clear what they
-// need of it, and keep no state on the host, so they can be replayed.
+// Their buffers and `scratch` must be borrowed USM. `scratch` is one block as for
+// xesync_queue_with_scratch(), one for each part, or none if the calls need none. The launches clear
+// what they need of it, and keep no state on the host, so they can be replayed.
 xesync_status xesync_plan_create(const struct xesync_queue *dry_run,
-                                 const struct xesync_buffer *scratch,
+                                 const struct xesync_buffer *const *scratch,
+                                 size_t scratch_count,
                                  struct xesync_plan **result);
 
 // Its steps, and their number, which may be 0.
@@ -724,7 +731,7 @@ xesync_status xesync_queue_borrow_ze_queue(const struct xesync_context *context,
                                            struct xesync_queue **result);
 
 // Works on the caller's cl_command_queue, in order with its other commands even if it is out of
-// order.
+// order. A SYCL program uses xesync_sycl.hpp, since SYCL holds work back from its native queue.
 xesync_status xesync_queue_borrow_cl(const struct xesync_context *context,
                                      void *queue,
                                      struct xesync_queue **result);

@@ -1,7 +1,7 @@
 // xesync for SYCL: the primitives on a sycl::queue and USM pointers, over Level Zero or OpenCL.
 //
 // Each call submits ordinary kernels to the queue, so a graph can record it. It takes the events
-// that it depends on, returns at once, and gives an event of its own. On an in-order queue it also
+// that it depends on, does not wait for them, and gives an event. On an in-order queue it also
 // keeps its place. A bad argument throws xesync::error from the call, and nothing is submitted.
 #ifndef XESYNC_SYCL_HPP
 #define XESYNC_SYCL_HPP

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <map>
 #include <mutex>
+#include <numeric>
 #include <sycl/sycl.hpp>
 #include <utility>
 
@@ -101,20 +102,48 @@ inline std::shared_ptr<void> finish_when_destroyed(const sycl::queue &queue) {
     return {sycl::get_native<sycl::backend::opencl>(queue), finish};
 }
 
+// The sizes of the allocations that make up a call's scratch. There is one, unless it would be
+// larger than SYCL allows.
+using scratch_sizes = std::vector<size_t>;
+
+inline scratch_sizes sizes_for(const queue &dry_run, size_t largest_allocation) {
+    const size_t total = dry_run.scratch_bytes();
+    if (total <= largest_allocation)
+        return scratch_sizes(total > 0, total);
+    scratch_sizes parts;
+    while (size_t bytes =
+               ask<size_t>(xesync_queue_get_scratch_part_bytes, dry_run.get(), parts.size()))
+        parts.push_back(bytes);
+    return parts;
+}
+
 // Device memory for the calls of one queue or one graph, which take turns to use it.
 struct scratch_block {
-    scratch_block(const sycl::queue &on, const context &in, size_t size)
-        : memory(allocate(on, size)), bytes(in.borrow_usm(memory.get(), size)), size(size) {}
+    scratch_block(const sycl::queue &on, const context &in, const scratch_sizes &sizes)
+        : sizes(sizes) {
+        for (const size_t size : sizes) {
+            memory.push_back(allocate(on, size));
+            buffers.push_back(in.borrow_usm(memory.back().get(), size));
+            handles.push_back(buffers.back().get());
+        }
+    }
+
+    bool holds(const scratch_sizes &needed) const {
+        return needed.size() <= sizes.size() &&
+               std::equal(needed.begin(), needed.end(), sizes.begin(), std::less_equal<>());
+    }
 
     bool is_idle() const {
         return !last_use || last_use->get_info<sycl::info::event::command_execution_status>() ==
                                 sycl::info::event_command_status::complete;
     }
 
-    // Its deleter keeps the native context alive, so it must go after `bytes`.
-    std::shared_ptr<uint8_t> memory;
-    buffer<uint8_t> bytes;
-    size_t size;
+    scratch_sizes sizes;
+    // Its deleters keep the native context alive, so it must go after `buffers`.
+    std::vector<std::shared_ptr<uint8_t>> memory;
+    std::vector<buffer<uint8_t>> buffers;
+    std::vector<const xesync_buffer *> handles;
+    // At first, that of the block which this one replaces, so that calls stay in order.
     std::optional<sycl::event> last_use;
     // For a graph's block. It goes first, so that the memory outlasts the replays.
     std::shared_ptr<void> replays;
@@ -136,7 +165,11 @@ class scratch_pool {
   public:
     using block = std::shared_ptr<scratch_block>;
 
-    scratch_pool(const sycl::queue &on, const context &in) : on_(on), in_(in) {}
+    const size_t largest_allocation;
+
+    scratch_pool(const sycl::queue &on, const context &in)
+        : largest_allocation(on.get_device().get_info<sycl::info::device::max_mem_alloc_size>()),
+          on_(on), in_(in) {}
     scratch_pool(const scratch_pool &) = delete;
     scratch_pool &operator=(const scratch_pool &) = delete;
 
@@ -149,20 +182,23 @@ class scratch_pool {
     }
 
     // For a call that runs now.
-    block take(size_t size) {
-        const bool fits = !blocks_.empty() && blocks_.back()->size >= size;
+    block take(const scratch_sizes &sizes) {
+        const bool fits = !blocks_.empty() && blocks_.back()->holds(sizes);
         free_idle(blocks_.end() - fits);
-        if (!fits)
-            blocks_.push_back(allocate(size, blocks_.empty() ? nullptr : blocks_.back()));
+        if (!fits) {
+            blocks_.push_back(allocate(sizes, blocks_.empty() ? nullptr : blocks_.back()));
+            if (released_use_)
+                blocks_.back()->last_use = std::exchange(released_use_, std::nullopt);
+        }
         return blocks_.back();
     }
 
     // For a call that the queue is recording. The graph must come to own the block.
-    block take_for_graph(size_t size) {
+    block take_for_graph(const scratch_sizes &sizes) {
         const oneapi::command_graph<> graph = on_.ext_oneapi_get_graph();
         block latest = graph_.try_lock() == graph ? graph_block_.lock() : nullptr;
-        if (!latest || latest->size < size) {
-            latest = allocate(size, latest);
+        if (!latest || !latest->holds(sizes)) {
+            latest = allocate(sizes, latest);
             latest->replays = finish_when_destroyed(on_);
         }
         graph_ = sycl::ext::oneapi::weak_object<oneapi::command_graph<>>(graph);
@@ -173,7 +209,7 @@ class scratch_pool {
     size_t bytes() const {
         size_t total = 0;
         for (const block &each : blocks_)
-            total += each->size;
+            total = std::accumulate(each->sizes.begin(), each->sizes.end(), total);
         return total;
     }
 
@@ -192,15 +228,32 @@ class scratch_pool {
                 group.depends_on(*each->last_use);
             group.host_task([busy] { busy->clear(); });
         });
+        released_use_ = blocks_.back()->last_use;
         blocks_.clear();
     }
 
   private:
     // An outgrown block that is still in use stays beside the new one. Growing by half then keeps
     // the sum of them all in proportion to the largest call.
-    block allocate(size_t size, const block &outgrown) const {
-        const size_t least = outgrown ? outgrown->size + outgrown->size / 2 : 0;
-        return std::make_shared<scratch_block>(on_, in_, std::max(size, least));
+    block allocate(const scratch_sizes &needed, const block &outgrown) const {
+        if (!outgrown)
+            return std::make_shared<scratch_block>(on_, in_, needed);
+        scratch_sizes roomy = outgrown->sizes;
+        roomy.resize(std::max(roomy.size(), needed.size()));
+        for (size_t i = 0; i < needed.size(); ++i) {
+            if (roomy[i] < needed[i])
+                roomy[i] =
+                    std::max(needed[i], std::min(roomy[i] + roomy[i] / 2, largest_allocation));
+        }
+        block grown;
+        try {
+            grown = std::make_shared<scratch_block>(on_, in_, roomy);
+        } catch (const error &) {
+            // The device may still have room for what the call needs.
+            grown = std::make_shared<scratch_block>(on_, in_, needed);
+        }
+        grown->last_use = outgrown->last_use;
+        return grown;
     }
 
     void free_idle(std::vector<block>::iterator end) {
@@ -212,6 +265,8 @@ class scratch_pool {
     context in_;
     // Calls use the last one. The others are outgrown, and wait for their work to finish.
     std::vector<block> blocks_;
+    // The last use of a block that was released while it was busy.
+    std::optional<sycl::event> released_use_;
     // The graph that was last recorded into, and the block that its calls share.
     sycl::ext::oneapi::weak_object<oneapi::command_graph<>> graph_;
     std::weak_ptr<scratch_block> graph_block_;
@@ -258,9 +313,9 @@ class kernel_cache {
 // A dry run's calls as launches, with all of their kernels built.
 class launches {
   public:
-    launches(const queue &dry_run, const xesync_buffer *scratch, const sycl::queue &on,
-             kernel_cache &cache)
-        : plan_(ask<xesync_plan *>(xesync_plan_create, dry_run.get(), scratch)) {
+    launches(const queue &dry_run, const xesync_buffer *const *scratch, size_t scratch_count,
+             const sycl::queue &on, kernel_cache &cache)
+        : plan_(ask<xesync_plan *>(xesync_plan_create, dry_run.get(), scratch, scratch_count)) {
         kernels_.resize(ask<size_t>(xesync_plan_get_steps, plan_.get(), &steps_));
         for (size_t i = 0; i < size(); ++i)
             kernels_[i] = &cache.find(on, steps_[i]);
@@ -374,25 +429,24 @@ class sycl_executor {
                 make_call(planned.emplace(queue::dry_run(in_)));
             return *planned;
         };
-        if (!steps)
-            call.scratch_bytes = dry_run().scratch_bytes();
-        const size_t needed = scratch ? 0 : call.scratch_bytes;
+        if (!steps && !scratch)
+            call.sizes = sizes_for(dry_run(), scratch_.largest_allocation);
         scratch_pool::block block;
         bool recorded = false;
 
         sycl::event last = on_.submit([&](sycl::handler &group) {
             // An event of a graph makes the queue start recording, so only now can we ask.
             group.depends_on(after);
-            if (needed) {
+            if (!call.sizes.empty()) {
                 recorded = is_recording(on_);
-                block = recorded ? scratch_.take_for_graph(needed) : scratch_.take(needed);
-                scratch = block->bytes.get();
+                block = recorded ? scratch_.take_for_graph(call.sizes) : scratch_.take(call.sizes);
                 // Even an event that has happened slows a launch down.
                 if (recorded ? block->last_use.has_value() : !in_order_ && !block->is_idle())
                     group.depends_on(*block->last_use);
             }
             if (!steps || call.block.lock() != block) {
-                steps.emplace(dry_run(), scratch, on_, kernels_);
+                steps.emplace(dry_run(), block ? block->handles.data() : &scratch,
+                              scratch ? 1 : call.sizes.size(), on_, kernels_);
                 call.block = block;
             }
             if (steps->size() > 0)
@@ -422,7 +476,8 @@ class sycl_executor {
 
   private:
     struct planned_call {
-        size_t scratch_bytes = 0;
+        // What it needs of the pool.
+        scratch_sizes sizes;
         // The pool's block that the steps point into, if there is one.
         std::weak_ptr<scratch_block> block;
         std::optional<launches> steps;

@@ -100,6 +100,16 @@ pub(crate) unsafe fn texts<'a>(
         .collect()
 }
 
+pub(crate) unsafe fn references<'a, T>(
+    pointer: *const *const T,
+    name: &str,
+    count: usize,
+) -> Result<Vec<&'a T>> {
+    check_array(pointer.addr(), name, count, size_of::<usize>(), align_of::<usize>())?;
+    // SAFETY: the crate's contract.
+    (0..count).map(|index| unsafe { reference(*pointer.add(index), name) }).collect()
+}
+
 /// The bytes of `count` elements of a size and an alignment.
 pub(crate) unsafe fn bytes<'a, T>(
     pointer: *const T,

@@ -72,7 +72,7 @@ pub unsafe extern "C" fn xesync_queue_borrow_ze_queue(
 }
 
 /// Works on the caller's cl_command_queue, in order with its other commands even if it is out of
-/// order.
+/// order. A SYCL program uses xesync_sycl.hpp, since SYCL holds work back from its native queue.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_queue_borrow_cl(
     context: *const xesync_context,

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use xesync::Queue;
-use xesync::untyped::{Launch, NativeArg};
+use xesync::untyped::{Launch, NativeArg, Region};
 
 use crate::boundary::{create, destroy, give};
 use crate::buffer::xesync_buffer;
@@ -123,20 +123,33 @@ pub unsafe extern "C" fn xesync_queue_with_scratch(
     create(result, || Ok(xesync_queue(get!(queue).0.with_scratch(get!(scratch).region.view_mut()))))
 }
 
+/// The size of part `index` of the scratch that the calls on `dry_run` need, or 0 past the last.
+/// Parts can be allocated apart where one block would be too large for the device.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn xesync_queue_get_scratch_part_bytes(
+    dry_run: *const xesync_queue,
+    index: usize,
+    result: *mut usize,
+) -> xesync_status {
+    give(result, || Ok(get!(dry_run).0.scratch_parts().get(index).map_or(0, |&bytes| bytes.max(1))))
+}
+
 /// The calls that were made on `dry_run`, as launches for you to submit one after another.
 ///
-/// Their buffers and `scratch` must be borrowed USM. `scratch` is as for
-/// xesync_queue_with_scratch(), and may be null if the calls need none. The launches clear what they
-/// need of it, and keep no state on the host, so they can be replayed.
+/// Their buffers and `scratch` must be borrowed USM. `scratch` is one block as for
+/// xesync_queue_with_scratch(), one for each part, or none if the calls need none. The launches clear
+/// what they need of it, and keep no state on the host, so they can be replayed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_plan_create(
     dry_run: *const xesync_queue,
-    scratch: *const xesync_buffer,
+    scratch: *const *const xesync_buffer,
+    scratch_count: usize,
     result: *mut *mut xesync_plan,
 ) -> xesync_status {
     create(result, || {
-        let scratch = checked!(optional(scratch)).map(|buffer| &buffer.region);
-        let launches = get!(dry_run).0.export(scratch)?;
+        let blocks = checked!(references(scratch, scratch_count));
+        let scratch: Vec<&Region> = blocks.iter().map(|block| &block.region).collect();
+        let launches = get!(dry_run).0.export(&scratch)?;
         let args_of = |launch: &Launch| launch.args.iter().map(step_arg).collect();
         let args: Vec<Vec<xesync_step_arg>> = launches.iter().map(args_of).collect();
         let steps = launches.iter().zip(&args).map(|(launch, args)| step(launch, args)).collect();

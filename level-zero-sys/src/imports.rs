@@ -70,13 +70,5 @@ unsafe fn symbol_names(object: &libc::dl_phdr_info) -> &[u8] {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_what_is_linked_counts_as_imported() {
-        assert!(is_imported(c"dl_iterate_phdr"));
-        assert!(crate::load().unwrap().zeDriverGet.is_ok());
-        assert!(!is_imported(c"zeDriverGet"));
-    }
-}
+#[path = "../tests/internal/imports.rs"]
+mod tests;

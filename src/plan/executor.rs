@@ -31,11 +31,11 @@ pub(crate) fn execute(queue: &Queue, plan: Plan<'_>, result: &mut [u8]) -> Resul
     let steps = clearing.iter().chain(&plan.steps).map(|step| Ok((step, kernel(step)?)));
     let steps = steps.collect::<Result<Vec<_>>>()?;
     let updated = plan.operands.iter().position(|operand| operand.access == Access::Update);
-    let run = Run { queue, steps: &steps, updated: updated.map(|index| operands[index]) };
+    let run = BuiltPlan { queue, steps: &steps, updated: updated.map(|index| operands[index]) };
     let readback = plan.parts.iter().position(|part| part.contents == Contents::Readback);
 
     if own_scratch.is_some() {
-        let parts = plan.parts_in(own_scratch)?;
+        let parts = plan.parts_in(own_scratch.as_slice())?;
         run.launch(&Bindings { operands: &operands, parts: &parts, epoch: FIRST_EPOCH })?;
         return readback.map_or(Ok(()), |index| run.read(parts[index], result));
     }
@@ -73,14 +73,14 @@ impl<'a> Plan<'a> {
 }
 
 /// A plan whose kernels have been built.
-struct Run<'a> {
+struct BuiltPlan<'a> {
     queue: &'a Queue,
     steps: &'a [(&'a Step, Kernel)],
     /// The input that its output replaces.
     updated: Option<Span<'a>>,
 }
 
-impl Run<'_> {
+impl BuiltPlan<'_> {
     fn launch(&self, bindings: &Bindings<'_>) -> Result<()> {
         for (_, kernel) in self.steps.iter().filter(|(step, _)| step.has_large_buffer(bindings)) {
             kernel.build_for_large_buffers()?;

@@ -67,16 +67,31 @@ impl Queue {
         lock(&recording.0).iter().map(|call| call.plan.scratch_bytes()).max().unwrap_or(0)
     }
 
+    /// The sizes of the blocks that the calls on this dry run need, if each part of their scratch
+    /// is to have its own.
+    #[doc(hidden)]
+    pub fn scratch_parts(&self) -> Vec<usize> {
+        let mut sizes: Vec<usize> = Vec::new();
+        for call in &*lock(&self.attachment::<Recording>().0) {
+            sizes.resize(sizes.len().max(call.plan.parts.len()), 0);
+            for (size, part) in sizes.iter_mut().zip(&call.plan.parts) {
+                *size = part.bytes.max(*size);
+            }
+        }
+        sizes
+    }
+
     /// The launches of all calls that were made on this dry run, to be run one after another. They
     /// clear what they need of `scratch` themselves, so they can be replayed.
     #[doc(hidden)]
-    pub fn export(&self, scratch: Option<&Region>) -> Result<Vec<Launch>> {
+    pub fn export(&self, scratch: &[&Region]) -> Result<Vec<Launch>> {
         if !self.is_dry_run() {
             return Err(Error::InvalidArgument("only a dry run keeps its plans".into()));
         }
+        let scratch: Vec<Span<'_>> = scratch.iter().map(|block| block.span()).collect();
         let mut launches = Vec::new();
         for call in &*lock(&self.attachment::<Recording>().0) {
-            self.export_call(call, scratch.map(Region::span), &mut launches)?;
+            self.export_call(call, &scratch, &mut launches)?;
         }
         Ok(launches)
     }
@@ -84,7 +99,7 @@ impl Queue {
     fn export_call(
         &self,
         Recorded { plan, operands }: &Recorded,
-        scratch: Option<Span<'_>>,
+        scratch: &[Span<'_>],
         launches: &mut Vec<Launch>,
     ) -> Result<()> {
         if plan.parts.iter().any(|part| part.contents == Contents::Readback) {
@@ -93,8 +108,8 @@ impl Queue {
             return Err(Error::InvalidArgument(message.into()));
         }
         let operands: Vec<Span<'_>> = operands.iter().map(Region::span).collect();
-        let scratch = scratch.filter(|_| !plan.parts.is_empty());
-        self.check_ranges(&operands, scratch.as_slice())?;
+        let scratch = if plan.parts.is_empty() { &[] } else { scratch };
+        self.check_ranges(&operands, scratch)?;
         let parts = plan.parts_in(scratch)?;
         let bindings = Bindings { operands: &operands, parts: &parts, epoch: FIRST_EPOCH };
 

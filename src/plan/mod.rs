@@ -24,7 +24,7 @@ pub(crate) use planner::{PLAIN_GROUP, Schedule, Shape, Shapes, Target};
 pub(crate) use step::{Argument, Entry, Range, Step, arguments};
 
 use array::Memory;
-use scratch::{Contents, Part};
+use scratch::{Contents, ScratchPart};
 use step::Owner;
 
 /// All that one call does on the device.
@@ -32,7 +32,7 @@ use step::Owner;
 pub struct Plan<'a> {
     pub(crate) operands: Vec<Operand<'a>>,
     /// The parts of its scratch block, in order.
-    pub(crate) parts: Vec<Part>,
+    pub(crate) parts: Vec<ScratchPart>,
     pub(crate) steps: Vec<Step>,
 }
 
@@ -61,7 +61,9 @@ impl<'a> Plan<'a> {
     pub(crate) fn write(&mut self, array: Array<'a>) -> Range {
         let bytes = array.element.bytes();
         match array.memory {
-            Memory::Readback => self.add_part(Part::new(Contents::Readback, bytes, 0), bytes),
+            Memory::Readback => {
+                self.add_part(ScratchPart::new(Contents::Readback, bytes, 0), bytes)
+            }
             _ => self.add_operand(array, Access::Write),
         }
     }
@@ -73,20 +75,20 @@ impl<'a> Plan<'a> {
 
     /// Scratch memory for `len` elements of `element_bytes` each, which holds anything at first.
     pub(crate) fn temporary(&mut self, len: usize, element_bytes: usize) -> Range {
-        self.add_part(Part::new(Contents::Anything, len * element_bytes, 0), element_bytes)
+        self.add_part(ScratchPart::new(Contents::Anything, len * element_bytes, 0), element_bytes)
     }
 
     /// Scratch memory for `len` counters of 32 bits. They are zero when the call begins, and each
     /// of its launches must leave them so.
     pub(crate) fn counters(&mut self, len: usize) -> Range {
         let bytes = len * size_of::<u32>();
-        self.add_part(Part::new(Contents::Zeros, bytes, bytes), size_of::<u32>())
+        self.add_part(ScratchPart::new(Contents::Zeros, bytes, bytes), size_of::<u32>())
     }
 
     /// The board of `look_back.h`, for one pass over `tiles` tiles. The kernel also needs
     /// [`Argument::Epoch`].
     pub(crate) fn board(&mut self, tiles: usize, words_per_tile: usize) -> Range {
-        self.add_part(Part::board(tiles, words_per_tile), size_of::<u64>())
+        self.add_part(ScratchPart::board(tiles, words_per_tile), size_of::<u64>())
     }
 
     /// Adds a step after the earlier ones.
@@ -112,7 +114,7 @@ impl<'a> Plan<'a> {
         Range { owner, element_bytes: array.element.bytes() }
     }
 
-    fn add_part(&mut self, part: Part, element_bytes: usize) -> Range {
+    fn add_part(&mut self, part: ScratchPart, element_bytes: usize) -> Range {
         self.parts.push(part);
         Range { owner: Owner::Scratch(self.parts.len() - 1), element_bytes }
     }

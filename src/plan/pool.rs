@@ -3,7 +3,7 @@
 //! The counters and the look-back board are kept apart from what any kernel may overwrite. So they
 //! stay valid from call to call, and no launch is spent on clearing them.
 
-use super::scratch::{Contents, FIRST_EPOCH, Part};
+use super::scratch::{Contents, FIRST_EPOCH, ScratchPart};
 use crate::runtime::{LARGE_BUFFER_BYTES, Span};
 use crate::{Buffer, Queue, Result};
 
@@ -26,7 +26,11 @@ pub(crate) struct Pool {
 
 impl Pool {
     /// Makes room for `parts`, and returns where each one lies, and the call's epoch.
-    pub(crate) fn lend(&mut self, queue: &Queue, parts: &[Part]) -> Result<(Vec<Span<'_>>, u32)> {
+    pub(crate) fn lend(
+        &mut self,
+        queue: &Queue,
+        parts: &[ScratchPart],
+    ) -> Result<(Vec<Span<'_>>, u32)> {
         // Larger blocks are refused, or need kernels that are built for them.
         let limit = (queue.info().max_buffer_bytes as usize).min(LARGE_BUFFER_BYTES - 1);
         let (positions, sizes) = arrange(parts, limit);
@@ -46,7 +50,7 @@ impl Pool {
                 *block = Some(if is_cleared { queue.zeros(size) } else { queue.allocate(size) }?);
             }
         }
-        let span = |(&(index, offset), part): (&(usize, usize), &Part)| {
+        let span = |(&(index, offset), part): (&(usize, usize), &ScratchPart)| {
             let block = self.blocks[index].as_ref().expect("every block in use has been made");
             block.span().part(offset, part.bytes)
         };
@@ -72,9 +76,9 @@ impl Pool {
 
 /// Each part's block and offset, and the size of each block that is used. Temporary parts share a
 /// block for as long as that stays within `limit`.
-fn arrange(parts: &[Part], limit: usize) -> (Vec<(usize, usize)>, Vec<Option<usize>>) {
+fn arrange(parts: &[ScratchPart], limit: usize) -> (Vec<(usize, usize)>, Vec<Option<usize>>) {
     let mut sizes: Vec<Option<usize>> = vec![None; FIRST_TEMPORARY + 1];
-    let position = |part: &Part| {
+    let position = |part: &ScratchPart| {
         let index = match part.contents {
             Contents::Zeros => ZEROS,
             Contents::Board => BOARD,

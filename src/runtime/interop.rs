@@ -42,7 +42,7 @@ pub enum NativeQueue {
         /// The queue group that it was created in.
         ordinal: u32,
     },
-    /// A `cl_command_queue`.
+    /// A `cl_command_queue`, but not that of a SYCL queue: SYCL holds work back from it.
     OpenCl(*mut c_void),
 }
 

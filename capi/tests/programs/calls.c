@@ -119,6 +119,8 @@ static void scans(void) {
     OK(xesync_flags(queue, words, XESYNC_NOT_EQUAL, heads, tails));
     HOLDS(heads, uint8_t, 1, 0, 1, 0, 1);
     HOLDS(tails, uint8_t, 0, 1, 0, 1, 1);
+    OK(xesync_adjacent_difference(queue, words, output));
+    HOLDS(output, uint32_t, 4, 0, 3, 0, UINT32_MAX - 2);
 
     xesync_scan_options options = {.size = sizeof options, .op = XESYNC_MUL, .exclusive = 1};
     options.initial = &(uint32_t){2};

@@ -1,6 +1,7 @@
 // The SYCL header, on an in-order and an out-of-order queue of the default device.
-// Usage: sycl SPIRV [--only-launch]
-// SPIRV is the module of kernels.cl. With the option, the driver has no card and runs nothing.
+// Usage: sycl SPIRV [--only-launch | --small-allocations]
+// SPIRV is the module of kernels.cl. With the first option, the driver has no card and runs
+// nothing. With the second, it has been given a low limit on the size of an allocation.
 #include "expect.h"
 
 #include <fstream>
@@ -117,6 +118,8 @@ static void every_call(rig &r) {
     segmented.segments(primitives.borrow(heads, 4)).total(primitives.borrow(other, 1));
     primitives.scan(keys, keys, 4, segmented).wait();
     EXPECT(holds(keys, {1, 8, 15, 1}) && holds(other, {3}));
+    primitives.adjacent_difference(keys, other, 3).wait();
+    EXPECT(holds(other, {1, 7, 7}));
 }
 
 // A plan is used again, but only if the call is the same in every way.
@@ -205,6 +208,36 @@ static void calls_take_turns_on_the_scratch(rig &r) {
     EXPECT(r.primitives.scratch_bytes() >= many * sizeof *first);
     r.primitives.release_scratch();
     EXPECT(r.primitives.scratch_bytes() == 0);
+}
+
+// No event joins the calls. Each has other scratch than the one before it.
+static void calls_stay_in_order_when_the_scratch_changes(rig &r) {
+    uint32_t *data = r.shared(words(many));
+    std::promise<void> go;
+    r.primitives.release_scratch();
+    const sycl::event written = held_write(r, go, data, scrambled(many, 1));
+    r.primitives.inclusive_sum(data, data, many, r.after(written));
+    r.primitives.sort(data, many);
+    r.primitives.release_scratch();
+    sycl::event last = r.primitives.inclusive_sum(data, data, many);
+    // A call that was not held back would run meanwhile.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    go.set_value();
+    last.wait();
+    EXPECT(holds(data, sums(sorted(sums(scrambled(many, 1))))));
+}
+
+// The keys and the values each fit into one allocation, and their scratch does not.
+static void scratch_may_be_larger_than_one_allocation(rig &r) {
+    const size_t limit = r.queue.get_device().get_info<sycl::info::device::max_mem_alloc_size>();
+    const size_t count = limit / 6;
+    EXPECT(limit <= 64 << 20 && !sycl::malloc_device(limit + 1, r.queue));
+    const words input = scrambled(count, 7);
+    uint32_t *keys = r.shared(input), *values = r.shared(input), *few = r.shared<uint32_t>({2, 1});
+    r.primitives.sort_pairs(keys, values, count);
+    r.primitives.sort_pairs(few, r.shared(words(2)), 2).wait();
+    EXPECT(holds(keys, sorted(input)) && holds(values, sorted(input)) && holds(few, {1, 2}));
+    EXPECT(r.primitives.scratch_bytes() > limit);
 }
 
 static void threads_share_a_queue(rig &r) {
@@ -367,7 +400,14 @@ int main(int count, char **arguments) {
     setvbuf(stdout, nullptr, _IOLBF, 0);
     std::ifstream file(arguments[1], std::ios::binary);
     const std::string spirv{std::istreambuf_iterator<char>(file), {}};
-    has_results = count == 2;
+    const std::string option = count > 2 ? arguments[2] : "";
+    has_results = option != "--only-launch";
+    if (option == "--small-allocations") {
+        rig r({});
+        scratch_may_be_larger_than_one_allocation(r);
+        puts("small allocations: passed");
+        return 0;
+    }
 
     for (const bool in_order : {false, true}) {
         rig r(in_order ? sycl::property_list{sycl::property::queue::in_order()}
@@ -384,6 +424,7 @@ int main(int count, char **arguments) {
             calls_keep_their_place(r);
             an_empty_call_keeps_its_place(r);
             calls_take_turns_on_the_scratch(r);
+            calls_stay_in_order_when_the_scratch_changes(r);
             threads_share_a_queue(r);
             own_scratch(r);
             bad_arguments_throw_from_the_call(r);

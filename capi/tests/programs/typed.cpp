@@ -59,6 +59,8 @@ static void scans(const xesync::queue &queue) {
     queue.copy(input, output);
     queue.exclusive_sum(output);
     EXPECT((queue.read(output) == words{0, 18, 20, 23}));
+    queue.adjacent_difference(output, input);
+    EXPECT((queue.read(input) == words{0, 18, 2, 3}));
 }
 
 static void own_scratch(const xesync::context &in) {

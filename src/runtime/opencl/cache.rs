@@ -13,20 +13,20 @@ use crate::files;
 const HEADER: &[u8] = b"xesync kernel cache, format_version 1\n";
 
 /// The file of one program.
-pub(crate) struct Entry {
+pub(crate) struct CacheFile {
     folder: PathBuf,
     name: String,
 }
 
-impl Entry {
+impl CacheFile {
     /// The entry for a program that depends on `inputs` alone, unless caching is off.
-    pub(crate) fn new(inputs: &[&[u8]]) -> Option<Entry> {
+    pub(crate) fn new(inputs: &[&[u8]]) -> Option<CacheFile> {
         let folder =
             files::user_folder("XESYNC_CACHE", |base| base.cache_dir().join("xesync/kernels"))?;
         let mut digest = Sha256::new();
         inputs.iter().for_each(|input| digest.update(Sha256::digest(input)));
         let name = hex::encode(digest.finalize());
-        Some(Entry { folder, name })
+        Some(CacheFile { folder, name })
     }
 
     pub(crate) fn load(&self) -> Option<Vec<u8>> {

@@ -7,7 +7,7 @@ use cl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_KERNEL_NAME};
 use cl3::{kernel, program};
 
 use super::api::{Owned, failed};
-use super::cache::Entry;
+use super::cache::CacheFile;
 use super::context::Context;
 use super::device::Device;
 use super::memory::Memory;
@@ -60,7 +60,7 @@ impl Module {
         };
 
         let entry = cache_entry(device, code, &[bytes, options.to_bytes()]);
-        if let Some(binary) = entry.as_ref().and_then(Entry::load)
+        if let Some(binary) = entry.as_ref().and_then(CacheFile::load)
             // SAFETY: the device is the context's, and this driver made the binary for it.
             && let Ok(raw) = unsafe {
                 program::create_program_with_binary(context.handle.raw, &[device.native.id()], &[&binary])
@@ -101,7 +101,7 @@ impl Module {
 
 /// Current GPU drivers keep what they compile, but Intel's CPU runtime takes a second each time.
 /// Source is left out, since it can include files that may have changed.
-fn cache_entry(device: Device, code: &hal::Code, inputs: &[&[u8]]) -> Option<Entry> {
+fn cache_entry(device: Device, code: &hal::Code, inputs: &[&[u8]]) -> Option<CacheFile> {
     if !device.is_cpu || !matches!(code, hal::Code::Spirv(_)) {
         return None;
     }
@@ -109,7 +109,7 @@ fn cache_entry(device: Device, code: &hal::Code, inputs: &[&[u8]]) -> Option<Ent
     let (name, version) = (native.name().ok()?, native.driver_version().ok()?);
     // Processors of one name can differ in their vector units.
     let width = native.native_vector_width_float().ok()?;
-    Entry::new(&[&[format!("{name} {version} {width}").as_bytes()], inputs].concat())
+    CacheFile::new(&[&[format!("{name} {version} {width}").as_bytes()], inputs].concat())
 }
 
 impl hal::Module for Module {

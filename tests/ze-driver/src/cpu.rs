@@ -13,7 +13,7 @@ use opencl3::kernel::set_kernel_arg;
 use opencl3::platform::get_platforms;
 pub use opencl3::program::Program;
 
-use crate::cache::Entry;
+use crate::cache::CacheFile;
 use crate::region::pointer;
 
 /// Without this option, relaxed atomics become locked ones and hide every weak behaviour.
@@ -81,8 +81,8 @@ impl Cpu {
     /// Compiles SPIR-V, or gives the build log.
     pub fn build(&self, spirv: &[u8]) -> Result<Program, String> {
         // The library's OpenCL back end uses the same key, so a module is compiled once for both.
-        let entry = Entry::new(&[self.identity.as_bytes(), spirv, OPTIONS.as_bytes()]);
-        if let Some(binary) = entry.as_ref().and_then(Entry::load)
+        let entry = CacheFile::new(&[self.identity.as_bytes(), spirv, OPTIONS.as_bytes()]);
+        if let Some(binary) = entry.as_ref().and_then(CacheFile::load)
             && let Ok(program) =
                 Program::create_and_build_from_binary(&self.context, &[&binary], OPTIONS)
         {
