@@ -86,7 +86,7 @@ fn an_explicit_device_never_falls_back() {
 
 #[test]
 fn bad_arguments_exit_with_2() {
-    xesync("check scna/", &[]).expect(2, "they begin with barrier/");
+    xesync("check scna/", &[]).expect(2, "barrier/, bounds/");
     xesync("check --device cuda", &[]).expect(2, "write level_zero or opencl");
     xesync("check", &[("XESYNC_DEVICE", "gpu")]).expect(2, "XESYNC_DEVICE");
     xesync("check --timeout nan", &[]).expect(2, "number of seconds");
