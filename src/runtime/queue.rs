@@ -169,6 +169,9 @@ impl Queue {
     /// Checks a call's ranges, and waits for its turn on them. Every call begins so.
     pub(crate) fn take_turn(&self, inputs: &[Span<'_>], outputs: &[Span<'_>]) -> Result<Turn<'_>> {
         self.check_ranges(inputs, outputs)?;
+        if self.is_dry_run() {
+            return Err(refusal_of_dry_run());
+        }
         Ok(self.context().core().turns.take(inputs, outputs))
     }
 
