@@ -251,6 +251,7 @@ impl Report {
 
 impl TestResult {
     /// The best that a litmus test's controls showed.
+    #[cfg(feature = "cli")]
     pub(crate) fn evidence(&self) -> Option<Evidence> {
         self.litmus.as_ref()?.evidence
     }

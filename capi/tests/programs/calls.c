@@ -218,7 +218,7 @@ static void kernels(const char *spirv_path, const char *source_path) {
     xesync_buffer *steps = upload(XESYNC_BYTES(12), (uint32_t[]){2, 1, 1, 3, 5, 1, 1, 2, 1}, 3);
     OK(xesync_scan(queue, steps, slice(steps, 0, 3), &options));
     xesync_buffer *words = U32(1, 2, 3);
-    INVALID(xesync_scan(queue, words, words, &options), "must hold XESYNC_BYTES(12)");
+    INVALID(xesync_scan(queue, words, words, &options), "must hold elements of 12 bytes");
     OK(xesync_custom_op_destroy(op));
     HOLDS(steps, uint32_t, 2, 1, 1, 6, 8, 2, 6, 10, 3);
 }

@@ -22,7 +22,7 @@ static void pointers(void) {
     INVALID(xesync_sort(odd, words, XESYNC_ASCENDING), "not aligned");
     INVALID(xesync_scan(queue, words, words, NULL), "`options` is null");
     INVALID(xesync_fill(queue, words, NULL), "`value` is null");
-    INVALID(xesync_flags(queue, words, XESYNC_LESS, NULL, NULL), "both null");
+    INVALID(xesync_flags(queue, words, XESYNC_LESS, NULL, NULL), "give `heads`, `tails` or both");
     INVALID(xesync_check(queue, &none, 1, 1, 1, &report), "`filters[0]` is null");
     INVALID(xesync_buffer_borrow_usm(context, XESYNC_U32, NULL, 1, &made), "null");
     INVALID(xesync_buffer_destroy(odd), "not aligned");
@@ -80,8 +80,8 @@ static void sizes(void) {
 static void operands(void) {
     const xesync_scan_options sum = {.size = sizeof sum};
     xesync_buffer *front, *back;
-    INVALID(xesync_scan(queue, words, floats, &sum), "holds XESYNC_F32, but must hold XESYNC_U32");
-    INVALID(xesync_sort(queue, triples, XESYNC_ASCENDING), "XESYNC_BYTES(12)");
+    INVALID(xesync_scan(queue, words, floats, &sum), "holds f32, but must hold u32");
+    INVALID(xesync_sort(queue, triples, XESYNC_ASCENDING), "elements of 12 bytes");
     INVALID(xesync_sort_pairs(queue, words, triples, XESYNC_ASCENDING), "4 or 8 bytes");
     INVALID(xesync_sort_pairs(queue, words, words, XESYNC_ASCENDING), "overlaps");
     INVALID(xesync_argsort(queue, words, floats, XESYNC_ASCENDING), "integers of 32 bits");

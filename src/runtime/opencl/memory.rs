@@ -41,7 +41,7 @@ impl Memory {
         match native {
             NativeMemory::Usm(address) => {
                 let api = context.usm()?;
-                let extent = api.extent(context, address)?;
+                let extent = api.extent(context.handle.raw, context.device, address)?;
                 let address = address.expose_provenance();
                 Ok((Memory::Usm { address, api, on_host: extent.on_host }, extent))
             }

@@ -11,7 +11,6 @@ use cl3::ext::{
 use cl3::types::{CL_NON_BLOCKING, cl_int};
 
 use super::api::{check, failed, fenced};
-use super::context::Context;
 use super::device::Device;
 use crate::runtime::hal::{Extent, UsmAllocation};
 use crate::{Error, Result};
@@ -63,11 +62,11 @@ impl Usm {
         }
     }
 
-    /// What the driver knows of the memory from `address` on.
-    pub(super) fn extent(self, context: &Context, address: Handle) -> Result<Extent> {
+    /// What the driver knows of the memory from `address` on, in a context that is used for `device`.
+    pub(super) fn extent(self, context: Handle, device: Device, address: Handle) -> Result<Extent> {
         let query = |property: u32, bytes: usize| {
             let mut value = 0usize;
-            let (context, target) = (context.handle.raw, (&raw mut value).cast());
+            let target = (&raw mut value).cast();
             // SAFETY: any address may be asked about, and `value` has room for `bytes`.
             let status =
                 unsafe { (self.get_info)(context, address, property, bytes, target, null_mut()) };
@@ -82,7 +81,7 @@ impl Usm {
             base: query(CL_MEM_ALLOC_BASE_PTR_INTEL, size_of::<usize>())?,
             bytes: query(CL_MEM_ALLOC_SIZE_INTEL, size_of::<usize>())?,
             on_host: kind == CL_MEM_TYPE_HOST_INTEL,
-            on_other_device: kind == CL_MEM_TYPE_DEVICE_INTEL && !context.device.is_within(owner),
+            on_other_device: kind == CL_MEM_TYPE_DEVICE_INTEL && !device.is_within(owner),
         }
         .extent(address)
     }
