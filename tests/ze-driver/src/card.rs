@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use xesync_xe_interpreter::Platform;
+
 pub const GIB: u64 = 1 << 30;
 pub const MAX_GROUP_SIZE: u32 = 1024;
 pub const THREADS_PER_EU: u32 = 8;
@@ -11,6 +13,7 @@ pub struct Card {
     /// As spelled in `ZE_TEST_DRIVER_CARD`.
     pub key: &'static str,
     pub model: &'static str,
+    pub platform: Platform,
     pub device_id: u32,
     /// The architecture, release and revision, in 10, 8 and 14 bits.
     pub ip_version: u32,
@@ -33,10 +36,11 @@ pub struct Card {
     pub timestamp_bits: u32,
 }
 
-pub static CARDS: [Card; 2] = [
+pub static CARDS: [Card; 3] = [
     Card {
         key: "a770",
         model: "Arc A770",
+        platform: Platform::Alchemist,
         device_id: 0x56a0,
         ip_version: 12 << 22 | 55 << 14 | 8,
         clock_mhz: 2400,
@@ -59,6 +63,7 @@ pub static CARDS: [Card; 2] = [
     Card {
         key: "max1550",
         model: "Max 1550",
+        platform: Platform::Pvc,
         device_id: 0x0bd5,
         ip_version: 12 << 22 | 60 << 14 | 7,
         clock_mhz: 1600,
@@ -76,6 +81,28 @@ pub static CARDS: [Card; 2] = [
         copies_by_surface: false,
         timer_hz: 12_500_000,
         timestamp_bits: 27,
+    },
+    Card {
+        key: "b580",
+        model: "Arc B580",
+        platform: Platform::Battlemage,
+        device_id: 0xe20b,
+        ip_version: 20 << 22 | 1 << 14,
+        clock_mhz: 2850,
+        slices: 5,
+        subslices_per_slice: 4,
+        eus_per_subslice: 8,
+        simd_width: 16,
+        sub_group_sizes: &[16, 32],
+        local_memory: 128 << 10,
+        fp64: true,
+        local_int64_atomics: true,
+        memory: 12 * GIB,
+        max_allocation: 11 * GIB,
+        max_cooperative_groups: 4096,
+        copies_by_surface: false,
+        timer_hz: 19_200_000,
+        timestamp_bits: 28,
     },
 ];
 

@@ -12,6 +12,7 @@ use opencl3::error_codes::ClError;
 use opencl3::kernel::set_kernel_arg;
 use opencl3::platform::get_platforms;
 pub use opencl3::program::Program;
+use xesync_xe_interpreter::{Argument, Launch};
 
 use crate::cache::CacheFile;
 use crate::region::pointer;
@@ -29,21 +30,6 @@ pub struct Cpu {
 }
 
 pub struct Kernel(Mutex<opencl3::kernel::Kernel>);
-
-#[derive(Clone)]
-pub enum Argument {
-    Value(Vec<u8>),
-    Pointer(usize),
-    LocalBytes(usize),
-}
-
-#[derive(Clone)]
-pub struct Launch {
-    pub arguments: Vec<Argument>,
-    pub group_size: [u32; 3],
-    pub groups: [u32; 3],
-    pub global_offset: [u32; 3],
-}
 
 static CPU: LazyLock<Result<Cpu, String>> = LazyLock::new(|| {
     let device =

@@ -1,4 +1,4 @@
-//! A strict Level Zero driver for tests, which executes on Intel's CPU OpenCL runtime.
+//! A strict Level Zero driver for tests, which executes kernels on the CPU.
 //!
 //! The real loader loads the shared library. The Rust library only tells a test how to arrange
 //! that, and lets it set faults: see [`environment`] and [`arm`].
@@ -11,12 +11,14 @@ mod call;
 mod card;
 mod control;
 mod cpu;
+mod engine;
 mod error;
 mod exit;
 mod fault;
 #[allow(dead_code, reason = "only the cache, which the library shares with us, uses it")]
 #[path = "../../../src/files.rs"]
 mod files;
+mod machine_code;
 mod objects;
 mod occupancy;
 mod region;

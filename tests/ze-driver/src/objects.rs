@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use level_zero_sys::*;
 
 use crate::card::Card;
-use crate::cpu::{self, Argument};
+use crate::engine::{self, Argument};
 use crate::error::{Error, Result, require};
 use crate::region::Region;
 use crate::schedule::Submission;
@@ -125,7 +125,7 @@ pub struct Allocation {
 pub struct Module {
     pub context: Id,
     pub device: Device,
-    pub program: Arc<cpu::Program>,
+    pub program: Arc<engine::Program>,
     pub signatures: Vec<Signature>,
     /// The names of `signatures`, which the application may point to while the module lives.
     pub kernel_names: Vec<CString>,
@@ -136,7 +136,7 @@ pub struct Module {
 pub struct Kernel {
     pub module: Id,
     pub signature: Signature,
-    pub code: Arc<cpu::Kernel>,
+    pub code: Arc<engine::Kernel>,
     pub group_size: Option<[u32; 3]>,
     pub global_offset: [u32; 3],
     pub arguments: Vec<Option<Binding>>,

@@ -1,9 +1,11 @@
 //! The `ZE_TEST_DRIVER_*` variables, read once.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use level_zero_sys::{ZE_API_VERSION_1_0, ZE_API_VERSION_CURRENT, ze_api_version_t};
+use xesync_xe_interpreter::{self as interpreter, MemoryModel, Safeguard};
 
 use crate::card::{CARDS, Card};
 use crate::fault::Fault;
@@ -13,6 +15,8 @@ pub struct Settings {
     pub api: ze_api_version_t,
     /// The cores that are not fused off, if the cards are to promise as Intel's driver does.
     pub cores: Option<NonZeroU32>,
+    /// Without these, the CPU runtime executes the kernels.
+    pub machine_code: Option<MachineCode>,
     pub fault: Option<Fault>,
     /// Whether making memory resident succeeds without taking any.
     pub residency_is_untried: bool,
@@ -23,11 +27,28 @@ pub struct Settings {
     pub problems: Vec<String>,
 }
 
+/// The settings of the interpreter.
+pub struct MachineCode {
+    pub machine: interpreter::Settings,
+    pub removal: Option<Removal>,
+    /// The file that gets a line for each launch.
+    pub counts: Option<PathBuf>,
+}
+
+/// The safeguards to remove from the machine code of each kernel with this name.
+pub struct Removal {
+    pub kernel: String,
+    pub safeguard: Safeguard,
+    /// Which one, counted from 0, if not all.
+    pub nth: Option<usize>,
+}
+
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let mut problems = Vec::new();
     let cards = read("CARD", parse_cards, &mut problems);
     let api = read("API", parse_api, &mut problems);
     let cores = read("CORES", |count| count.parse().ok(), &mut problems);
+    let machine_code = read_machine_code(&mut problems);
     let fault = read("FAULT", Fault::parse, &mut problems);
     let residency = read("RESIDENCY", |v| (v == "untried").then_some(()), &mut problems);
     let rules = read("RULES", |v| (v == "sycl").then_some(()), &mut problems);
@@ -36,6 +57,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         cards: cards.unwrap_or(vec![&CARDS[1]]),
         api: api.unwrap_or(ZE_API_VERSION_CURRENT),
         cores,
+        machine_code,
         fault,
         residency_is_untried: residency.is_some(),
         allows_sycl: rules.is_some(),
@@ -43,6 +65,47 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         problems,
     }
 });
+
+fn read_machine_code(problems: &mut Vec<String>) -> Option<MachineCode> {
+    let is_chosen = read("ENGINE", |v| (v == "machine-code").then_some(()), problems).is_some();
+    let seed = read("SEED", |seed| seed.parse().ok(), problems);
+    let resident = read("RESIDENT", |count| count.parse::<NonZeroUsize>().ok(), problems);
+    let starves = read("SCHEDULE", |v| (v == "starve").then_some(true), problems);
+    let memory = read("MEMORY", |v| (v == "stale-l1").then_some(MemoryModel::StaleL1), problems);
+    let removal = read("REMOVE", parse_removal, problems);
+    let counts = read("COUNTS", |path| Some(PathBuf::from(path)), problems);
+
+    let schedules = seed.is_some() || resident.is_some() || starves.is_some();
+    if !is_chosen && (schedules || memory.is_some() || removal.is_some() || counts.is_some()) {
+        problems.push("the interpreter's settings need ZE_TEST_DRIVER_ENGINE=machine-code".into());
+    }
+    let usual = interpreter::Settings::default();
+    let seed = seed.unwrap_or(usual.seed);
+    let machine = interpreter::Settings {
+        seed,
+        cores: resident.map_or(2 + (seed % 7) as usize, usize::from),
+        starves: starves.unwrap_or(usual.starves),
+        memory: memory.unwrap_or(usual.memory),
+        counts_traffic: counts.is_some(),
+        ..usual
+    };
+    is_chosen.then_some(MachineCode { machine, removal, counts })
+}
+
+/// Reads `KERNEL:KIND` or `KERNEL:KIND@N`, where N counts from 1.
+fn parse_removal(text: &str) -> Option<Removal> {
+    let (kernel, what) = text.split_once(':')?;
+    let (kind, nth) = match what.split_once('@') {
+        Some((kind, nth)) => (kind, Some(nth.parse::<usize>().ok()?.checked_sub(1)?)),
+        None => (what, None),
+    };
+    let safeguard = match kind {
+        "barrier-wait" => Safeguard::BarrierWait,
+        "acquire" => Safeguard::Acquire,
+        _ => return None,
+    };
+    Some(Removal { kernel: kernel.to_owned(), safeguard, nth })
+}
 
 fn read<T>(name: &str, parse: fn(&str) -> Option<T>, problems: &mut Vec<String>) -> Option<T> {
     let name = format!("ZE_TEST_DRIVER_{name}");

@@ -6,9 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use opencl3::error_codes::ClError;
-
-use crate::cpu::{self, Launch};
+use crate::engine::{self, Launch};
 use crate::error::report;
 use crate::fault::Kind;
 use crate::region::{fill, pointer};
@@ -19,7 +17,7 @@ pub enum Work {
     Nothing,
     Copy { to: usize, from: usize, size: usize },
     Fill { range: Range<usize>, pattern: Vec<u8> },
-    Launch(Arc<cpu::Kernel>, Launch),
+    Launch(Arc<engine::Kernel>, Launch),
 }
 
 /// The CPU runtime runs work-groups on the thread that waits, and keeps their state on its stack.
@@ -29,7 +27,7 @@ pub fn start() -> std::io::Result<()> {
     let thread = std::thread::Builder::new().name("ze-test-driver".into());
     thread.stack_size(STACK_SIZE).spawn(|| {
         let error = match catch_unwind(AssertUnwindSafe(serve)) {
-            Ok(error) => format!("the CPU runtime could not run a kernel: {error}"),
+            Ok(error) => error,
             Err(_) => "the test driver itself panicked".into(),
         };
         report(&error);
@@ -41,7 +39,7 @@ pub fn start() -> std::io::Result<()> {
 }
 
 /// Runs commands until one fails.
-fn serve() -> ClError {
+fn serve() -> String {
     let mut timer_starts = BTreeMap::new();
     let mut state = state::lock();
     loop {
@@ -89,7 +87,7 @@ fn injected_failure(state: &State, work: &Work) -> Option<Health> {
     }
 }
 
-fn run(work: Work) -> Result<(), ClError> {
+fn run(work: Work) -> Result<(), String> {
     // SAFETY: ranges and arguments were checked when the command was appended, and allocations
     // cannot be freed until it is retired. The application answers for its own memory and kernels.
     unsafe {
@@ -97,7 +95,7 @@ fn run(work: Work) -> Result<(), ClError> {
             Work::Nothing => {}
             Work::Copy { to, from, size } => pointer(to).copy_from(pointer(from), size),
             Work::Fill { range, pattern } => fill(range, &pattern),
-            Work::Launch(kernel, launch) => cpu::get().run(&kernel, &launch)?,
+            Work::Launch(kernel, launch) => kernel.run(&launch)?,
         }
     }
     Ok(())

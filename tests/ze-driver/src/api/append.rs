@@ -10,7 +10,7 @@ use super::list::{ensure_closed, ensure_immediate};
 use super::queue::{commands, submit};
 use crate::call::{array, call, claim, non_null};
 use crate::card::{GIB, MAX_FILL_PATTERN};
-use crate::cpu::Argument;
+use crate::engine::Argument;
 use crate::error::{Error, Result, require};
 use crate::fault::Kind;
 use crate::objects::{Id, List, Queue};

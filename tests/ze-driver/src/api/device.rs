@@ -4,6 +4,7 @@ use level_zero_sys::*;
 
 use crate::call::{answer, c_name, call, enumerate, non_null};
 use crate::card::{Card, MAX_FILL_PATTERN, MAX_GROUP_SIZE, THREADS_PER_EU};
+use crate::engine;
 use crate::error::Result;
 use crate::objects::{Device, check_driver};
 use crate::occupancy::cores;
@@ -72,7 +73,7 @@ pub unsafe extern "C" fn properties(
         };
         let mut uuid = *b"xesync-test-dev0";
         uuid[15] = device.0 as u8;
-        let name = format!("Test driver on the CPU, posing as {}", card.model);
+        let name = format!("Test driver {}, posing as {}", engine::description(), card.model);
         let properties = ze_device_properties_t {
             type_: ZE_DEVICE_TYPE_GPU,
             vendorId: 0x8086,

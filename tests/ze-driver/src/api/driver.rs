@@ -11,7 +11,7 @@ use crate::call::{
 use crate::error::{Error, Result, note, report};
 use crate::objects::{DRIVER, check_driver, handle};
 use crate::settings::SETTINGS;
-use crate::{cpu, exit, worker};
+use crate::{engine, exit, worker};
 
 const UNINITIALIZED: Error = Error::Status(ZE_RESULT_ERROR_UNINITIALIZED);
 
@@ -20,7 +20,7 @@ static STARTED: OnceLock<bool> = OnceLock::new();
 fn start() -> Result {
     let started = STARTED.get_or_init(|| {
         SETTINGS.problems.iter().for_each(|problem| report(problem));
-        let runtime = cpu::try_get().inspect_err(|reason| note(reason));
+        let runtime = engine::start().inspect_err(|reason| note(reason));
         // After the runtime's own exit handlers are in place, so that ours runs before them.
         exit::install();
         SETTINGS.problems.is_empty() && runtime.is_ok() && worker::start().is_ok()

@@ -10,7 +10,7 @@ use crate::call::{
     answer, array, call, claim, descriptor, known_flags, non_null, output, teardown,
 };
 use crate::card::{GIB, MAX_GROUP_SIZE};
-use crate::cpu::{self, Argument, Launch};
+use crate::engine::{Argument, Launch};
 use crate::error::{Error, Result, require};
 use crate::objects::{Binding, Device, Id, Kernel, List};
 use crate::occupancy::{Occupancy, occupancy};
@@ -45,12 +45,8 @@ pub unsafe extern "C" fn create(
         let program = Arc::clone(&parent.program);
         drop(state);
 
-        let code = cpu::Kernel::new(&program, &name).map_err(|error| {
-            Error::Violation(
-                ZE_RESULT_ERROR_UNKNOWN,
-                format!("the CPU runtime refused {name}: {error}"),
-            )
-        })?;
+        let code = program.kernel(&name);
+        let code = code.map_err(|reason| Error::Violation(ZE_RESULT_ERROR_UNKNOWN, reason))?;
         out.write(state::lock().kernels.insert(Kernel {
             module: module.addr(),
             arguments: vec![None; signature.parameters.len()],
@@ -222,7 +218,8 @@ fn unset_argument(kernel: &Kernel, index: usize) -> Error {
 
 fn sub_group_size(kernel: &Kernel, device: Device) -> u32 {
     let sizes = device.card().sub_group_sizes;
-    kernel.signature.sub_group_size.unwrap_or(sizes[sizes.len() - 1])
+    let known = kernel.signature.sub_group_size.or(kernel.code.sub_group_size());
+    known.unwrap_or(sizes[sizes.len() - 1])
 }
 
 fn cooperative_groups(kernel: &Kernel, device: Device) -> Result<Occupancy> {
@@ -269,7 +266,8 @@ pub unsafe extern "C" fn name(
     })
 }
 
-/// Every allocation is always in a kernel's reach, so this changes nothing.
+/// This changes nothing. On the CPU runtime, every allocation is in a kernel's reach. On the
+/// interpreter, only those of its arguments are.
 pub extern "C" fn set_indirect_access(
     kernel: ze_kernel_handle_t,
     flags: ze_kernel_indirect_access_flags_t,
@@ -359,19 +357,22 @@ pub fn prepare_launch(
     );
 
     let mut uses = vec![id, kernel.module];
-    let mut arguments = Vec::new();
+    let (mut arguments, mut buffers) = (Vec::new(), Vec::new());
     for (index, binding) in kernel.arguments.iter().enumerate() {
         let binding = binding.as_ref().ok_or_else(|| unset_argument(kernel, index))?;
         if let (&Argument::Pointer(address), Some(id)) = (&binding.argument, binding.allocation) {
+            let allocation = state.allocation_at(address).filter(|it| it.id == id);
             require!(
-                state.allocation_at(address).is_some_and(|allocation| allocation.id == id),
+                allocation.is_some(),
                 INVALID,
                 "argument {index} of {name} points into memory that was freed"
             );
+            buffers.extend(allocation.map(|it| it.region.range.clone()));
             uses.push(id);
         }
         arguments.push(binding.argument.clone());
     }
-    let launch = Launch { arguments, group_size, groups, global_offset: kernel.global_offset };
+    let (global_offset, is_cooperative) = (kernel.global_offset, cooperative);
+    let launch = Launch { arguments, buffers, group_size, groups, global_offset, is_cooperative };
     Ok((Work::Launch(Arc::clone(&kernel.code), launch), uses))
 }

@@ -14,7 +14,7 @@ use crate::error::{Error, Result, require};
 use crate::fault::Kind;
 use crate::objects::{Device, Id, Module};
 use crate::spirv::{self, Signature};
-use crate::{cpu, state};
+use crate::{engine, state};
 
 const LARGE_BUFFERS: &str = "-ze-opt-greater-than-4GB-buffer-required";
 const FLAGS: [&str; 6] = [
@@ -30,9 +30,9 @@ const FLAG_PREFIXES: [&str; 2] = ["-ze-opt-level=", "-cl-"];
 /// How many of the latest builds are kept, for a sweep that opens a context for each fault.
 const KEPT_BUILDS: usize = 8;
 
-/// All that a build depends on: the device, the module, and whether fences are dropped.
-type Recipe = (Device, Vec<u8>, bool);
-type Build = (Arc<cpu::Program>, Vec<Signature>);
+/// All that a build depends on: the device, the module, the flags, and whether fences are dropped.
+type Recipe = (Device, Vec<u8>, String, bool);
+type Build = (Arc<engine::Program>, Vec<Signature>);
 
 pub unsafe extern "C" fn create(
     context: ze_context_handle_t,
@@ -91,7 +91,7 @@ fn build(
         *log = "error: the test driver's build-failure fault is on".into();
         return Err(Error::Status(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE));
     }
-    let recipe = (device, bytes.to_vec(), state.has_fault(Kind::DropFences));
+    let recipe = (device, bytes.to_vec(), flags.to_owned(), state.has_fault(Kind::DropFences));
     drop(state);
     let (program, signatures) = compile_once(recipe, log)?;
     let large_buffers = flags.split_whitespace().any(|flag| flag == LARGE_BUFFERS);
@@ -113,12 +113,12 @@ fn compile_once(recipe: Recipe, log: &mut String) -> Result<Build> {
     Ok(build)
 }
 
-fn compile((device, bytes, drops_fences): &Recipe, log: &mut String) -> Result<Build> {
+fn compile((device, bytes, flags, drops_fences): &Recipe, log: &mut String) -> Result<Build> {
     // Intel's driver ends the process on such a module, so the application must not pass one.
     let malformed = |reason| {
         Error::Violation(ZE_RESULT_ERROR_INVALID_ARGUMENT, format!("malformed SPIR-V: {reason}"))
     };
-    let module = spirv::Module::parse(bytes).map_err(malformed)?;
+    let mut module = spirv::Module::parse(bytes).map_err(malformed)?;
     let signatures = module.signatures().map_err(malformed)?;
 
     let card = device.card();
@@ -131,14 +131,14 @@ fn compile((device, bytes, drops_fences): &Recipe, log: &mut String) -> Result<B
             return Err(Error::Violation(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, log.clone()));
         }
     }
-    let program = match refusal(card, &module, &signatures) {
-        Some(reason) => Err(format!("error: {reason}")),
-        None => cpu::get().build(&module.for_cpu(*drops_fences)),
-    };
-    let program = program.map_err(|text| {
-        *log = text;
-        Error::Status(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE)
-    })?;
+    if let Some(reason) = refusal(card, &module, &signatures) {
+        *log = format!("error: {reason}");
+        return Err(Error::Status(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE));
+    }
+    if *drops_fences {
+        module.drop_fences();
+    }
+    let program = engine::Program::build(card, module, flags, log)?;
     Ok((Arc::new(program), signatures))
 }
 
@@ -198,10 +198,9 @@ pub unsafe extern "C" fn native_binary(
 ) -> ze_result_t {
     call("zeModuleGetNativeBinary", || {
         let program = Arc::clone(&state::lock().modules.get(module.addr())?.program);
-        let binaries =
-            program.get_binaries().map_err(|_| Error::Status(ZE_RESULT_ERROR_UNKNOWN))?;
+        let binary = program.binary().ok_or(Error::Status(ZE_RESULT_ERROR_UNKNOWN))?;
         // SAFETY: the entry points' contract.
-        unsafe { copy_out(&binaries.concat(), size, out) }
+        unsafe { copy_out(&binary, size, out) }
     })
 }
 

@@ -1,4 +1,4 @@
-//! What the driver reads from a SPIR-V module, and the one thing that it changes.
+//! What the driver reads from a SPIR-V module, and what it changes there.
 
 mod load;
 mod types;
@@ -53,20 +53,22 @@ impl Module {
             })
     }
 
-    /// The module as the CPU runtime gets it; if `drop_fences`, as a compiler that loses fences
-    /// would see it. Loops are kept rolled, which only makes it compile three times as fast.
-    pub fn for_cpu(mut self, drop_fences: bool) -> Vec<u8> {
+    /// Makes it what a compiler that loses fences would see.
+    pub fn drop_fences(&mut self) {
         for block in self.0.functions.iter_mut().flat_map(|function| &mut function.blocks) {
-            block
-                .instructions
-                .retain(|line| !drop_fences || line.class.opcode != Op::MemoryBarrier);
-            for line in
-                block.instructions.iter_mut().filter(|line| line.class.opcode == Op::LoopMerge)
-            {
-                line.operands.truncate(2);
-                line.operands.push(rspirv::spirv::LoopControl::DONT_UNROLL.into());
-            }
+            block.instructions.retain(|line| line.class.opcode != Op::MemoryBarrier);
         }
+    }
+
+    /// Keeps loops rolled, which only makes the CPU runtime compile three times as fast.
+    pub fn keep_loops(&mut self) {
+        for line in self.0.all_inst_iter_mut().filter(|line| line.class.opcode == Op::LoopMerge) {
+            line.operands.truncate(2);
+            line.operands.push(rspirv::spirv::LoopControl::DONT_UNROLL.into());
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
         self.0.assemble().into_iter().flat_map(u32::to_le_bytes).collect()
     }
 
