@@ -177,7 +177,8 @@ static void calls_keep_their_place(rig &r) {
             std::partial_sum(expected.begin(), expected.begin() + count, expected.begin());
         }
     }
-    last = r.queue.parallel_for(4, r.after(last), [=](size_t i) { copy[i] = data[i]; });
+    // The compiler of Debian 12's GPU driver crashes on the code of a `parallel_for` over a range.
+    last = r.queue.single_task(r.after(last), [=] { std::copy(data, data + 4, copy); });
     go.set_value();
     last.wait();
     EXPECT(holds(data, expected) && std::equal(copy, copy + 4, data));
