@@ -63,6 +63,7 @@ pub(crate) enum FieldKind {
     LocalId,
     LocalSize,
     PrivateBaseStateless,
+    WorkDimensions,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

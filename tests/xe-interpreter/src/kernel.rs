@@ -35,7 +35,7 @@ impl Kernel {
             if let Some(it) = info.per_thread_memory_buffers.iter().find(|it| it.kind != "global") {
                 return Err(unknown(format!("{} memory", it.kind)));
             }
-            let code = assembly::parse(text, platform.register_bytes()).map_err(unknown)?;
+            let code = assembly::parse(text, platform).map_err(unknown)?;
             Ok(Kernel { platform, info, code, constants: listing.constants.clone() })
         };
         module.kernels.into_iter().filter_map(with_assembly).map(read).collect()

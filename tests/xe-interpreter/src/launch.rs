@@ -126,6 +126,11 @@ impl Payload {
             }
             (FieldKind::PrivateBaseStateless, ..) => one(PRIVATE_ADDRESS),
             (FieldKind::LocalSize | FieldKind::EnqueuedLocalSize, ..) => three(launch.group_size),
+            (FieldKind::WorkDimensions, ..) => {
+                let is_used =
+                    |&axis: &usize| launch.groups[axis] > 1 || launch.group_size[axis] > 1;
+                one((0..3).rfind(is_used).unwrap_or(0) as u64 + 1)
+            }
             (FieldKind::GroupCount, ..) => three(launch.groups),
             (FieldKind::GlobalIdOffset, ..) => three(launch.global_offset),
             (FieldKind::GlobalSize, ..) => three(

@@ -36,13 +36,15 @@ impl Listing {
         fs::write(folder.join("module.spv"), spirv).map_err(failed("ocloc"))?;
         let mut arguments = vec!["compile", "-spirv_input", "-file", "module.spv"];
         arguments.extend(["-device", platform.ocloc_name(), "--format", "zebin"]);
-        // Some versions add the ending `.bin` to a name that lacks it, and some do not.
-        arguments.extend(["-output", "module.bin", "-output_no_suffix"]);
+        arguments.extend(["-output", "module", "-output_no_suffix"]);
         if !flags.is_empty() {
             arguments.extend(["-options", flags]);
         }
         run("ocloc", &arguments, folder)?;
-        let binary = fs::read(folder.join("module.bin")).map_err(failed("ocloc"))?;
+        // Version 22.43 gives the file no ending.
+        let binary =
+            fs::read(folder.join("module.bin")).or_else(|_| fs::read(folder.join("module")));
+        let binary = binary.map_err(failed("ocloc"))?;
 
         let file = object::File::parse(&*binary).map_err(failed("ocloc"))?;
         let (mut info, mut constants, mut kernels) = (String::new(), Vec::new(), BTreeMap::new());

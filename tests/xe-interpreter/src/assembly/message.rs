@@ -33,6 +33,8 @@ pub(crate) struct Access {
     /// How far apart two lanes are in the registers, and two elements of one lane.
     pub lane_step: usize,
     pub element_step: usize,
+    /// Whether there is one address for the whole thread.
+    pub is_block: bool,
     pub is_cached: bool,
 }
 
@@ -151,6 +153,7 @@ fn access(name: &MessageName<'_>, line: &Line<'_>, register_bytes: usize) -> Opt
         element_bytes,
         lane_step,
         element_step: if name.is_block { element_bytes } else { element_step },
+        is_block: name.is_block,
         is_cached,
     })
 }
@@ -191,6 +194,7 @@ fn plain_send(line: &Line<'_>, register_bytes: usize) -> Option<Message> {
         element_bytes: 4,
         lane_step: 4,
         element_step: 4,
+        is_block: space == Space::Payload,
         is_cached: true,
     };
     let (_, description) = line.comment.split_once("; ")?;

@@ -10,6 +10,8 @@ pub(crate) use message::{Access, AccessKind, Atomic, Message, Space};
 pub(crate) use operand::{Operand, Place, Type, layout};
 use syntax::Line;
 
+use crate::Platform;
+
 #[derive(Clone)]
 pub(crate) struct Instruction {
     pub action: Action,
@@ -114,7 +116,7 @@ pub(crate) enum Condition {
 }
 
 /// Reads a kernel. The error names the first line that is not understood.
-pub(crate) fn parse(text: &str, register_bytes: usize) -> Result<Vec<Instruction>, String> {
+pub(crate) fn parse(text: &str, platform: Platform) -> Result<Vec<Instruction>, String> {
     let (mut labels, mut lines) = (HashMap::new(), Vec::new());
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         match line.strip_suffix(':') {
@@ -126,7 +128,7 @@ pub(crate) fn parse(text: &str, register_bytes: usize) -> Result<Vec<Instruction
     let read = |(number, line): (usize, &str)| {
         let text = format!("{number}: {}", line.split_whitespace().collect::<Vec<_>>().join(" "));
         let parts = syntax::line(line);
-        let action = parts.as_ref().and_then(|parts| action(parts, &labels, register_bytes));
+        let action = parts.as_ref().and_then(|parts| action(parts, &labels, platform));
         let Some((Line { lanes, first_lane, ignores_branches, predicate, .. }, action)) =
             parts.zip(action)
         else {
@@ -137,7 +139,8 @@ pub(crate) fn parse(text: &str, register_bytes: usize) -> Result<Vec<Instruction
     lines.into_iter().map(read).collect()
 }
 
-fn action(line: &Line<'_>, labels: &HashMap<&str, usize>, register_bytes: usize) -> Option<Action> {
+fn action(line: &Line<'_>, labels: &HashMap<&str, usize>, platform: Platform) -> Option<Action> {
+    let register_bytes = platform.register_bytes();
     let label = |name: &str| labels.get(name).copied();
     Some(match (line.mnemonic, &line.operands[..]) {
         ("nop" | "sync.nop" | "sync.allrd" | "sync.allwr", _) => Action::Nothing,
@@ -151,6 +154,7 @@ fn action(line: &Line<'_>, labels: &HashMap<&str, usize>, register_bytes: usize)
         ("join", [next_join]) => Action::Join { next_join: label(next_join)? },
         (mnemonic, _) => match operation(mnemonic) {
             Some((operation, sources)) if line.operands.len() == 1 + sources => {
+                let operation = with_accumulator_option(operation, line, platform)?;
                 Action::Compute(Box::new(computation(operation, line, register_bytes)?))
             }
             _ => Action::Send(message::read(line, register_bytes)?),
@@ -187,6 +191,21 @@ fn operation(mnemonic: &str) -> Option<(Operation, usize)> {
         "fbl" => (FirstBitLow, 1),
         _ => (Bfn(u8::from_str_radix(mnemonic.strip_prefix("bfn.0x")?, 16).ok()?), 3),
     })
+}
+
+/// Alchemist has no `macl`. There, a `mach` that leaves the accumulator alone gives the low half.
+fn with_accumulator_option(
+    operation: Operation,
+    line: &Line<'_>,
+    platform: Platform,
+) -> Option<Operation> {
+    let needs_option = platform == Platform::Alchemist
+        && matches!(operation, Operation::Addc | Operation::Subb | Operation::Mach);
+    match operation {
+        _ if line.writes_accumulator == needs_option => Some(operation),
+        Operation::Mach => Some(Operation::Macl),
+        _ => None,
+    }
 }
 
 fn computation(

@@ -11,6 +11,8 @@ pub(super) struct Line<'a> {
     pub first_lane: usize,
     pub condition: Option<(Condition, Flag)>,
     pub operands: Vec<&'a str>,
+    /// Whether it has the option `AccWrEn`, which only Alchemist knows.
+    pub writes_accumulator: bool,
     /// For a plain `send`, the disassembler's words for the message.
     pub comment: &'a str,
 }
@@ -111,7 +113,7 @@ peg::parser! {
 
         pub rule line() -> Line<'input>
             = prefix:prefix() _ mnemonic:word() _ size:size()? _ condition:condition()? _
-              operands:(operand:word() _ { operand })* ("{" [^ '}']* "}")? _
+              operands:(operand:word() _ { operand })* options:$("{" [^ '}']* "}")? _
               comment:("//" text:$([_]*) { text })? {
                 let ((ignores_branches, predicate), (lanes, first_lane)) =
                     (prefix, size.unwrap_or((1, 0)));
@@ -119,6 +121,7 @@ peg::parser! {
                 Line {
                     ignores_branches, predicate, mnemonic, lanes, first_lane, condition, operands,
                     comment,
+                    writes_accumulator: options.is_some_and(|all| all.contains("AccWrEn")),
                 }
             }
 

@@ -34,8 +34,7 @@ impl Thread {
         lanes: u32,
         around: &mut Surroundings<'_>,
     ) -> Result<(), Problem> {
-        // A block of the payload is one access, whatever the number of lanes.
-        let lanes = if access.space == Space::Payload { 1 } else { lanes };
+        let lanes = if access.is_block { 1 } else { lanes };
         let (mut targets, mut count) = ([(0, 0); 32], 0);
         let base = self.base(access.space, around)?;
         for lane in each_lane(lanes) {
@@ -87,8 +86,12 @@ impl Thread {
         around: &mut Surroundings<'_>,
     ) -> Result<(), Problem> {
         let (size, step) = (access.element_bytes, access.lane_step);
-        let is_atomic = matches!(access.kind, AccessKind::Atomic { .. });
-        let alignment = if is_atomic { size } else { size.min(4) } as u64;
+        let alignment = match access.kind {
+            AccessKind::Atomic { .. } => size as u64,
+            // The compiler merges bytes into such an access wherever they lie.
+            _ if access.elements == 1 && !access.is_block => 1,
+            _ => size.min(4) as u64,
+        };
         if address & (alignment - 1) != 0 {
             return Err(Problem::Misaligned { address, alignment });
         }
