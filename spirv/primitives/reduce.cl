@@ -36,13 +36,16 @@ XESYNC_INLINE ELEMENT reduce_tile(global const ELEMENT *tile, uint length) {
     const uint item = get_local_id(0);
     ELEMENT sum = identity();
     if (length == TILE && XESYNC_VECTOR_ALIGNED(tile)) {
-        part_vector rows[ROWS];
+        uint4 rows[ROWS];
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row)
-            part_unpack(((global const uint4 *)tile)[row * GROUP_SIZE + item], rows[row].item);
+            rows[row] = ((global const uint4 *)tile)[row * GROUP_SIZE + item];
 #pragma unroll
-        for (uint row = 0; row < ROWS; ++row)
-            sum = add_vector(sum, rows[row]);
+        for (uint row = 0; row < ROWS; ++row) {
+            part_vector vector;
+            part_unpack(rows[row], vector.item);
+            sum = add_vector(sum, vector);
+        }
     } else {
 #pragma unroll 1
         for (uint row = 0; row < ROWS; ++row) {

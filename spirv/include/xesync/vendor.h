@@ -179,6 +179,13 @@ XESYNC_INLINE uint xesync_compute_now(uint value) {
     return value;
 }
 
+// Returns `lane`, which Intel's GPU compiler can then not take for a constant. It folds a broadcast
+// from a constant lane into the instruction that uses it. If that is a 64-bit product, it reads
+// the wrong lanes. Every launch has a group, so this adds 0.
+XESYNC_INLINE uint xesync_hide_lane(uint lane) {
+    return lane + (get_num_groups(0) == 0);
+}
+
 #else // NVIDIA
 
 // Inlined, such a function sways how many registers the assembler gives to the rest of the kernel.
@@ -373,6 +380,10 @@ XESYNC_INLINE void xesync_store_streaming(global uint4 *address, uint4 value) {
 XESYNC_INLINE uint xesync_compute_now(uint value) {
     asm volatile("" : "+r"(value));
     return value;
+}
+
+XESYNC_INLINE uint xesync_hide_lane(uint lane) {
+    return lane;
 }
 
 #endif
