@@ -74,6 +74,11 @@ pub unsafe extern "C" fn properties(
         let mut uuid = *b"xesync-test-dev0";
         uuid[15] = device.0 as u8;
         let name = format!("Test driver {}, posing as {}", engine::description(), card.model);
+        // The interpreter has few cores, and says so, which keeps the checks' inputs small.
+        let (slices, subslices) = match SETTINGS.machine_code {
+            Some(_) => (1, cores(card)),
+            None => (card.slices, card.subslices_per_slice),
+        };
         let properties = ze_device_properties_t {
             type_: ZE_DEVICE_TYPE_GPU,
             vendorId: 0x8086,
@@ -84,8 +89,8 @@ pub unsafe extern "C" fn properties(
             numThreadsPerEU: THREADS_PER_EU,
             physicalEUSimdWidth: card.simd_width,
             numEUsPerSubslice: card.eus_per_subslice,
-            numSubslicesPerSlice: card.subslices_per_slice,
-            numSlices: card.slices,
+            numSubslicesPerSlice: subslices,
+            numSlices: slices,
             timerResolution: resolution,
             timestampValidBits: 36,
             kernelTimestampValidBits: card.timestamp_bits,
