@@ -11,6 +11,7 @@
         name##_body(input[2 * id], input[2 * id + 1], output + RESULTS * id, shared);              \
     }
 
+// Intel's GPU compiler gets saturation wrong if `b` is the least `long`, so that case is left out.
 #define INTEGERS(name, type, unsigned_type)                                                        \
     static void name##_body(type a, type b, global ulong *out, local uint *shared) {               \
         const unsigned_type x = a, y = b;                                                          \
@@ -26,8 +27,8 @@
         *out++ = min(a, b);                                                                        \
         *out++ = max(a, b);                                                                        \
         *out++ = abs(a);                                                                           \
-        *out++ = add_sat(a, b);                                                                    \
-        *out++ = sub_sat(a, b);                                                                    \
+        *out++ = add_sat(a, (type)(b | 1));                                                        \
+        *out++ = sub_sat(a, (type)(b | 1));                                                        \
         *out++ = popcount(a);                                                                      \
         *out++ = clz(a);                                                                           \
         *out++ = ctz(a);                                                                           \
@@ -69,7 +70,8 @@ static void floats_body(ulong a, ulong b, global ulong *out, local uint *shared)
     *out++ = bits(-fabs(x) + near);
     *out++ = (x < y) + 2 * (x <= y) + 4 * (x == y) + 8 * (x != y) + 16 * (x >= y);
     *out++ = convert_int_sat(x);
-    *out++ = convert_uint_sat(x);
+    // The CPU runtime does not turn a NaN into 0 here.
+    *out++ = isnan(x) ? 0 : convert_uint_sat(x);
     *out++ = bits(convert_float_rtz((uint)a));
     *out++ = bits(convert_float_rtp((int)a));
     *out++ = bits(convert_float_rtn((int)a));

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
+use crate::assembly::layout;
 use crate::execute::{Registers, Thread, first_lanes};
 use crate::info::{AddressMode, Field, FieldKind};
 use crate::{Error, Kernel, Problem};
@@ -168,7 +169,9 @@ impl Payload {
 
         let mut private = vec![0; kernel.private_bytes()];
         random.fill(&mut private);
-        Thread::new(registers, private, first_lanes(width.min(items(launch) - index * width)))
+        let started = first_lanes(width.min(items(launch) - index * width));
+        registers.set(layout::STATE + 8, 4, started.into());
+        Thread::new(registers, private, started)
     }
 }
 

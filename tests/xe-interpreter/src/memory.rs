@@ -1,7 +1,8 @@
 //! Global memory: the buffers of a launch, and our model of the cores' L1 caches.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use crate::Problem;
 
@@ -22,7 +23,7 @@ pub enum MemoryModel {
 
 /// The lines that another core has written since this one's last invalidation, by their addresses.
 /// Any other line is the same as in memory.
-type StaleLines = HashMap<usize, [u8; LINE_BYTES]>;
+type StaleLines = FxHashMap<usize, [u8; LINE_BYTES]>;
 
 pub(crate) struct GlobalMemory {
     writable: Vec<Range<usize>>,
@@ -42,13 +43,13 @@ impl GlobalMemory {
         model: MemoryModel,
         cores: usize,
     ) -> GlobalMemory {
-        let caches = vec![StaleLines::new(); if model == MemoryModel::StaleL1 { cores } else { 0 }];
+        let caches = vec![StaleLines::default(); if model == MemoryModel::StaleL1 { cores } else { 0 }];
         GlobalMemory { writable, constants, caches }
     }
 
     pub fn invalidate(&mut self, core: usize) {
         if let Some(cache) = self.caches.get_mut(core) {
-            *cache = StaleLines::new();
+            *cache = StaleLines::default();
         }
     }
 

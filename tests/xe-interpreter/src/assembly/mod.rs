@@ -68,7 +68,6 @@ pub(crate) struct Computation {
     pub sources: Vec<Operand>,
     /// What `cmp` and `sel` compare. Any other operation compares its result with 0.
     pub condition: Option<(Condition, Flag)>,
-    pub saturates: bool,
     /// Whether it needs float arithmetic. A move or choice among floats of one type does not.
     pub is_float: bool,
 }
@@ -100,6 +99,7 @@ pub(crate) enum Operation {
     Shr,
     Asr,
     Rol,
+    ReverseBits,
     CountBits,
     LeadingZeros,
     FirstBitLow,
@@ -186,6 +186,7 @@ fn operation(mnemonic: &str) -> Option<(Operation, usize)> {
         "shr" => (Shr, 2),
         "asr" => (Asr, 2),
         "rol" => (Rol, 2),
+        "bfrev" => (ReverseBits, 1),
         "cbit" => (CountBits, 1),
         "lzd" => (LeadingZeros, 1),
         "fbl" => (FirstBitLow, 1),
@@ -215,18 +216,16 @@ fn computation(
 ) -> Option<Computation> {
     use Operation::*;
     let read = |text: &str| Operand::read(text, line.lanes, register_bytes);
-    let unsaturated = line.operands[0].strip_prefix("(sat)");
-    let destination = read(unsaturated.unwrap_or(line.operands[0]))?;
+    let destination = read(line.operands[0])?;
     let sources: Vec<Operand> =
         line.operands[1..].iter().map(|text| read(text)).collect::<Option<_>>()?;
-    let (condition, saturates) = (line.condition, unsaturated.is_some());
+    let condition = line.condition;
 
     let has_one_type = sources.iter().all(|source| source.kind == destination.kind);
     let only_moves = matches!(operation, Mov | Sel) && has_one_type && condition.is_none();
     let has_float = sources.iter().chain([&destination]).any(|it| it.kind.is_float());
     let is_float = has_float && !only_moves;
     let is_known = match operation {
-        _ if saturates && (has_float || destination.kind.bytes() == 8) => false,
         Cmp if is_float => condition.is_some() && sources[0].kind == sources[1].kind,
         Cmp => condition.is_some(),
         Sel if is_float => {
@@ -242,7 +241,6 @@ fn computation(
         destination,
         sources,
         condition,
-        saturates,
         is_float,
     })
 }

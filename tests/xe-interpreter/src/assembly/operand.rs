@@ -9,6 +9,7 @@ pub(crate) mod layout {
     pub const FLAGS: usize = GENERAL_BYTES;
     pub const ADDRESSES: usize = FLAGS + 16;
     pub const CONTROL: usize = ADDRESSES + 64;
+    /// Its first dword says where the thread runs, and its third which lanes were started.
     pub const STATE: usize = CONTROL + 16;
     pub const BYTES: usize = STATE + 16;
 
@@ -171,7 +172,7 @@ fn direct(
         ("f", _) => (layout::FLAGS + 4 * number, layout::ADDRESSES),
         ("a", 0) => (layout::ADDRESSES, layout::CONTROL),
         ("cr", 0) => (layout::CONTROL, layout::CONTROL + 4),
-        ("sr", 0) => (layout::STATE, layout::STATE + 4),
+        ("sr", 0) => (layout::STATE, layout::STATE + 12),
         ("acc", _) => {
             let index = |element| layout::in_accumulators(number, element, register_bytes / bytes);
             let indices: Vec<usize> = elements.map(index).collect();

@@ -25,7 +25,7 @@ pub(super) fn compute<const N: usize>(
         condition.map(|(condition, _)| compare(condition, &first, second, is_unsigned))
     };
 
-    let mut values = match operation {
+    let values = match operation {
         Operation::Mov => first,
         Operation::Sel => {
             let second = source(1);
@@ -79,6 +79,7 @@ pub(super) fn compute<const N: usize>(
             let (bits, by) = (unsigned(a), b as u32 % from.bits());
             (bits << by | bits.unbounded_shr(from.bits() - by)).cast_signed()
         }),
+        Operation::ReverseBits => first.map(|a| (a as u32).reverse_bits().into()),
         Operation::CountBits => first.map(|a| unsigned(a).count_ones().into()),
         Operation::LeadingZeros => first.map(|a| (a as u32).leading_zeros().into()),
         Operation::FirstBitLow => {
@@ -87,10 +88,6 @@ pub(super) fn compute<const N: usize>(
         Operation::Inverse => unreachable!("the reader takes it only for floats"),
     };
 
-    if computation.saturates {
-        let least = if to.is_signed() { -1 << (to.bits() - 1) } else { 0 };
-        values = values.map(|value| value.clamp(least, least + (1 << to.bits()) - 1));
-    }
     let holds = condition.map_or(0, |(condition, _)| {
         compare(condition, &values.map(|value| to.wrap(value)), &[0; N], to == Type::U64)
     });
