@@ -46,7 +46,7 @@ kernel REQUIRE_GROUP_SIZE void adjacent_difference(global const BITS *input, ulo
         elements_load_part(source, length, 0, items, ITEMS);
 
     BITS differences[ITEMS];
-    differences[0] = has_predecessor ? subtract(items[0], predecessor) : items[0];
+    differences[0] = subtract(items[0], predecessor);
 #pragma unroll
     for (uint i = 1; i < ITEMS; ++i)
         differences[i] = subtract(items[i], items[i - 1]);
@@ -55,4 +55,8 @@ kernel REQUIRE_GROUP_SIZE void adjacent_difference(global const BITS *input, ulo
         elements_store(target, differences, ITEMS);
     else
         elements_store_part(target, length, differences, ITEMS);
+    // The first element is copied. Intel's compiler would turn a choice between it and its
+    // difference into the subtraction of a zero, which changes a signalling NaN.
+    if (first + own == 0 && length > 0)
+        *target = items[0];
 }
