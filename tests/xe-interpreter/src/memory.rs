@@ -43,7 +43,8 @@ impl GlobalMemory {
         model: MemoryModel,
         cores: usize,
     ) -> GlobalMemory {
-        let caches = vec![StaleLines::default(); if model == MemoryModel::StaleL1 { cores } else { 0 }];
+        let caches =
+            vec![StaleLines::default(); if model == MemoryModel::StaleL1 { cores } else { 0 }];
         GlobalMemory { writable, constants, caches }
     }
 

@@ -19,9 +19,9 @@ kernels:
 ";
 
 const START: &str = "
-    (W) mov (8|M0) r2.0<1>:d 0x76543210:uv
-    (W) add (8|M0) r2.8<1>:d r2.0<1;1,0>:d 8:w
-    mad (16|M0) r2.0<1>:d r2.0<1;0>:d r0.8<0;0>:ub 16:w
+    (W) mov (8|M0) r3.0<1>:w 0x76543210:v
+    (W) add (8|M0) r3.8<1>:w r3.0<1;1,0>:w 8:w
+    mad (16|M0) r2.0<1>:d r3.0<1;0>:w r0.8<0;0>:ub 16:w
     mov (16|M0) r4.0<1>:uq r1.0<0;1,0>:uq
 ";
 const END: &str =

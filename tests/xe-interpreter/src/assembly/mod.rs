@@ -215,8 +215,8 @@ fn computation(
     register_bytes: usize,
 ) -> Option<Computation> {
     use Operation::*;
-    let read = |text: &str| Operand::read(text, line.lanes, register_bytes);
-    let destination = read(line.operands[0])?;
+    let destination = Operand::read(line.operands[0], line.lanes, register_bytes, None)?;
+    let read = |text: &str| Operand::read(text, line.lanes, register_bytes, Some(&destination));
     let sources: Vec<Operand> =
         line.operands[1..].iter().map(|text| read(text)).collect::<Option<_>>()?;
     let condition = line.condition;
@@ -236,11 +236,5 @@ fn computation(
         Inverse => false,
         _ => !is_float,
     };
-    is_known.then_some(Computation {
-        operation,
-        destination,
-        sources,
-        condition,
-        is_float,
-    })
+    is_known.then_some(Computation { operation, destination, sources, condition, is_float })
 }

@@ -113,13 +113,20 @@ pub(crate) enum Place {
 }
 
 impl Operand {
-    pub(super) fn read(text: &str, lanes: usize, register_bytes: usize) -> Option<Operand> {
+    /// For a source, `destination` is that of its instruction.
+    pub(super) fn read(
+        text: &str,
+        lanes: usize,
+        register_bytes: usize,
+        destination: Option<&Operand>,
+    ) -> Option<Operand> {
         let (modifier, value, type_name) = grammar::operand(text).ok()?;
         let kind = Type::read(type_name)?;
         let place = match value {
-            Value::Immediate(bits) => Place::Immediate(
-                (0..lanes).map(|lane| immediate(bits, type_name, kind, lane)).collect(),
-            ),
+            Value::Immediate(bits) if type_name.ends_with('v') => {
+                Place::Immediate(unpack(bits, kind, lanes, destination?)?)
+            }
+            Value::Immediate(bits) => Place::Immediate(vec![kind.wrap(bits); lanes]),
             Value::Direct { file: "null", .. } => Place::Null,
             Value::Direct { file, number, element, region } => {
                 let row_step = region.row_step?;
@@ -150,14 +157,16 @@ fn index(region: Region, row_step: usize, lane: usize) -> usize {
     lane / region.width * row_step + lane % region.width * region.step
 }
 
-/// The types `v` and `uv` pack eight numbers of four bits.
-fn immediate(bits: i64, type_name: &str, kind: Type, lane: usize) -> i64 {
-    let packed = bits >> (4 * (lane % 8)) & 15;
-    match type_name {
-        "uv" => packed,
-        "v" => packed << 60 >> 60,
-        _ => kind.wrap(bits),
-    }
+/// The types `v` and `uv` pack eight numbers of four bits, one for every 16 bits of the destination.
+/// So a destination of 32-bit elements takes every second one, as Intel's compiler expects.
+fn unpack(bits: i64, kind: Type, lanes: usize, destination: &Operand) -> Option<Vec<i64>> {
+    let bits_per_lane = match (&destination.place, destination.kind.bytes()) {
+        (Place::Consecutive(_), bytes @ (2 | 4)) if lanes * bytes <= 16 => 2 * bytes,
+        _ => return None,
+    };
+    let number = |lane: usize| bits >> (bits_per_lane * lane) & 15;
+    let extend = |number: i64| if kind.is_signed() { number << 60 >> 60 } else { number };
+    Some((0..lanes).map(number).map(extend).collect())
 }
 
 fn direct(
