@@ -252,3 +252,27 @@ fn the_grid_barrier_is_cooperative_only_where_that_is_useful() {
         }
     });
 }
+
+/// Intel's GPU compiler has read the wrong lanes for such a product, which the interpreter shows.
+#[test]
+fn a_device_scans_operator_may_multiply_in_64_bits() {
+    let source = r#"
+#define XESYNC_SCAN_NAME multiply
+#define XESYNC_SCAN_TYPE ulong
+#define XESYNC_SCAN_OP(a, b) ((a) * (b))
+#define XESYNC_SCAN_IDENTITY 1
+#include "xesync/device_scan.h"
+"#;
+    let mut rng = fastrand::Rng::with_seed(1);
+    let factors: Vec<u64> = (0..5000).map(|_| rng.u64(..) | 1).collect();
+    let mut products = factors.clone();
+    (1..products.len()).for_each(|i| products[i] = products[i].wrapping_mul(products[i - 1]));
+    each_queue(|queue| {
+        let module = kernels::load(queue, source);
+        // SAFETY: the header defined it.
+        let operator = unsafe { CustomOp::<u64>::new(queue, &module, "multiply") }.unwrap();
+        let mut data = queue.upload(&factors).unwrap();
+        queue.scan_in_place(&mut data, operator.inclusive()).unwrap();
+        assert!(queue.read(&data).unwrap() == products);
+    });
+}
