@@ -32,6 +32,7 @@ jobs:
           - examples
           - runner
           - intel-driver
+          - interpreter
           - sycl
           - package
           - scenarios

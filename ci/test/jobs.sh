@@ -97,6 +97,12 @@ job_intel-driver() {
     ci/test/intel-driver "$xesync"
 }
 
+job interpreter one 'intel-opencl-icd libigc-dev libigc-tools jq' "Intel's machine code gives right results on the interpreter."
+job_interpreter() {
+    job_release
+    ci/test/interpreter "$xesync"
+}
+
 job sycl one 'intel-opencl-icd libigc-dev jq python3-venv' 'SYCL programs build against the installed library, and run.'
 job_sycl() {
     ci/sycl --intel-driver
