@@ -74,9 +74,11 @@ fn search(queue: &Queue, seed: u64, tunable: &Tunable, budget: Duration) -> Tria
     });
     let Shape { sub_group, group, items, .. } = shape;
     let baseline = if start == default { "the default" } else { "the earlier tuning" };
+    let registers = if shape.large_registers { ", with large registers" } else { "" };
+    let matching = if shape.matches_by_atomics { ", matching by atomics" } else { "" };
     Ok(format!(
-        "{group} x {items} in sub-groups of {sub_group}: {gain:.2} times {baseline}, best of \
-         {tried}; in {}",
+        "{group} x {items} in sub-groups of {sub_group}{registers}{matching}: {gain:.2} times \
+         {baseline}, best of {tried}; in {}",
         path.display()
     ))
 }
@@ -154,18 +156,27 @@ fn descend(
 }
 
 /// The changes that tend to matter most come first.
-fn neighbours(shape: Shape) -> [Shape; 9] {
-    let Shape { sub_group, group, items, depth, prefetch_distance, tickets } = shape;
+fn neighbours(shape: Shape) -> [Shape; 13] {
+    let Shape { sub_group, group, items, depth, prefetch_distance, .. } = shape;
+    let other_registers = Shape { large_registers: !shape.large_registers, ..shape };
     [
         Shape { items: items + items.div_ceil(3), ..shape },
+        Shape { matches_by_atomics: !shape.matches_by_atomics, ..shape },
+        Shape {
+            items: if shape.large_registers { items / 2 } else { 2 * items },
+            ..other_registers
+        },
         Shape { sub_group: if sub_group == 16 { 32 } else { 16 }, ..shape },
         Shape { group: 2 * group, ..shape },
         Shape { items: items - items.div_ceil(4), ..shape },
         Shape { group: group / 2, ..shape },
-        Shape { tickets: !tickets, ..shape },
+        Shape { tickets: !shape.tickets, ..shape },
         Shape { prefetch_distance: if prefetch_distance == 0 { 2 << 20 } else { 0 }, ..shape },
         Shape { group: 2 * group, items: items / 2, ..shape },
         Shape { depth: if depth == 4 { 2 } else { 4 }, ..shape },
+        Shape { sub_group: 8, items: 2 * items, ..shape },
+        // For where twice the items do not fit in local memory.
+        Shape { group: group / 2, items: 2 * items, large_registers: true, ..shape },
     ]
 }
 

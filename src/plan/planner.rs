@@ -31,6 +31,12 @@ pub(crate) struct Shape {
     pub prefetch_distance: u32,
     /// Whether groups draw their tiles from a counter. Needless where they start in order.
     pub tickets: bool,
+    /// Whether each sub-group has twice the registers. Half as many are then resident.
+    #[serde(default)]
+    pub large_registers: bool,
+    /// Whether a sort finds the lanes that share a digit by local atomics, and not by votes.
+    #[serde(default)]
+    pub matches_by_atomics: bool,
 }
 
 /// The shapes that `xesync tune` has found for a device, by the name of what each is for.
@@ -80,7 +86,16 @@ impl Planner<'_> {
 impl Shape {
     /// With tickets, and no prefetching.
     pub(crate) const fn new(sub_group: u32, group: u32, items: u32) -> Shape {
-        Shape { sub_group, group, items, depth: 4, prefetch_distance: 0, tickets: true }
+        Shape {
+            sub_group,
+            group,
+            items,
+            depth: 4,
+            prefetch_distance: 0,
+            tickets: true,
+            large_registers: false,
+            matches_by_atomics: false,
+        }
     }
 
     /// NVIDIA's GPUs start groups in order, so they need no tickets.
@@ -95,6 +110,16 @@ impl Shape {
     /// The items of a whole group.
     pub(crate) fn tile(self) -> usize {
         (self.group * self.items) as usize
+    }
+}
+
+impl Target {
+    /// How many groups of `shape` one compute unit holds, if each needs `local_bytes`.
+    pub(crate) fn groups_per_unit(self, shape: Shape, local_bytes: usize) -> usize {
+        let sub_groups = self.architecture.sub_groups_per_compute_unit();
+        let sub_groups = if shape.large_registers { sub_groups / 2 } else { sub_groups };
+        let by_threads = (sub_groups * shape.sub_group / shape.group) as usize;
+        by_threads.min(self.local_bytes / self.architecture.rounded_local_bytes(local_bytes).max(1))
     }
 }
 

@@ -66,6 +66,9 @@ impl Tunable {
             && shape.group.is_multiple_of(64)
             && (1..=16).contains(&shape.depth)
             && shape.prefetch_distance <= 64 << 20
+            && (!shape.large_registers
+                || target.architecture.has_large_register_file()
+                    && target.groups_per_unit(shape, 0) > 0)
             && (self.fits)(shape, target)
     }
 }

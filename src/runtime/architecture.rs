@@ -1,4 +1,4 @@
-//! Which family of hardware a device belongs to.
+//! Which family of hardware a device belongs to, and what one of its compute units holds.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,10 @@ pub enum Architecture {
     Pvc,
     /// Arc B-series.
     Battlemage,
+    /// The GPUs in Meteor Lake and Arrow Lake processors, whose cores are like Alchemist's.
+    MeteorLake,
+    /// The GPU in Lunar Lake processors, whose cores are like Battlemage's.
+    LunarLake,
     /// Any other Intel GPU.
     OtherIntel,
     /// An NVIDIA GPU.
@@ -31,22 +35,32 @@ pub enum Architecture {
 }
 
 impl Architecture {
-    /// From the PCI vendor and device numbers.
-    pub(super) fn identify(kind: DeviceKind, vendor: u32, device: u32) -> Architecture {
-        match (kind, vendor, device) {
-            (DeviceKind::Cpu, ..) => Architecture::Cpu,
-            (DeviceKind::Gpu, INTEL, 0x4f80..=0x4f8f | 0x5690..=0x56cf) => Architecture::Alchemist,
-            (DeviceKind::Gpu, INTEL, 0x0b69 | 0x0b6e | 0x0bd0..=0x0bdf) => Architecture::Pvc,
-            (DeviceKind::Gpu, INTEL, 0xe200..=0xe2ff) => Architecture::Battlemage,
-            (DeviceKind::Gpu, INTEL, _) => Architecture::OtherIntel,
-            (DeviceKind::Gpu, NVIDIA, _) => Architecture::Nvidia,
+    /// From the PCI vendor and device numbers, and the version of an Intel GPU's design, which is
+    /// 0 if the driver does not tell it.
+    pub(super) fn identify(kind: DeviceKind, vendor: u32, device: u32, ip_version: u32) -> Self {
+        match (kind, vendor) {
+            (DeviceKind::Cpu, _) => Architecture::Cpu,
+            (DeviceKind::Gpu, INTEL) => Architecture::of_intel_gpu(device, ip_version),
+            (DeviceKind::Gpu, NVIDIA) => Architecture::Nvidia,
             _ => Architecture::Other,
         }
     }
 
+    /// An IP version has the architecture, release and revision in 10, 8 and 14 bits. Old OpenCL
+    /// drivers use another layout, in which the first of those is 0.
+    pub(super) fn of_intel_gpu(device: u32, ip_version: u32) -> Architecture {
+        match (ip_version >> 22, ip_version >> 14 & 0xff, device) {
+            (12, 55..=57, _) | (0, _, 0x4f80..=0x4f8f | 0x5690..=0x56cf) => Architecture::Alchemist,
+            (12, 60..=61, _) | (0, _, 0x0b69 | 0x0b6e | 0x0bd0..=0x0bdf) => Architecture::Pvc,
+            (12, 70..=74, _) => Architecture::MeteorLake,
+            (20, 1..=2, _) | (0, _, 0xe200..=0xe2ff) => Architecture::Battlemage,
+            (20, 4, _) => Architecture::LunarLake,
+            _ => Architecture::OtherIntel,
+        }
+    }
+
     pub(super) fn is_intel_gpu(self) -> bool {
-        use Architecture::{Alchemist, Battlemage, OtherIntel, Pvc};
-        matches!(self, Alchemist | Pvc | Battlemage | OtherIntel)
+        !matches!(self, Architecture::Nvidia | Architecture::Cpu | Architecture::Other)
     }
 
     /// The sub-group size that `xesync/vendor.h` supplies where the driver has no sub-groups.
@@ -54,11 +68,35 @@ impl Architecture {
         (self == Architecture::Nvidia).then_some(32)
     }
 
-    /// At most how many work-items one compute unit holds, where the driver does not say.
-    pub(super) fn items_per_compute_unit(self) -> usize {
+    /// At most how many sub-groups one compute unit holds, where the driver does not say.
+    pub(crate) fn sub_groups_per_compute_unit(self) -> u32 {
         match self {
-            Architecture::Alchemist => 4096,
-            _ => 2048,
+            Architecture::Alchemist | Architecture::MeteorLake => 128,
+            _ => 64,
+        }
+    }
+
+    /// Whether a kernel can have twice the registers, with half as many sub-groups resident.
+    pub(crate) fn has_large_register_file(self) -> bool {
+        self.is_intel_gpu() && self != Architecture::OtherIntel
+    }
+
+    /// The local memory that the driver sets aside for a group that needs `bytes`.
+    pub(crate) fn rounded_local_bytes(self, bytes: usize) -> usize {
+        let power = bytes.next_power_of_two();
+        match self {
+            // These also have 24, 48 and 96 KiB.
+            Architecture::Pvc | Architecture::Battlemage | Architecture::LunarLake
+                if bytes > 16 << 10 && bytes <= power / 4 * 3 =>
+            {
+                power / 4 * 3
+            }
+            _ if self.is_intel_gpu() => power,
+            _ => bytes,
         }
     }
 }
+
+#[cfg(test)]
+#[path = "../../tests/internal/runtime/architecture.rs"]
+mod tests;

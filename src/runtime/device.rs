@@ -117,7 +117,7 @@ impl DeviceInfo {
     pub(crate) fn resident_groups(&self, group_size: usize) -> usize {
         let per_unit = match self.kind {
             DeviceKind::Cpu => 1,
-            _ => self.architecture.items_per_compute_unit() / group_size.max(1),
+            _ => 32 * self.architecture.sub_groups_per_compute_unit() as usize / group_size.max(1),
         };
         self.compute_units * per_unit.max(1)
     }

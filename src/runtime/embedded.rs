@@ -44,13 +44,15 @@ pub(crate) struct Specialised {
     values: [u32; MAX_CONSTANTS],
     /// Whether even a CPU unrolls its loops, which takes it far longer to compile.
     pub always_unrolled: bool,
+    /// Whether its kernels ask for the large register file of an Intel GPU.
+    pub large_registers: bool,
 }
 
 impl Specialised {
     pub(super) fn new<const N: usize>(index: usize, given: [u32; N]) -> Specialised {
         let mut values = [0; MAX_CONSTANTS];
         values[..N].copy_from_slice(&given);
-        Specialised { index, values, always_unrolled: false }
+        Specialised { index, values, always_unrolled: false, large_registers: false }
     }
 
     fn embedded(&self) -> &'static Embedded {
@@ -71,6 +73,9 @@ impl Specialised {
     pub(crate) fn spirv(&self) -> Result<Spirv> {
         let mut spirv = Spirv::parse(&self.embedded().spirv()?)?;
         spirv.specialise(&self.values);
+        if self.large_registers {
+            spirv.ask_for_large_registers();
+        }
         Ok(spirv)
     }
 

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::architecture::INTEL;
-use super::{Architecture, DeviceKind};
+use super::Architecture;
 
 const DEVICES: &str = "/sys/bus/pci/devices";
 const NODES: &str = "/dev/dri";
@@ -46,7 +46,7 @@ fn names_in(folder: &Path) -> Vec<String> {
 
 impl IntelGpu {
     pub(super) fn architecture(&self) -> Architecture {
-        Architecture::identify(DeviceKind::Gpu, INTEL, self.id)
+        Architecture::of_intel_gpu(self.id, 0)
     }
 
     /// For a GPU that no compute driver offers: which it is, why not, and what to do.

@@ -121,6 +121,17 @@ impl Spirv {
         }
     }
 
+    /// Gives each kernel the annotation with which SYCL asks Intel's compiler for 256 registers.
+    /// Unlike a build option, it goes with the module to whoever builds that.
+    pub(super) fn ask_for_large_registers(&mut self) {
+        for entry in &self.0.entry_points {
+            let kernel = entry.operands[1].clone();
+            let operands =
+                vec![kernel, Decoration::UserSemantic.into(), "num-thread-per-eu 4".into()];
+            self.0.annotations.push(Instruction::new(Op::Decorate, None, None, operands));
+        }
+    }
+
     pub(super) fn signatures(&self) -> Signatures {
         let types = Types::new(&self.0);
         let signature = |entry: &Instruction| {

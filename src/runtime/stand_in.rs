@@ -18,7 +18,9 @@ impl Rank {
             Architecture::Alchemist | Architecture::Pvc | Architecture::Battlemage => {
                 Rank::IntelCard
             }
-            Architecture::OtherIntel => Rank::OtherIntelGpu,
+            Architecture::MeteorLake | Architecture::LunarLake | Architecture::OtherIntel => {
+                Rank::OtherIntelGpu
+            }
             Architecture::Nvidia | Architecture::Cpu | Architecture::Other => Rank::NoIntelGpu,
         }
     }

@@ -15,7 +15,7 @@ pub(crate) use compare::{
 };
 pub(crate) use host::Convert;
 pub(crate) use kernels::{KernelRules, Protocol, SAMPLE_NUMBERS, Samples};
-pub(crate) use timer::Batch;
+pub(crate) use timer::{Batch, sampled};
 
 use crate::Queue;
 use crate::report::{TestResult, Timing};

@@ -1,5 +1,6 @@
 //! Takes a benchmark's samples.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::report::Timing;
@@ -9,6 +10,22 @@ const FEWEST_SAMPLES: usize = 5;
 const MOST_SAMPLES: usize = 31;
 /// No further sample is begun after this long.
 const BUDGET: Duration = Duration::from_secs(1);
+
+/// Whether a queue's benchmarks make a single call.
+#[derive(Default)]
+struct Once(AtomicBool);
+
+/// Runs `benchmark`. If it `is_once`, that makes a single call, with no warm-up.
+pub(crate) fn sampled<T>(queue: &Queue, is_once: bool, benchmark: impl FnOnce() -> T) -> T {
+    queue.attachment::<Once>().0.store(is_once, Ordering::Relaxed);
+    let outcome = benchmark();
+    queue.attachment::<Once>().0.store(false, Ordering::Relaxed);
+    outcome
+}
+
+fn is_once(queue: &Queue) -> bool {
+    queue.attachment::<Once>().0.load(Ordering::Relaxed)
+}
 
 /// What one sample does.
 #[derive(Clone, Copy)]
@@ -20,8 +37,8 @@ pub(crate) struct Batch {
 
 impl Batch {
     /// One call if it is long. Short ones are timed 100 at a time, as a busy program makes them.
-    pub(crate) fn new(items: usize) -> Batch {
-        Batch { items, calls: if items <= 1 << 20 { 100 } else { 1 } }
+    pub(crate) fn new(queue: &Queue, items: usize) -> Batch {
+        Batch { items, calls: if items <= 1 << 20 && !is_once(queue) { 100 } else { 1 } }
     }
 
     /// Times `call(state, i)` for each call `i` of the batch. `prepare` comes first, untimed.
@@ -39,11 +56,15 @@ impl Batch {
             (0..self.calls).try_for_each(|index| call(state, index))?;
             Ok(queue.timestamp()?.since(&start)?.as_secs_f64() / self.calls as f64)
         };
-        sample()?;
-        let begun = Instant::now();
-        let mut seconds: Vec<f64> = Vec::new();
-        while seconds.len() < if begun.elapsed() < BUDGET { MOST_SAMPLES } else { FEWEST_SAMPLES } {
-            seconds.push(sample()?);
+        let mut seconds = vec![sample()?];
+        if !is_once(queue) {
+            // That one was only to warm up.
+            seconds.clear();
+            let begun = Instant::now();
+            let wanted = || if begun.elapsed() < BUDGET { MOST_SAMPLES } else { FEWEST_SAMPLES };
+            while seconds.len() < wanted() {
+                seconds.push(sample()?);
+            }
         }
         seconds.sort_by(f64::total_cmp);
         // A driver that runs nothing reports no time, and JSON has no infinity.

@@ -45,6 +45,12 @@
 #ifndef XESYNC_SCAN_TILE
 #define XESYNC_SCAN_MAX_ROWS 32
 #define XESYNC_SCAN_SLICES (XESYNC_SCAN_GROUP_SIZE / XESYNC_SUB_GROUP_SIZE)
+// The built-in scan's group size is not known yet where its arrays get their size.
+#ifdef XESYNC_SCAN_BUILT_IN
+#define XESYNC_SCAN_MAX_SLICES XESYNC_MAX_SUB_GROUPS
+#else
+#define XESYNC_SCAN_MAX_SLICES XESYNC_SCAN_SLICES
+#endif
 #define XESYNC_SCAN_ROW (XESYNC_SUB_GROUP_SIZE * XESYNC_VECTOR_LENGTH)
 #define XESYNC_SCAN_TILE (XESYNC_SCAN_SLICES * XESYNC_SCAN_ROWS * XESYNC_SCAN_ROW)
 // The bits of the kernel's `mode`.
@@ -238,7 +244,10 @@ XESYNC_INLINE void XESYNC_SCAN(store_total)(XESYNC_SCAN(source) source, uint ind
 
 // What the work-items of a group tell each other.
 typedef struct {
-    XESYNC_SCAN(status) slices[XESYNC_MAX_SUB_GROUPS];
+    // Each slice's aggregate, that of the slices before it, and that of the whole tile.
+    XESYNC_SCAN(status) slices[XESYNC_SCAN_MAX_SLICES];
+    XESYNC_SCAN(status) before[XESYNC_SCAN_MAX_SLICES];
+    XESYNC_SCAN(status) whole;
     XESYNC_SCAN_TYPE prefix;
     uint ticket;
     uint is_stalled;
@@ -246,17 +255,19 @@ typedef struct {
     uint is_last_reader;
 } XESYNC_SCAN(shared);
 
-// The tile's aggregate, from those of its slices. `earlier` gets the slices before the caller's.
-XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(join_slices)(local const XESYNC_SCAN(shared) * shared,
-                                                           XESYNC_SCAN(status) * earlier) {
+// The tile's aggregate, from those of its slices. If it `shares`, it fills in `shared->before` and
+// `shared->whole`.
+XESYNC_INLINE XESYNC_SCAN(status)
+    XESYNC_SCAN(join_slices)(local XESYNC_SCAN(shared) * shared, bool shares) {
     XESYNC_SCAN(status) whole = XESYNC_SCAN(nothing)();
-    *earlier = whole;
 #pragma unroll
-    for (uint other = 0; other < XESYNC_SCAN_SLICES; ++other) {
-        if (other == xesync_sub_group())
-            *earlier = whole;
-        whole = XESYNC_SCAN(join)(whole, shared->slices[other]);
+    for (uint slice = 0; slice < XESYNC_SCAN_SLICES; ++slice) {
+        if (shares)
+            shared->before[slice] = whole;
+        whole = XESYNC_SCAN(join)(whole, shared->slices[slice]);
     }
+    if (shares)
+        shared->whole = whole;
     return whole;
 }
 
@@ -271,8 +282,8 @@ XESYNC_RARE void XESYNC_SCAN(finish_slowly)(xesync_board board, XESYNC_SCAN(sour
                                             uint index, local XESYNC_SCAN(shared) * shared,
                                             global XESYNC_SCAN_TYPE *output,
                                             global XESYNC_SCAN_TYPE *total) {
-    XESYNC_SCAN(status) slices_before;
-    const XESYNC_SCAN(status) whole = XESYNC_SCAN(join_slices)(shared, &slices_before);
+    const XESYNC_SCAN(status) slices_before = shared->before[xesync_sub_group()];
+    const XESYNC_SCAN(status) whole = shared->whole;
     XESYNC_SCAN_TYPE prefix;
     if (xesync_sub_group() == 0 && shared->is_stalled) {
         const xesync_board impatient = {board.words, board.epoch, 0};
@@ -342,16 +353,16 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
         shared.slices[xesync_sub_group()] = slice;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    XESYNC_SCAN(status) slices_before;
-    const XESYNC_SCAN(status) whole = XESYNC_SCAN(join_slices)(&shared, &slices_before);
-
     // The first sub-group finds out what comes before the tile. Meanwhile the last one finds out
-    // whether another tile has begun to read input that this one is about to replace.
+    // what comes before each slice, and whether another tile has begun to read input that this one
+    // is about to replace.
     if (get_local_id(0) == XESYNC_SCAN_GROUP_SIZE - 1) {
+        const XESYNC_SCAN(status) whole = XESYNC_SCAN(join_slices)(&shared, true);
         shared.signatures =
             has_claim ? XESYNC_SCAN(close)(XESYNC_SCAN(record_in)(board, source, index), whole) : 0;
     }
     if (xesync_sub_group() == 0) {
+        const XESYNC_SCAN(status) whole = XESYNC_SCAN(join_slices)(&shared, false);
         XESYNC_SCAN_TYPE prefix;
         const bool is_found = XESYNC_SCAN(look_back)(
             board, source, index, XESYNC_SCAN(start)(source), whole, false, &prefix);
@@ -368,6 +379,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
         return;
     }
     const XESYNC_SCAN_TYPE prefix = shared.prefix;
+    const XESYNC_SCAN(status) slices_before = shared.before[xesync_sub_group()];
 #pragma unroll
     for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
         const uint in_row = sub_sat(headless, row * XESYNC_VECTOR_LENGTH);
@@ -375,7 +387,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     }
     XESYNC_SCAN(show_initial)(source, index, get_local_id(0), &rows[0]);
     XESYNC_SCAN(store_slice)(output, tile.count, rows);
-    XESYNC_SCAN(store_total)(source, index, prefix, whole, total + total_first);
+    XESYNC_SCAN(store_total)(source, index, prefix, shared.whole, total + total_first);
 }
 
 #ifndef XESYNC_SCAN_BUILT_IN

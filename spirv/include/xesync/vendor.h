@@ -59,9 +59,19 @@ XESYNC_INLINE uint xesync_ballot(bool vote) {
 
 // `lanes`, less those whose `bit` of `value` differs from the caller's.
 XESYNC_INLINE uint xesync_match_bit(uint lanes, uint value, uint bit) {
-    const bool set = (value & bit) != 0;
-    const uint voters = xesync_ballot(set);
-    return lanes & (set ? voters : ~voters);
+    // All ones if the bit is set. The shift that makes this also gives the vote.
+    const int own = (int)(value << clz(bit)) >> 31;
+    return lanes & ~(xesync_ballot(own != 0) ^ own);
+}
+
+// The sum of the values of the lanes below the caller's.
+XESYNC_INLINE uint xesync_sum_below(uint value) {
+    return sub_group_scan_exclusive_add(value);
+}
+
+// The sum of all lanes' values.
+XESYNC_INLINE uint xesync_sum(uint value) {
+    return sub_group_reduce_add(value);
 }
 
 // Orders the local-memory accesses of one sub-group's lanes. Let all sub-groups of a work-group
@@ -127,6 +137,12 @@ XESYNC_INLINE uint xesync_device_add(global uint *word, uint value) {
 XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
     return atomic_fetch_add_explicit((volatile local atomic_uint *)word, value,
                                      memory_order_relaxed, memory_scope_work_group);
+}
+
+// A relaxed atomic that sets `bits` in the word.
+XESYNC_INLINE void xesync_local_or(local uint *word, uint bits) {
+    atomic_fetch_or_explicit((volatile local atomic_uint *)word, bits, memory_order_relaxed,
+                             memory_scope_work_group);
 }
 
 XESYNC_INLINE void xesync_device_wide_raise(global ulong *word, ulong least) {
@@ -238,6 +254,21 @@ XESYNC_INLINE uint xesync_match_bit(uint lanes, uint value, uint bit) {
     return lanes & same;
 }
 
+XESYNC_INLINE uint xesync_sum_below(uint value) {
+    uint sum = value;
+#pragma unroll
+    for (uint distance = 1; distance < 32; distance *= 2) {
+        const uint below = xesync_shuffle_up(sum, distance);
+        if (distance <= xesync_lane())
+            sum += below;
+    }
+    return sum - value;
+}
+
+XESYNC_INLINE uint xesync_sum(uint value) {
+    return xesync_broadcast(xesync_sum_below(value) + value, 31);
+}
+
 XESYNC_INLINE void xesync_sub_group_barrier(void) {
     asm volatile("bar.warp.sync -1;" ::: "memory");
 }
@@ -323,6 +354,10 @@ XESYNC_INLINE uint xesync_device_add(global uint *word, uint value) {
 
 XESYNC_INLINE uint xesync_local_add(local uint *word, uint value) {
     return atomic_add(word, value);
+}
+
+XESYNC_INLINE void xesync_local_or(local uint *word, uint bits) {
+    atomic_or(word, bits);
 }
 
 XESYNC_INLINE void xesync_device_wide_raise(global ulong *word, ulong least) {

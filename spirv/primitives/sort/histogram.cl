@@ -93,7 +93,7 @@ histogram(global const ELEMENT *keys, ulong keys_first, uint count, ulong flips,
           uint bits, global uint *counter_words, ulong counters_first, global uint *pass_words,
           ulong passes_first, global uint4 *board, ulong board_first, uint board_vectors,
           local uint *bins) {
-    local sum_storage storage;
+    local DigitTotals totals;
     local uint is_idle[MAX_PASSES];
     local uint groups_before;
     global Counters *counters = (global Counters *)(counter_words + counters_first);
@@ -138,8 +138,7 @@ histogram(global const ELEMENT *keys, ulong keys_first, uint count, ulong flips,
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint pass = 0; pass < field.passes; ++pass) {
         const uint keys_with_digit = item < DIGITS ? bins[pass * DIGITS + item] : 0;
-        uint total;
-        const uint start = sum_exclusive(keys_with_digit, &storage, &total);
+        const uint start = start_of_run(keys_with_digit, &totals);
         if (item < DIGITS)
             starts_of(passes, 0, pass)[item] = start;
         if (keys_with_digit == count)

@@ -21,6 +21,7 @@
 #define TICKETS CONSTANT(tickets)
 #define PREFETCH_DISTANCE CONSTANT(prefetch_distance)
 #define HAS_VALUES CONSTANT(has_values)
+#define MATCHES_BY_ATOMICS CONSTANT(matches_by_atomics)
 
 #include "primitives/parts/radix_rank.h"
 #include "primitives/sort/look_back.h"
@@ -37,7 +38,7 @@ typedef struct {
 
 // What the work-items of a group tell each other.
 typedef struct {
-    sum_storage sum;
+    DigitTotals totals;
     // What to add to a rank in the sorted tile to get the place in the output, for each digit.
     uint shifts[DIGITS];
     // One more than the tile that some digit has given up waiting for, or 0.
@@ -60,18 +61,6 @@ XESYNC_INLINE void copy_tile(Buffers buffers, uint first, uint length) {
         if (HAS_VALUES)
             buffers.values_out[first + i] = buffers.values_in[first + i];
     }
-}
-
-// Returns the tile's count of the caller's digit, and tells later tiles of it.
-XESYNC_INLINE uint post_count(Board board, uint tile, local const uint *counts) {
-    const uint digit = get_local_id(0);
-    uint count = 0;
-    if (digit < DIGITS) {
-        count = total_of(counts, digit);
-        // The padding is counted too, but a short tile is the last, and nobody reads its counts.
-        post(board, tile, digit, count, AGGREGATE);
-    }
-    return count;
 }
 
 // Counts the digits of a whole tile into `counts`. The whole group calls this.
@@ -128,7 +117,7 @@ XESYNC_INLINE void store_keys(local const ELEMENT *sorted, uint length, DigitFie
         const ELEMENT key = sorted[rank];
         const uint digit = digit_of(key, field);
         const uint target = shifts[digit] + rank;
-        if (rank < length)
+        if (length == TILE || rank < length)
             keys_out[target] = key;
         moves[i] |= digit << 16;
     }
@@ -214,12 +203,16 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
 
     const Board board = {board_words + board_first + (size_t)tiles_before_portion * DIGITS,
                          plan & PLAN_ODD ? PREFIX : 0};
+    const Tally tally = tally_of(counts);
+    // The padding is counted too, but a short tile is the last, and nobody reads its counts.
+    if (has_digit())
+        post(board, tile, digit, tally.total, AGGREGATE);
     Run run;
-    run.count = post_count(board, tile, counts);
-    run.in_tile = assign_places(counts, run.count, &shared.sum, places);
+    run.count = tally.total;
+    run.in_tile = assign_places(&tally, &shared.totals, places);
     local ELEMENT *sorted = (local ELEMENT *)exchange;
     uint moves[MAX_ITEMS];
-    rank_and_exchange(keys, field, places, sorted, moves);
+    rank_and_exchange(keys, field, counts, places, sorted, moves);
 
     run.in_output = digit < DIGITS ? starts_of(passes, portion, pass_index)[digit] : 0;
     const uint earlier =
@@ -228,7 +221,11 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     if (digit < DIGITS && tile == portion_tiles - 1)
         starts_of(passes, portion + 1, pass_index)[digit] = run.in_output + earlier + run.count;
 
-    store_keys(sorted, length, field, shared.shifts, buffers.keys_out, moves);
+    // A whole tile's stores need no branches.
+    if (length == TILE)
+        store_keys(sorted, TILE, field, shared.shifts, buffers.keys_out, moves);
+    else
+        store_keys(sorted, length, field, shared.shifts, buffers.keys_out, moves);
     if (HAS_VALUES) {
         move_values(buffers.values_in + first, length, buffers.values_out, moves, shared.shifts,
                     (local VALUE *)exchange);

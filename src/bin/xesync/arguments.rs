@@ -27,7 +27,7 @@ pub enum Command {
     #[command(subcommand)]
     Litmus(litmus::Command),
     /// Time the primitives, and check their results
-    Bench(check::Tests),
+    Bench(check::Bench),
     /// Time tile shapes on this device, and save the best for the library to use
     Tune(check::Tune),
     /// Merge saved results and render them; the exit code is that of the runs

@@ -26,6 +26,15 @@ pub struct Check {
 }
 
 #[derive(Debug, Args)]
+pub struct Bench {
+    #[command(flatten)]
+    tests: Tests,
+    /// Make each call once, with no warm-up, for a profiler to look at
+    #[arg(long)]
+    once: bool,
+}
+
+#[derive(Debug, Args)]
 pub struct Tune {
     #[command(flatten)]
     tests: Tests,
@@ -35,7 +44,7 @@ pub struct Tune {
 }
 
 #[derive(Debug, Args)]
-pub struct Tests {
+struct Tests {
     /// Run only the tests whose names begin with one of these, which --list prints
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
@@ -59,7 +68,7 @@ pub fn check(common: &Common, arguments: &Check) -> Result<Exit> {
 }
 
 /// Which benchmarks there are depends on the device.
-pub fn bench(common: &Common, tests: &Tests) -> Result<Exit> {
+pub fn bench(common: &Common, Bench { tests, once }: &Bench) -> Result<Exit> {
     if tests.list {
         let device = targets::one(common)??;
         return list(&xesync::bench::select(device.info(), &tests.filters)?);
@@ -67,6 +76,7 @@ pub fn bench(common: &Common, tests: &Tests) -> Result<Exit> {
     runs::run(common, &ReportOutput::for_run(common, false, &[])?, || {
         let target = targets::one(common)?;
         let checks = match &target {
+            Ok(device) if *once => xesync::bench::select_once(device.info(), &tests.filters)?,
             Ok(device) => xesync::bench::select(device.info(), &tests.filters)?,
             Err(_) => Vec::new(),
         };

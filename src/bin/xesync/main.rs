@@ -34,7 +34,7 @@ fn main() -> ExitCode {
         Command::Devices => devices::run(&common),
         Command::Check(arguments) => check::check(&common, &arguments),
         Command::Litmus(command) => litmus::run(&common, &command),
-        Command::Bench(tests) => check::bench(&common, &tests),
+        Command::Bench(arguments) => check::bench(&common, &arguments),
         Command::Tune(arguments) => check::tune(&common, &arguments),
         Command::Report(arguments) => saved::report(&common, &arguments),
         Command::Compare(arguments) => saved::compare(&common, &arguments),

@@ -10,7 +10,8 @@ pub(super) const BENCHMARKS: &[Benchmark] =
     &[Benchmark::Sized("adjacent-difference/u32", differences)];
 
 fn differences(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
-    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Distribution::Uniform));
+    let (batch, data) =
+        (Batch::new(queue, len), input::elements::<u32>(seed, len, Distribution::Uniform));
     let (input, mut output) = (queue.upload(&data)?, queue.upload(&vec![poison::<u32>(); len])?);
     let call = |output: &mut Buffer<u32>, _| queue.adjacent_difference(&input, output);
     let timing = batch.time(queue, &mut output, |_| Ok(()), call)?;

@@ -8,7 +8,7 @@ pub(super) const BENCHMARKS: &[Benchmark] = &[Benchmark::Sized("bounds/u32", low
 
 /// The lower bounds of buckets of sixteen keys.
 fn lower_bounds(queue: &Queue, _: u64, len: usize) -> Trial<Timing> {
-    let batch = Batch::new(len);
+    let batch = Batch::new(queue, len);
     let keys = queue.upload(&(0..len as u32).map(|index| index / 16).collect::<Vec<u32>>())?;
     let mut starts = queue.upload(&vec![poison::<u32>(); len / 16])?;
     let call = |starts: &mut Buffer<u32>, _| queue.bounds(&keys, Search::Lower, starts);

@@ -8,7 +8,7 @@ use crate::trial::{Batch, Benchmark, Trial, expect_same, poison};
 pub(super) const BENCHMARKS: &[Benchmark] = &[Benchmark::Sized("fill/u32", words)];
 
 fn words(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
-    let (batch, value) = (Batch::new(len), hash(seed, 0) as u32);
+    let (batch, value) = (Batch::new(queue, len), hash(seed, 0) as u32);
     let mut output = queue.upload(&vec![poison::<u32>(); len])?;
     let timing =
         batch.time(queue, &mut output, |_| Ok(()), |output, _| queue.fill(output, value))?;

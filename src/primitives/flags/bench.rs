@@ -10,7 +10,7 @@ pub(super) const BENCHMARKS: &[Benchmark] = &[Benchmark::Sized("flags/u32", head
 
 fn heads(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
     let (batch, data) =
-        (Batch::new(len), input::elements::<u32>(seed, len, Distribution::FewDistinct));
+        (Batch::new(queue, len), input::elements::<u32>(seed, len, Distribution::FewDistinct));
     let (input, mut heads) = (queue.upload(&data)?, queue.upload(&vec![poison::<u8>(); len])?);
     let call = |heads: &mut Buffer<u8>, _| queue.head_flags(&input, Compare::NotEqual, heads);
     let timing = batch.time(queue, &mut heads, |_| Ok(()), call)?;

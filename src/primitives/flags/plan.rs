@@ -30,7 +30,7 @@ pub fn flags<'a>(
     let constants = modules::Flags {
         sub_group_size: match planner.device.architecture {
             // Sixteen lanes of sixteen such elements would spill.
-            Architecture::Alchemist if number.bytes == 8 => 8,
+            Architecture::Alchemist | Architecture::MeteorLake if number.bytes == 8 => 8,
             _ => planner.target().default_sub_group,
         },
         group_size: PLAIN_GROUP,

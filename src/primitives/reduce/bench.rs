@@ -8,7 +8,8 @@ use crate::{Buffer, Op, Queue};
 pub(super) const BENCHMARKS: &[Benchmark] = &[Benchmark::Sized("reduce/u32", sum)];
 
 fn sum(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
-    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Distribution::Uniform));
+    let (batch, data) =
+        (Batch::new(queue, len), input::elements::<u32>(seed, len, Distribution::Uniform));
     let (input, mut sum) = (queue.upload(&data)?, queue.upload(&[poison::<u32>()])?);
     let call = |sum: &mut Buffer<u32>, _| queue.reduce_into(&input, Op::ADD, sum);
     let timing = batch.time(queue, &mut sum, |_| Ok(()), call)?;

@@ -18,7 +18,7 @@ pub(super) const BENCHMARKS: &[Benchmark] = &[
 ];
 
 pub(super) fn apart<T: Scalar>(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
-    let batch = Batch::new(len);
+    let batch = Batch::new(queue, len);
     let input = queue.upload(&input::elements::<T>(seed, len, Distribution::Uniform))?;
     let mut output = queue.upload(&vec![poison::<T>(); len])?;
     let timing = batch.time(
@@ -51,7 +51,8 @@ pub(super) fn apart<T: Scalar>(queue: &Queue, seed: u64, len: usize) -> Trial<Ti
 /// Each call of a batch has data of its own, which is restored before each sample. With a
 /// `segment`, there is a head flag that often.
 fn in_place(queue: &Queue, seed: u64, len: usize, segment: Option<usize>) -> Trial<Timing> {
-    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Distribution::Uniform));
+    let (batch, data) =
+        (Batch::new(queue, len), input::elements::<u32>(seed, len, Distribution::Uniform));
     let marks: Vec<u8> = segment.map_or(Vec::new(), |period| {
         (0..len).map(|index| index.is_multiple_of(period).into()).collect()
     });

@@ -168,6 +168,7 @@ fn built_in_kernel(
     let mut module = constants.module(number.variant());
     // Eight lanes are one vector of a CPU, so that unrolled, the rows stay in its registers.
     module.always_unrolled = shape.sub_group == 8;
+    module.large_registers = shape.large_registers;
     ScanKernel {
         entry: Entry::BuiltIn(module, "scan"),
         group_size: shape.group,

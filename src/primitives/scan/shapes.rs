@@ -1,7 +1,7 @@
 //! The scan's tile shapes for each architecture.
 //!
-//! The NVIDIA rows are measured on an H100. The Intel rows are chosen from machine code, and have
-//! never been timed.
+//! The NVIDIA rows are measured on an H100. The Intel rows are chosen from the interpreter's
+//! counts, and have never been timed.
 
 use crate::Architecture;
 use crate::plan::{Class, Number, Planner, Shape, Target};
@@ -28,7 +28,7 @@ pub(super) const TUNABLES: &[Tunable] = &[
 
 /// The limit on `items` is the kernel's `XESYNC_SCAN_MAX_ROWS`.
 fn fits(shape: Shape, _: Target) -> bool {
-    shape.items <= 32 && shape.tile() >= 128
+    shape.items <= 32 && shape.tile() >= 128 && !shape.matches_by_atomics
 }
 
 /// The shape for a scan of `len` numbers.
@@ -53,10 +53,16 @@ pub(crate) fn large(target: Target, bytes: usize, segmented: bool) -> Shape {
     let fewer = (4 / bytes).max(1) as u32 * if segmented { 2 } else { 1 };
     let row = match target.architecture {
         Architecture::Nvidia => Shape::nvidia(256, 16, 8),
-        Architecture::Pvc | Architecture::Battlemage => Shape::new(16, 512, 4),
+        Architecture::Pvc | Architecture::Battlemage | Architecture::LunarLake => {
+            Shape::new(16, 256, 8)
+        }
         // Sixteen lanes of sixteen bytes and their head flags would spill.
-        Architecture::Alchemist if bytes == 1 && segmented => Shape::new(8, 256, 4),
-        Architecture::Alchemist => Shape::new(16, 256, 4),
+        Architecture::Alchemist | Architecture::MeteorLake | Architecture::OtherIntel
+            if bytes == 1 && segmented && target.has_sub_groups_of_8 =>
+        {
+            Shape::new(8, 256, 4)
+        }
+        Architecture::Alchemist | Architecture::MeteorLake => Shape::new(16, 256, 5),
         Architecture::Cpu if bytes == 4 && !segmented && target.has_sub_groups_of_8 => {
             Shape::new(8, 128, 4)
         }

@@ -9,7 +9,8 @@ use crate::trial::{Batch, Benchmark, Trial, expect_same, poison};
 pub(super) const BENCHMARKS: &[Benchmark] = &[Benchmark::Sized("select/u32", keep_half)];
 
 fn keep_half(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
-    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Distribution::Uniform));
+    let (batch, data) =
+        (Batch::new(queue, len), input::elements::<u32>(seed, len, Distribution::Uniform));
     let marks: Vec<u8> = data.iter().map(|element| (element % 2) as u8).collect();
     let (input, flags) = (queue.upload(&data)?, queue.upload(&marks)?);
     let mut results = (queue.upload(&vec![poison::<u32>(); len])?, queue.zeros::<u64>(1)?);

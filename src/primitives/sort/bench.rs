@@ -17,7 +17,7 @@ pub(super) const BENCHMARKS: &[Benchmark] = &[
 ];
 
 fn argsort(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
-    let (batch, data) = (Batch::new(len), input::elements::<u32>(seed, len, Uniform));
+    let (batch, data) = (Batch::new(queue, len), input::elements::<u32>(seed, len, Uniform));
     let (keys, mut indices) = (queue.upload(&data)?, queue.upload(&vec![poison::<u32>(); len])?);
     let call = |indices: &mut Buffer<u32>, _| queue.argsort(&keys, indices, Order::ASCENDING);
     let timing = batch.time(queue, &mut indices, |_| Ok(()), call)?;
@@ -36,7 +36,7 @@ pub(super) fn sort<K: Scalar>(
     distribution: Distribution,
     with_values: bool,
 ) -> Trial<Timing> {
-    let batch = Batch::new(len);
+    let batch = Batch::new(queue, len);
     let data: Vec<K> =
         (0..batch.calls).flat_map(|_| input::elements::<K>(seed, len, distribution)).collect();
     let value_count = if with_values { data.len() } else { 0 };

@@ -235,9 +235,12 @@ impl<'p> Sorting<'p> {
             tickets: self.shape.tickets.into(),
             prefetch_distance: self.shape.prefetch_distance,
             has_values: (self.value_bytes > 0).into(),
+            matches_by_atomics: self.shape.matches_by_atomics.into(),
         };
         let sizes = [self.element.bytes(), self.value_bytes.max(4)];
-        Entry::BuiltIn(constants.module(&sizes.map(unsigned_variant).join("-")), "pass")
+        let mut module = constants.module(&sizes.map(unsigned_variant).join("-"));
+        module.large_registers = self.shape.large_registers;
+        Entry::BuiltIn(module, "pass")
     }
 
     /// The keys and the values each come as the caller's copy and the scratch one.

@@ -1,7 +1,7 @@
 //! The sort's tile shapes for each architecture.
 //!
-//! The NVIDIA rows are measured on an H100. The Intel rows are chosen from machine code, and have
-//! never been timed.
+//! The NVIDIA rows are measured on an H100. The Intel rows are chosen from the interpreter's
+//! counts, and have never been timed.
 
 use crate::Architecture;
 use crate::plan::{Planner, Shape, Target};
@@ -37,7 +37,7 @@ pub(super) const TUNABLES: &[Tunable] = &[
 ];
 
 /// A pass's local memory that does not depend on its shape.
-const FIXED_LOCAL_BYTES: usize = 1600;
+const FIXED_LOCAL_BYTES: usize = 1152;
 
 /// The limit on `items` is the kernel's `MAX_ITEMS`. A tile over 5 KiB keeps the board under a
 /// fifth of the input.
@@ -67,18 +67,29 @@ pub(crate) fn pass(target: Target, key_bytes: usize, value_bytes: usize) -> Shap
             Shape { depth: 2, ..Shape::nvidia(256, 42 / registers, 0) }
         }
         Architecture::Nvidia => Shape::nvidia(256, 42, 4),
-        Architecture::Pvc | Architecture::Battlemage => Shape::new(32, 512, 24 / (registers + 1)),
+        Architecture::Pvc => Shape::new(32, 512, 24 / (registers + 1)),
+        // These have far less bandwidth, and a larger tile writes fewer cache lines in part.
+        Architecture::Battlemage | Architecture::LunarLake => {
+            Shape::new(32, 1024, 24 / (registers + 1))
+        }
         Architecture::Cpu => Shape { depth: 1, ..Shape::new(target.default_sub_group, 256, 32) },
-        // Driver 26.27 spills with 16 such keys, though 22.43 has room for 22. Single bytes need
-        // a larger group, to keep the board under a fifth of their size.
-        Architecture::Alchemist if registers == 1 => {
-            Shape::new(target.default_sub_group, if key_bytes == 1 { 512 } else { 256 }, 14)
+        // Driver 26.27 spills with 16 such keys, though 22.43 has room for 22.
+        Architecture::Alchemist | Architecture::MeteorLake | Architecture::OtherIntel
+            if registers == 1 =>
+        {
+            Shape::new(target.default_sub_group, 512, 14)
         }
         _ => Shape::new(target.default_sub_group, 256, 22 / registers),
     };
     let row = Shape { group: row.group.min(target.max_group), ..row };
-    let mut shapes = (1..=row.items).rev().map(|items| Shape { items, ..row });
-    shapes.find(|&shape| has_room(target, shape, widest)).unwrap_or(row)
+    let shapes = (1..=row.items).map(|items| Shape { items, ..row });
+    let shapes = shapes.filter(|&shape| has_room(target, shape, widest));
+    // With Intel's rounding of local memory, one item less can let twice as many groups in.
+    let keys_in_flight = |&shape: &Shape| match target.architecture {
+        Architecture::Nvidia | Architecture::Cpu | Architecture::Other => shape.tile(),
+        _ => shape.tile() * target.groups_per_unit(shape, all_local_bytes(shape, widest)),
+    };
+    shapes.max_by_key(keys_in_flight).unwrap_or(row)
 }
 
 /// The bytes of a pass's `places` and `exchange`, if its widest element has `widest_bytes`.
@@ -87,9 +98,12 @@ pub(super) fn local_bytes(shape: Shape, widest_bytes: usize) -> [usize; 2] {
     [counts / 2, counts.max(shape.tile() * widest_bytes)]
 }
 
+fn all_local_bytes(shape: Shape, widest_bytes: usize) -> usize {
+    FIXED_LOCAL_BYTES + local_bytes(shape, widest_bytes).iter().sum::<usize>()
+}
+
 fn has_room(target: Target, shape: Shape, widest_bytes: usize) -> bool {
-    let [places, exchange] = local_bytes(shape, widest_bytes);
-    FIXED_LOCAL_BYTES + places + exchange <= target.local_bytes
+    all_local_bytes(shape, widest_bytes) <= target.local_bytes
 }
 
 /// The histogram's group size, and how many copies of its counters it keeps.

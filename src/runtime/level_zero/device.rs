@@ -6,6 +6,7 @@ use level_zero_sys::{self as ze, Loader};
 
 use super::api::{Handle, enumerate, text};
 use super::clock::Clock;
+use crate::runtime::architecture::INTEL;
 use crate::runtime::device::{pci_address, pci_id};
 use crate::runtime::{Architecture, Backend, DeviceInfo, DeviceKind, KernelFormat};
 use crate::{Error, Result};
@@ -96,6 +97,7 @@ impl Driver {
             ze::ZE_DEVICE_TYPE_CPU => DeviceKind::Cpu,
             _ => DeviceKind::Other,
         };
+        let ip_version = if core.vendorId == INTEL { self.ip_version(handle)? } else { 0 };
         let total: u64 = memories.iter().map(|memory| memory.totalSize).sum();
         let sizes = compute.subGroupSizes.iter().take(compute.numSubGroupSizes as usize);
         let info = DeviceInfo {
@@ -103,7 +105,7 @@ impl Driver {
             backend: Backend::LevelZero,
             index: 0,
             kind,
-            architecture: Architecture::identify(kind, core.vendorId, core.deviceId),
+            architecture: Architecture::identify(kind, core.vendorId, core.deviceId, ip_version),
             kernel_format: KernelFormat::Spirv,
             driver_version: self.version.clone(),
             pci_id: (kind == DeviceKind::Gpu).then(|| pci_id(core.vendorId, core.deviceId)),
@@ -142,6 +144,22 @@ impl Driver {
             },
         };
         Ok((info, device))
+    }
+
+    /// An Intel driver that is older than this extension passes it over, which leaves 0.
+    fn ip_version(&self, device: ze::ze_device_handle_t) -> Result<u32> {
+        let mut extension = ze::ze_device_ip_version_ext_t {
+            stype: ze::ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT,
+            ..Default::default()
+        };
+        let mut core = ze::ze_device_properties_t {
+            stype: ze::ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+            pNext: (&raw mut extension).cast(),
+            ..Default::default()
+        };
+        // SAFETY: both pointers are to room with the right `stype`.
+        unsafe { call!(self.api, zeDeviceGetProperties(device, &mut core)) }?;
+        Ok(extension.ipVersion)
     }
 
     /// A driver need not have this extension, or know the address.

@@ -39,7 +39,8 @@ pub(super) fn describe(native: Native) -> opencl3::Result<(DeviceInfo, Device)> 
     let vendor = native.vendor_id()?;
     let is_intel_gpu = kind == DeviceKind::Gpu && vendor == INTEL;
     let model = native.device_id_intel().ok().filter(|_| is_intel_gpu);
-    let architecture = Architecture::identify(kind, vendor, model.unwrap_or(0));
+    let ip_version = native.device_ip_version_intel().unwrap_or(0);
+    let architecture = Architecture::identify(kind, vendor, model.unwrap_or(0), ip_version);
     let extensions = native.extensions()?;
     let has = |name: &str| extensions.split_whitespace().any(|extension| extension == name);
 

@@ -14,12 +14,14 @@ const SORT_ROW: &str = r#"
     #define ELEMENT ushort
     #define CODE uint
     #define KEY_BITS 16
+    #define MATCHES_BY_ATOMICS false
     #include "primitives/parts/radix_rank.h"
 
     kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void run(global ushort *row, uint length) {
-        local uint counts[SUB_GROUPS * DIGITS], places[SUB_GROUPS / 2 * DIGITS];
+        local uint counts[SUB_GROUPS * DIGITS] __attribute__((aligned(16)));
+        local uint places[SUB_GROUPS / 2 * DIGITS];
         local ushort sorted[TILE];
-        local sum_storage storage;
+        local DigitTotals totals;
         for (uint shift = 0; shift < KEY_BITS; shift += DIGIT_BITS) {
             const DigitField field = {0, shift, DIGITS - 1};
             ushort keys[ITEMS];
@@ -27,8 +29,8 @@ const SORT_ROW: &str = r#"
             load_keys(row, length, field, keys);
             count_digits(counts, keys, field);
             barrier(CLK_LOCAL_MEM_FENCE);
-            assign_places(counts, total_of(counts, get_local_id(0)), &storage, places);
-            rank_and_exchange(keys, field, places, sorted, ranks);
+            assign_places(counts, total_of(counts, get_local_id(0)), &totals, places);
+            rank_and_exchange(keys, field, counts, places, sorted, ranks);
             barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
             for (uint i = get_local_id(0); i < length; i += GROUP_SIZE)
                 row[i] = sorted[i];

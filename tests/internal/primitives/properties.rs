@@ -49,6 +49,8 @@ impl Turns {
                     depth: 2,
                     prefetch_distance,
                     tickets,
+                    large_registers: false,
+                    matches_by_atomics: self.0 % 7 < 3,
                 };
                 test(&queue.scheduled(Schedule { shape: Some(shape), ..Schedule::default() }));
             }

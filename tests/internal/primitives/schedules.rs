@@ -3,14 +3,15 @@
 use fastrand::Rng;
 
 use crate::check::{self, Options};
-use crate::plan::Schedule;
 use crate::plan::pool::LAST_EPOCH;
+use crate::plan::{Schedule, Shape, Target};
 use crate::primitives::bounds::check as bounds;
 use crate::primitives::fill::check as fill;
 use crate::primitives::flags::check as flags;
 use crate::primitives::scan::check as scan;
 use crate::primitives::sort::check as sort;
 use crate::primitives::sort::check::Values;
+use crate::primitives::tunables;
 use crate::report::Status;
 use crate::testing::{each_queue, each_queue_alone};
 use crate::trial::Extent;
@@ -146,5 +147,34 @@ fn overlapping_ranges_are_refused() {
         assert!(matches!(queue.take_turn(&[span(0..5)], &[span(4..9)]), Err(Error::Overlap)));
         assert!(matches!(queue.take_turn(&[], &[span(4..9), span(0..5)]), Err(Error::Overlap)));
         drop(queue.take_turn(&[span(0..5), span(1..3)], &[span(5..9), span(2..2)]).unwrap());
+    });
+}
+
+/// What `xesync tune` may choose on an Intel card, and no default has.
+#[test]
+#[ignore = "ci/test/interpreter runs it"]
+fn tuned_shapes_give_right_results() {
+    each_queue(|queue| {
+        let (rng, target) = (&mut Rng::with_seed(1), Target::from(queue.info()));
+        let forced = |name: &str, shape: Shape| {
+            let tunable = tunables().find(|it| it.name == name).unwrap();
+            assert!(tunable.allows(shape, queue.info()), "{shape:?}");
+            queue.scheduled(Schedule { shape: Some(shape), ..Schedule::default() })
+        };
+        // With the small register file these would spill, which the interpreter refuses.
+        let large =
+            |sub_group, items| Shape { large_registers: true, ..Shape::new(sub_group, 256, items) };
+        let sub_group = if target.has_sub_groups_of_8 { 16 } else { 32 };
+        let by_atomics = Shape { matches_by_atomics: true, ..Shape::new(sub_group, 256, 8) };
+        let len = 50_001;
+        sort::Case::new(Values::None, len)
+            .run::<u32>(&forced("sort-keys-32", large(sub_group, 30)), rng)
+            .unwrap();
+        sort::Case::new(Values::U32, len)
+            .run::<u32>(&forced("sort-pairs-32", by_atomics), rng)
+            .unwrap();
+        scan::Case::new(Op::<u32>::ADD, len)
+            .run(&forced("scan-32", large(sub_group, 14)), rng)
+            .unwrap();
     });
 }

@@ -1,6 +1,8 @@
 //! Every architecture's shapes keep the promised bounds on scratch and local memory.
 
-use crate::Architecture::{Alchemist, Battlemage, Cpu, Nvidia, Other, OtherIntel, Pvc};
+use crate::Architecture::{
+    Alchemist, Battlemage, Cpu, LunarLake, MeteorLake, Nvidia, Other, OtherIntel, Pvc,
+};
 use crate::plan::Target;
 use crate::primitives::scan::plan::words_per_tile;
 use crate::primitives::{scan, sort};
@@ -10,6 +12,8 @@ fn targets() -> impl Iterator<Item = Target> {
         (Alchemist, 64),
         (Pvc, 128),
         (Battlemage, 128),
+        (MeteorLake, 64),
+        (LunarLake, 128),
         (OtherIntel, 64),
         (Nvidia, 48),
         (Cpu, 256),

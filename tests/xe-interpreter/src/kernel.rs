@@ -46,6 +46,11 @@ impl Kernel {
         &self.info.name
     }
 
+    /// What it was compiled for.
+    pub fn platform(&self) -> Platform {
+        self.platform
+    }
+
     /// How many work-items one thread runs, which is the size of a sub-group.
     pub fn simd_width(&self) -> usize {
         self.info.execution_env.simd_size
@@ -54,6 +59,11 @@ impl Kernel {
     /// The bytes of local memory that it declares, without its arguments.
     pub fn local_bytes(&self) -> usize {
         self.info.execution_env.slm_size
+    }
+
+    /// How many general registers each thread has: 128, or 256 with the large register file.
+    pub fn registers(&self) -> usize {
+        self.info.execution_env.grf_count
     }
 
     /// The bytes of private memory that one thread has outside its registers.

@@ -46,6 +46,13 @@ pub struct Launch {
     pub is_cooperative: bool,
 }
 
+impl Launch {
+    /// All the local memory of one group: the kernel's own, and its arguments'.
+    pub fn local_bytes(&self, kernel: &Kernel) -> Result<usize, Error> {
+        Ok(Payload::new(kernel, self)?.local_bytes)
+    }
+}
+
 /// The arguments as the kernel's code expects them.
 pub(crate) struct Payload {
     /// The part that a thread finds in its second register.

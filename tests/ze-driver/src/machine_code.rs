@@ -8,7 +8,9 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use xesync_xe_interpreter::{Counts, Error, Kernel, Launch, Listing, Machine, Platform};
 
 use crate::cache::CacheFile;
+use crate::card::CARDS;
 use crate::error::note;
+use crate::occupancy::groups_on_core;
 use crate::settings::{MachineCode, SETTINGS};
 
 pub struct Program {
@@ -67,17 +69,31 @@ pub unsafe fn run(kernel: &Kernel, launch: &Launch) -> Result<(), String> {
     // SAFETY: by this function's contract.
     let counts = unsafe { machine.run(kernel, launch) }.map_err(|error| error.to_string())?;
     let Some(path) = &settings().counts else { return Ok(()) };
-    record(path, kernel, launch, counts)
+    let local_bytes = launch.local_bytes(kernel).map_err(|error| error.to_string())?;
+    record(path, kernel, launch, local_bytes, counts)
         .map_err(|error| format!("cannot write to {}: {error}", path.display()))
 }
 
-fn record(path: &Path, kernel: &Kernel, launch: &Launch, counts: Counts) -> std::io::Result<()> {
+fn record(
+    path: &Path,
+    kernel: &Kernel,
+    launch: &Launch,
+    local_bytes: usize,
+    counts: Counts,
+) -> std::io::Result<()> {
+    let card = CARDS.iter().find(|card| card.platform == kernel.platform());
+    let card = card.expect("the kernel was built for a card");
+    let items: u32 = launch.group_size.iter().product();
+    let sub_groups = items.div_ceil(kernel.simd_width() as u32);
     let line = serde_json::json!({
         "kernel": kernel.name(),
         "groups": launch.groups,
         "group_size": launch.group_size,
         "simd_width": kernel.simd_width(),
         "private_bytes": kernel.private_bytes(),
+        "local_bytes": local_bytes,
+        "registers": kernel.registers(),
+        "groups_on_core": groups_on_core(card, sub_groups, kernel.registers(), local_bytes),
         "counts": counts,
     });
     let mut file = OpenOptions::new().create(true).append(true).open(path)?;
