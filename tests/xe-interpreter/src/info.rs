@@ -62,6 +62,7 @@ pub(crate) enum FieldKind {
     GroupCount,
     LocalId,
     LocalSize,
+    PackedLocalIds,
     PrivateBaseStateless,
     WorkDimensions,
 }

@@ -94,10 +94,12 @@ impl Payload {
         payload.loaded = bytes.split_off(inline_bytes);
         payload.inline = bytes;
         for field in &info.per_thread_payload_arguments {
-            if field.arg_type != FieldKind::LocalId {
-                return Err(mismatch());
-            }
-            payload.loaded.extend((0..threads).flat_map(|it| local_ids(kernel, launch, field, it)));
+            let ids = match field.arg_type {
+                FieldKind::LocalId => local_ids,
+                FieldKind::PackedLocalIds => packed_local_ids,
+                _ => return Err(mismatch()),
+            };
+            payload.loaded.extend((0..threads).flat_map(|it| ids(kernel, launch, field, it)));
         }
         // A thread loads whole registers.
         payload.loaded.resize(payload.loaded.len() + kernel.platform.register_bytes(), 0);
@@ -176,7 +178,11 @@ impl Payload {
 
         let mut private = vec![0; kernel.private_bytes()];
         random.fill(&mut private);
-        let started = first_lanes(width.min(items(launch) - index * width));
+        let started = match width {
+            // In an ESIMD kernel, one work-item has all the lanes.
+            1 => u32::MAX,
+            _ => first_lanes(width.min(items(launch) - index * width)),
+        };
         registers.set(layout::STATE + 8, 4, started.into());
         Thread::new(registers, private, started)
     }
@@ -215,5 +221,13 @@ fn local_ids(kernel: &Kernel, launch: &Launch, field: &Field, thread: usize) -> 
                 (coordinates(thread * width + lane, launch.group_size)[axis] as u16).to_le_bytes();
         }
     }
+    bytes
+}
+
+/// A thread that is one work-item gets its three ids side by side, with 16 bits for each.
+fn packed_local_ids(kernel: &Kernel, launch: &Launch, field: &Field, thread: usize) -> Vec<u8> {
+    let mut bytes =
+        coordinates(thread, launch.group_size).map(|id| (id as u16).to_le_bytes()).concat();
+    bytes.resize(field.size.next_multiple_of(kernel.platform.register_bytes()), 0);
     bytes
 }

@@ -23,6 +23,9 @@ pub struct Settings {
     pub cores: usize,
     /// Whether one group of each launch stops for as long as the others can go on without it.
     pub starves: bool,
+    /// Whether groups start by their numbers. A look-back needs that if it takes a group's number
+    /// for its tile's. Otherwise the seed orders them.
+    pub starts_in_order: bool,
     /// What a load from global memory sees.
     pub memory: MemoryModel,
     /// A launch is in deadlock if no thread ends or changes memory for so many instructions.
@@ -37,6 +40,7 @@ impl Default for Settings {
             seed: 1,
             cores: 4,
             starves: false,
+            starts_in_order: false,
             memory: MemoryModel::Coherent,
             deadlock_after: 1 << 30,
             counts_traffic: false,
@@ -73,7 +77,10 @@ impl Machine {
         };
         let groups = launch.groups.iter().map(|&count| count as usize).product();
         let mut unstarted: Vec<usize> = (0..groups).collect();
-        random.shuffle(&mut unstarted);
+        match settings.starts_in_order {
+            true => unstarted.reverse(),
+            false => random.shuffle(&mut unstarted),
+        }
 
         let mut run = Run {
             kernel,

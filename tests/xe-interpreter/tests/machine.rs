@@ -42,9 +42,13 @@ const ACQUIRE: &str =
     "(W) send.ugm (1|M0) r21 r0 null:0 0x0 0x0 // wr:1+0, rd:1; fence.ugm.invalidate.gpu\n";
 
 fn read(parts: &[&str]) -> Result<Kernel, Error> {
-    let assembly = [START, &parts.concat(), "\n", END].concat();
+    read_with(INFO, &[START, &parts.concat()].concat())
+}
+
+fn read_with(info: &str, body: &str) -> Result<Kernel, Error> {
+    let assembly = [body, "\n", END].concat();
     let kernels = [("test".to_owned(), assembly)].into();
-    let listing = Listing { binary: Vec::new(), info: INFO.into(), constants: Vec::new(), kernels };
+    let listing = Listing { binary: Vec::new(), info: info.into(), constants: Vec::new(), kernels };
     Ok(Kernel::read_all(Platform::Pvc, &listing)?.remove(0))
 }
 
@@ -102,6 +106,7 @@ fn what_it_does_not_know_is_refused_even_if_it_would_never_run() {
         "atomic_fadd.ugm.d32.a64 (16|M0) r8:1 [r4:2] r9:1",
         "load.ugm.d32.a32 (16|M0) r8:1 ss[a0.2][r4:1]",
         "send.ugm (1|M0) r8 r0 null:0 0x0 0x0 // wr:1+0, rd:1; fence.ugm.discard.gpu",
+        "send.dc1 (16|M0) r8 r4 null:0 0x0 0x042415FF // wr:2+0, rd:2; a64 dword gathering read",
         "sync.bar 0x1",
     ] {
         let error = read(&["(W) jmpi L1\n", line, "\nL1:"]).err().expect(line).to_string();
@@ -200,6 +205,43 @@ fn the_seed_orders_the_groups_and_the_lanes_of_an_atomic() {
     let seen = outcomes(&read(&[all_lanes, STORE_OWN]).unwrap(), one_core, [1, 16]);
     assert_eq!(seen.len(), 20);
     assert!(seen.iter().all(|words| BTreeSet::from_iter(&words[..16]).len() == 16));
+}
+
+#[test]
+fn groups_can_start_in_order() {
+    let in_order = Settings { cores: 1, starts_in_order: true, ..Settings::default() };
+    let seen = outcomes(&read(&[TAKE_TICKET]).unwrap(), in_order, [8, 16]);
+    assert!(seen.iter().all(|words| words[1..9] == [0, 1, 2, 3, 4, 5, 6, 7]), "{seen:?}");
+}
+
+#[test]
+fn a_gathering_read_gives_each_chosen_lane_the_word_at_its_address() {
+    // Each lane stores its number, and the first 12 then read what their neighbours stored.
+    let number = "mov (16|M0) r10.0<1>:d r2.0<1;1,0>:d";
+    let gather = "
+        xor (16|M0) r8.0<1>:q r6.0<1;1,0>:q 4:w
+        cmp (16|M0) (lt)f0.0 null<1>:d r2.0<1;1,0>:d 12:w
+        (f0.0) send.dc1 (16|M0) r10 r8 null:0 0x0 0x041411FF // wr:2+0, rd:1; a64 dword gathering read";
+    let kernel = read(&[number, STORE_OWN, gather, STORE_OWN]).unwrap();
+    let words = run(&kernel, Settings::default(), [1, 16]).unwrap();
+    assert_eq!(words[..16], [1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 12, 13, 14, 15]);
+}
+
+#[test]
+fn an_esimd_thread_has_all_lanes_and_its_own_local_id() {
+    let info = INFO.replace("simd_size: 16", "simd_size: 1")
+        + "    per_thread_payload_arguments: [{ arg_type: packed_local_ids, offset: 0, size: 6 }]";
+    // Each thread loads its ids, and stores the last of 32 copies of the first in its own word.
+    let body = "
+        (W) mad (1|M0) r3.0<1>:ud r0.0<0;0>:ud r0.8<0;0>:ub 0x40:uw
+        (W) load.ugm.d32x16t.a32 (1|M0) r2:1 bti[255][r3:1]
+        mov (32|M0) r10.0<1>:d r2.0<0;1,0>:uw
+        mov (1|M0) r10.0<1>:d r11.15<0;1,0>:d
+        shl (1|M0) r6.0<1>:q r0.8<0;1,0>:ub 2:w
+        add (1|M0) r6.0<1>:q r6.0<0;1,0>:q r1.0<0;1,0>:q
+        store.ugm.d32.a64 (1|M0) [r6:1] r10:1";
+    let words = run(&read_with(&info, body).unwrap(), Settings::default(), [1, 5]).unwrap();
+    assert_eq!(words[..6], [0, 1, 2, 3, 4, 0]);
 }
 
 #[test]

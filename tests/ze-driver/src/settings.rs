@@ -70,12 +70,12 @@ fn read_machine_code(problems: &mut Vec<String>) -> Option<MachineCode> {
     let is_chosen = read("ENGINE", |v| (v == "machine-code").then_some(()), problems).is_some();
     let seed = read("SEED", |seed| seed.parse().ok(), problems);
     let resident = read("RESIDENT", |count| count.parse::<NonZeroUsize>().ok(), problems);
-    let starves = read("SCHEDULE", |v| (v == "starve").then_some(true), problems);
+    let schedule = read("SCHEDULE", parse_schedule, problems);
     let memory = read("MEMORY", |v| (v == "stale-l1").then_some(MemoryModel::StaleL1), problems);
     let removal = read("REMOVE", parse_removal, problems);
     let counts = read("COUNTS", |path| Some(PathBuf::from(path)), problems);
 
-    let schedules = seed.is_some() || resident.is_some() || starves.is_some();
+    let schedules = seed.is_some() || resident.is_some() || schedule.is_some();
     if !is_chosen && (schedules || memory.is_some() || removal.is_some() || counts.is_some()) {
         problems.push("the interpreter's settings need ZE_TEST_DRIVER_ENGINE=machine-code".into());
     }
@@ -84,12 +84,27 @@ fn read_machine_code(problems: &mut Vec<String>) -> Option<MachineCode> {
     let machine = interpreter::Settings {
         seed,
         cores: resident.map_or(2 + (seed % 7) as usize, usize::from),
-        starves: starves.unwrap_or(usual.starves),
+        starves: schedule == Some(Schedule::Starve),
+        starts_in_order: schedule == Some(Schedule::InOrder),
         memory: memory.unwrap_or(usual.memory),
         counts_traffic: counts.is_some(),
         ..usual
     };
     is_chosen.then_some(MachineCode { machine, removal, counts })
+}
+
+#[derive(PartialEq)]
+enum Schedule {
+    Starve,
+    InOrder,
+}
+
+fn parse_schedule(text: &str) -> Option<Schedule> {
+    match text {
+        "starve" => Some(Schedule::Starve),
+        "in-order" => Some(Schedule::InOrder),
+        _ => None,
+    }
 }
 
 /// Reads `KERNEL:KIND` or `KERNEL:KIND@N`, where N counts from 1.

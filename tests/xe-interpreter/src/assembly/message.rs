@@ -208,6 +208,11 @@ fn plain_send(line: &Line<'_>, register_bytes: usize) -> Option<Message> {
             let kind = AccessKind::Atomic { operation: Atomic::Add, to, from };
             Message::Access(dwords(kind, Space::Flat, register(1)??))
         }
+        // These two bits of the descriptor would ask for several dwords at each address.
+        ("send.dc1", "a64 dword gathering read") if descriptor(line)? >> 10 & 3 == 0 => {
+            let kind = AccessKind::Load { to: Some(register(0)??) };
+            Message::Access(dwords(kind, Space::Flat, register(1)??))
+        }
         ("send.dc0", _) if line.operands.last()?.ends_with("FD") => {
             // The surface 0xFD is the payload's. The address is the third dword of a header.
             let owords: usize =
@@ -220,11 +225,14 @@ fn plain_send(line: &Line<'_>, register_bytes: usize) -> Option<Message> {
     })
 }
 
+fn descriptor(line: &Line<'_>) -> Option<u32> {
+    u32::from_str_radix(line.operands.last()?.strip_prefix("0x")?, 16).ok()
+}
+
 fn fence_invalidates(line: &Line<'_>, description: &str) -> Option<bool> {
     // The disassembler has no name for the flush type 6, which Alchemist takes for `none`.
     if description.starts_with("fence invalid flush type") {
-        let descriptor = u32::from_str_radix(line.operands.last()?.strip_prefix("0x")?, 16).ok()?;
-        return (descriptor >> 12 & 7 == 6).then_some(false);
+        return (descriptor(line)? >> 12 & 7 == 6).then_some(false);
     }
     match description.strip_prefix("fence.ugm.")?.split_once('.')? {
         ("none" | "clean", _) => Some(false),
