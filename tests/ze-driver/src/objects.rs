@@ -140,6 +140,8 @@ pub struct Kernel {
     pub group_size: Option<[u32; 3]>,
     pub global_offset: [u32; 3],
     pub arguments: Vec<Option<Binding>>,
+    /// Whether it may follow pointers that are no arguments of their own.
+    pub has_indirect_access: bool,
 }
 
 #[derive(Clone)]

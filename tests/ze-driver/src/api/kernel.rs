@@ -14,6 +14,7 @@ use crate::engine::{Argument, Launch};
 use crate::error::{Error, Result, require};
 use crate::objects::{Binding, Device, Id, Kernel, List};
 use crate::occupancy::{Occupancy, occupancy};
+use crate::settings::SETTINGS;
 use crate::spirv::{Parameter, Signature};
 use crate::state::{self, State};
 use crate::worker::Work;
@@ -54,6 +55,7 @@ pub unsafe extern "C" fn create(
             code: Arc::new(code),
             group_size: None,
             global_offset: [0; 3],
+            has_indirect_access: false,
         }));
         Ok(())
     })
@@ -266,16 +268,19 @@ pub unsafe extern "C" fn name(
     })
 }
 
-/// This changes nothing. On the CPU runtime, every allocation is in a kernel's reach. On the
-/// interpreter, only those of its arguments are.
+/// On the CPU runtime, every allocation is in a kernel's reach anyway. On the interpreter, any flag
+/// adds those that its structures point into, which is how SYCL passes most pointers.
 pub extern "C" fn set_indirect_access(
     kernel: ze_kernel_handle_t,
     flags: ze_kernel_indirect_access_flags_t,
 ) -> ze_result_t {
     call("zeKernelSetIndirectAccess", || {
         let _kernel = claim("kernel", kernel)?;
-        state::lock().kernels.get(kernel.addr())?;
-        known_flags(flags, (ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED << 1) - 1)
+        let mut state = state::lock();
+        let kernel = state.kernels.get_mut(kernel.addr())?;
+        known_flags(flags, (ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED << 1) - 1)?;
+        kernel.has_indirect_access = flags != 0;
+        Ok(())
     })
 }
 
@@ -311,7 +316,8 @@ pub unsafe extern "C" fn suggest_cooperative_groups(
         // On a card, the answer depends on the group's size and its local memory.
         let groups = cooperative_groups(kernel, state.modules.get(kernel.module)?.device)?;
         for (index, parameter) in kernel.signature.parameters.iter().enumerate() {
-            if matches!(parameter, Parameter::LocalPointer) && kernel.arguments[index].is_none() {
+            let is_local = matches!(parameter, Parameter::LocalPointer);
+            if is_local && kernel.arguments[index].is_none() && !SETTINGS.allows_sycl {
                 return Err(unset_argument(kernel, index));
             }
         }
@@ -369,6 +375,14 @@ pub fn prepare_launch(
             );
             buffers.extend(allocation.map(|it| it.region.range.clone()));
             uses.push(id);
+        }
+        if let (Argument::Value(bytes), true) = (&binding.argument, kernel.has_indirect_access) {
+            let addresses = bytes.as_chunks().0.iter().map(|&word| usize::from_ne_bytes(word));
+            let reach = |address| state.reachable(list.context, list.device, address, 1).ok();
+            for allocation in addresses.filter_map(reach) {
+                buffers.push(allocation.region.range.clone());
+                uses.push(allocation.id);
+            }
         }
         arguments.push(binding.argument.clone());
     }

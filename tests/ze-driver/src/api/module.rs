@@ -17,13 +17,17 @@ use crate::spirv::{self, Signature};
 use crate::{engine, state};
 
 const LARGE_BUFFERS: &str = "-ze-opt-greater-than-4GB-buffer-required";
-const FLAGS: [&str; 6] = [
+/// SYCL gives this for ESIMD kernels, in which each work-item is a whole thread.
+const EXPLICIT_SIMD: &str = "-vc-codegen";
+const FLAGS: [&str; 8] = [
     LARGE_BUFFERS,
     "-ze-opt-disable",
     "-ze-opt-large-register-file",
     "-ze-intel-enable-auto-large-GRF-mode",
     "-ze-opt-has-buffer-offset-arg",
     "-g",
+    EXPLICIT_SIMD,
+    "-disable-finalizer-msg",
 ];
 const FLAG_PREFIXES: [&str; 2] = ["-ze-opt-level=", "-cl-"];
 
@@ -122,8 +126,10 @@ fn compile((device, bytes, flags, drops_fences): &Recipe, log: &mut String) -> R
     let signatures = module.signatures().map_err(malformed)?;
 
     let card = device.card();
+    let is_explicit_simd = flags.split_whitespace().any(|flag| flag == EXPLICIT_SIMD);
+    let sizes = if is_explicit_simd { &[1] } else { card.sub_group_sizes };
     for Signature { name, sub_group_size, .. } in &signatures {
-        if let Some(size) = sub_group_size.filter(|size| !card.sub_group_sizes.contains(size)) {
+        if let Some(size) = sub_group_size.filter(|size| !sizes.contains(size)) {
             *log = format!(
                 "error: kernel {name} needs sub-groups of {size}, which the {} lacks",
                 card.model

@@ -97,6 +97,8 @@ fn modules_must_be_whole_and_ask_only_for_what_exists() {
         refused(failure(b"kernel void main() {}   ", c""), "malformed SPIR-V");
         refused(failure(&whole, c"-ze-opt-greater-than-4GB"), "unknown build flag");
         refused(failure(&kernels::with_sub_group_size(8), c""), "sub-groups of 8");
+        refused(failure(&kernels::with_sub_group_size(1), c""), "sub-groups of 1");
+        refused(failure(&kernels::with_sub_group_size(16), c"-vc-codegen"), "sub-groups of 16");
         rig.module(&kernels::with_sub_group_size(16));
     });
 }

@@ -108,3 +108,14 @@ fn sycl_may_reset_a_busy_event_but_not_free_busy_memory() {
         rig.finish(list);
     });
 }
+
+#[test]
+fn sycl_may_ask_for_the_cooperative_count_before_it_sets_local_memory() {
+    clean(&["RULES=sycl"], || {
+        let rig = Rig::new();
+        let (kernel, mut count) = (rig.bare_kernel(rig.module(&kernels::empty())), 0);
+        ok(ze!(zeKernelSetGroupSize(kernel, 1, 1, 1)));
+        ok(ze!(zeKernelSuggestMaxCooperativeGroupCount(kernel, &mut count)));
+        assert_eq!(count, 1);
+    });
+}
