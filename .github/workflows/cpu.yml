@@ -33,6 +33,7 @@ jobs:
           - runner
           - intel-driver
           - interpreter
+          - counts
           - sycl
           - package
           - scenarios

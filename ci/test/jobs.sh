@@ -103,6 +103,12 @@ job_interpreter() {
     ci/test/interpreter "$xesync"
 }
 
+job counts one 'intel-opencl-icd libigc-dev libigc-tools jq' "No kernel executes over 5% more of Intel's machine code than is recorded."
+job_counts() {
+    job_release
+    ci/test/counts "$xesync"
+}
+
 job sycl one 'intel-opencl-icd libigc-dev jq python3-venv' 'SYCL programs build against the installed library, and run.'
 job_sycl() {
     ci/sycl --intel-driver

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::architecture::INTEL;
 use super::Architecture;
+use super::architecture::INTEL;
 
 const DEVICES: &str = "/sys/bus/pci/devices";
 const NODES: &str = "/dev/dri";

@@ -70,7 +70,7 @@ expect_saved_fences() {
     local binary=$files/kernels/$back_end-0/litmus_mp-global-device.1.bin
     spirv-val "${binary%.bin}.spv" >"$log" 2>&1 || fail "the saved SPIR-V is not valid"
     logged "$ocloc" disasm -file "$binary" -dump "$files/disassembly" -device "$ocloc_device"
-    grep -rq --include="*litmus_run*.asm" fence.ugm.invalidate "$files/disassembly" ||
+    grep -rq --include="*litmus_run*.asm" "$acquire" "$files/disassembly" ||
         fail "the saved binary shows no fence"
 }
 
@@ -89,6 +89,9 @@ try_card() {
     card=$1 ocloc_device=$2
     local tests=intel_driver short skipped=(--skip leak_a_buffer --skip lend_a_device_first)
     skipped+=(--skip writes_to_the_host_are_fenced)
+    # Tiger Lake's fences are of an older kind, which the rules cannot read.
+    acquire=fence.ugm.invalidate
+    [[ $card != tiger-lake ]] || skipped+=(--skip every_litmus_file) acquire='fence flushing L1'
     for back_end in level_zero opencl; do
         printf -- '-- as %s, through %s (%d s)\n' "$card" "$back_end" "$SECONDS"
         files=$work/$card-$back_end

@@ -53,9 +53,9 @@ pub(crate) fn large(target: Target, bytes: usize, segmented: bool) -> Shape {
     let fewer = (4 / bytes).max(1) as u32 * if segmented { 2 } else { 1 };
     let row = match target.architecture {
         Architecture::Nvidia => Shape::nvidia(256, 16, 8),
-        Architecture::Pvc | Architecture::Battlemage | Architecture::LunarLake => {
-            Shape::new(16, 256, 8)
-        }
+        // With eight rows, driver 22.43 spills in a scan of floats.
+        Architecture::Pvc => Shape::new(16, 512, 4),
+        Architecture::Battlemage | Architecture::LunarLake => Shape::new(16, 256, 8),
         // Sixteen lanes of sixteen bytes and their head flags would spill.
         Architecture::Alchemist | Architecture::MeteorLake | Architecture::OtherIntel
             if bytes == 1 && segmented && target.has_sub_groups_of_8 =>

@@ -20,6 +20,9 @@ fn queue() -> Queue {
         "a770" => (Architecture::Alchemist, 32, 64 << 10, false),
         "pvc" => (Architecture::Pvc, 64, 128 << 10, true),
         "b580" => (Architecture::Battlemage, 20, 128 << 10, true),
+        "lunar-lake" => (Architecture::LunarLake, 8, 128 << 10, true),
+        "meteor-lake" => (Architecture::MeteorLake, 8, 64 << 10, true),
+        "tiger-lake" => (Architecture::OtherIntel, 6, 64 << 10, false),
         other => panic!("there is no card {other}"),
     };
     let queue = Queue::open().unwrap();

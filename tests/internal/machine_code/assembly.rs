@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::effect::{Effect, effect};
+use super::effect::{Effect, effect, is_like_alchemist};
 use crate::Architecture;
 
 /// The address of the flag registers, after all general ones.
@@ -64,7 +64,7 @@ pub(super) struct Listing {
 
 impl Listing {
     pub(super) fn parse(text: &str, architecture: Architecture) -> Listing {
-        let register_bytes = if architecture == Architecture::Alchemist { 32 } else { 64 };
+        let register_bytes = if is_like_alchemist(architecture) { 32 } else { 64 };
         let reader = Reader { architecture, register_bytes };
         let first_argument = text.lines().find_map(|line| reader.argument(line));
         let (mut instructions, mut labels, mut is_labelled) = (Vec::new(), HashMap::new(), false);

@@ -113,10 +113,14 @@ pub(super) fn effect(
 fn fence(said: &str, memory: Memory, architecture: Architecture) -> Effect {
     let parts: Vec<&str> = said.split(['.', ' ']).collect();
     let reach = match parts[3] {
-        "tile" if architecture == Architecture::Alchemist => Reach::Device,
+        "tile" if is_like_alchemist(architecture) => Reach::Device,
         "group" | "local" | "tile" => Reach::Group,
         "gpu" | "gpus" | "sysrel" | "sysacq" | "system" => Reach::Device,
         _ => panic!("an unknown scope: {said}"),
     };
     Effect::Fence(Fence { memory, reach, invalidates: ["invalidate", "evict"].contains(&parts[2]) })
+}
+
+pub(super) fn is_like_alchemist(architecture: Architecture) -> bool {
+    matches!(architecture, Architecture::Alchemist | Architecture::MeteorLake)
 }
