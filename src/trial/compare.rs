@@ -123,5 +123,7 @@ pub(crate) fn lengths(tile: usize, large: usize) -> [usize; 8] {
 
 /// Enough elements to keep every compute unit busy with many tiles.
 pub(crate) fn large_len(queue: &Queue) -> usize {
-    (queue.info().compute_units << 17).clamp(1 << 20, 1 << 22)
+    // A CPU has few units, but runs through their tiles too quickly for them to overlap.
+    let least = if queue.info().kind == crate::DeviceKind::Cpu { 1 << 20 } else { 1 << 18 };
+    (queue.info().compute_units << 17).clamp(least, 1 << 22)
 }

@@ -62,7 +62,7 @@ pub(crate) fn large(target: Target, bytes: usize, segmented: bool) -> Shape {
         {
             Shape::new(8, 256, 4)
         }
-        Architecture::Alchemist | Architecture::MeteorLake => Shape::new(16, 256, 5),
+        Architecture::Alchemist => Shape::new(16, 256, 5),
         Architecture::Cpu if bytes == 4 && !segmented && target.has_sub_groups_of_8 => {
             Shape::new(8, 128, 4)
         }

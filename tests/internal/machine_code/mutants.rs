@@ -75,6 +75,15 @@ fn a_litmus_kernel_with_a_wrong_fence_is_reported() {
     }
 }
 
+/// Whether the messages just before a barrier, which are its fences, include one on global memory.
+fn follows_global_fence(before: &[&str]) -> bool {
+    let messages = before
+        .iter()
+        .rev()
+        .filter(|it| [".ugm", ".slm", "send."].iter().any(|text| it.contains(text)));
+    messages.take_while(|it| it.contains("; fence.")).any(|it| it.contains("; fence.ugm."))
+}
+
 /// Each way to spoil one fence or barrier of `kernel`: what it is, the result, and whether it is a
 /// fault. These compilers give a barrier's own fence more scope than it needs, so to weaken that
 /// one is none.
@@ -93,7 +102,8 @@ fn spoilt(kernel: &Compiled) -> Vec<(String, Compiled, bool)> {
     // The flag is one that the hardware lacks, so nothing is known of it.
     let bypassed = |lines: &[&str]| format!("(f9.0) jmpi bypass\n{}\nbypass:", lines.join("\n"));
     for (index, line) in lines.iter().enumerate() {
-        if line.contains("; signal barrier") {
+        // `ci/test/interpreter` removes the barriers that order only local memory.
+        if line.contains("; signal barrier") && follows_global_fence(&lines[..index]) {
             let wait = next(index, &["sync.bar"]).unwrap();
             add("dropped", [index, wait], "", true);
             add("bypassed", [index, wait], &bypassed(&lines[index..=wait]), true);

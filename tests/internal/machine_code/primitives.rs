@@ -36,7 +36,7 @@ fn of_protocol(protocol: Protocol) -> fn(&mut Audit) {
         Protocol::Independent => |code| code.has_only(&[]),
         Protocol::LocalMemory => |code| {
             code.has_only(&[Barrier]);
-            shares_local_memory(code);
+            fences_local_memory(code);
         },
         Protocol::AtomicSums => |code| code.has_only(&[ADD]),
         Protocol::LookBack => select,
@@ -95,23 +95,11 @@ fn spins(code: &mut Audit, poll: Step) {
     code.unfenced("from a poll to the next", &polls, &polls);
 }
 
-/// Each barrier orders the accesses to local memory before it.
+/// Each barrier orders the accesses to local memory before it. That there are enough barriers is
+/// for the interpreter to show, which knows the addresses.
 fn fences_local_memory(code: &mut Audit) {
     let accesses = code.all(&[Read, Write, Update].map(Local));
     code.always("from local memory to a barrier", &accesses, &[LocalFence], &code.all(&[Barrier]));
-}
-
-/// For a kernel whose work-items never read local memory straight after they have written it.
-fn shares_local_memory(code: &mut Audit) {
-    let (writes, reads) = (code.all(&[Local(Write), Local(Update)]), code.all(&[Local(Read)]));
-    code.always("from a local write to a read", &writes, &[LocalFence, Barrier], &reads);
-}
-
-/// Counters in local memory are cleared, then added to, then read.
-fn counts_in_local_memory(code: &mut Audit) {
-    shares_local_memory(code);
-    let (clearing, counting) = (code.all(&[Local(Write)]), code.all(&[Local(Update)]));
-    code.always("from clearing to counting", &clearing, &[LocalFence, Barrier], &counting);
 }
 
 /// One work-item does the atomic `deed` for its group. That publishes the `earlier` accesses of
@@ -136,7 +124,7 @@ fn looks_back(code: &mut Audit, post: Step, poll: Step) {
 fn scan(code: &mut Audit) {
     let in_place = [SIGN_CLAIM, START_TALLY, ADD_TO_TALLY, GroupFence];
     code.has_only(&[&[ADD, STORE, WIDE_LOAD, WIDE_STORE, Barrier][..], &in_place].concat());
-    shares_local_memory(code);
+    fences_local_memory(code);
     looks_back(code, WIDE_STORE, WIDE_LOAD);
 
     let (entry, reads) = (code.entry(), code.all(&[Plain(Read)]));
@@ -167,7 +155,7 @@ fn scan(code: &mut Audit) {
 
 fn select(code: &mut Audit) {
     code.has_only(&[ADD, STORE, WIDE_LOAD, WIDE_STORE, Barrier]);
-    shares_local_memory(code);
+    fences_local_memory(code);
     looks_back(code, WIDE_STORE, WIDE_LOAD);
 }
 
@@ -175,7 +163,6 @@ fn select(code: &mut Audit) {
 fn sort_histogram(code: &mut Audit) {
     code.has_only(&[ADD, LOAD, STORE, GroupFence, Barrier]);
     fences_local_memory(code);
-    counts_in_local_memory(code);
     let additions = code.all(&[ADD]);
     let of_digits = &additions & &code.before(&additions, &[]);
     let of_group = &additions - &of_digits;
@@ -186,28 +173,10 @@ fn sort_histogram(code: &mut Audit) {
     }
 }
 
-/// Its work-items read back their own words of local memory, so its barriers are counted instead.
 fn sort_pass(code: &mut Audit) {
     code.has_only(&[ADD, LOAD, STORE, Barrier]);
     fences_local_memory(code);
     looks_back(code, STORE, LOAD);
-    let (polls, counting) = (code.all(&[LOAD]), code.all(&[Local(Update)]));
-    let (local_reads, local_writes) = (code.all(&[Local(Read)]), code.all(&[Local(Write)]));
-    let writes = code.all(&[Plain(Write)]);
-    let tickets = code.all(&[ADD]);
-    if !tickets.is_empty() {
-        code.always("from the ticket to its readers", &tickets, &[Barrier], &local_reads);
-    }
-    code.always("from counting to the counts", &counting, &[Barrier], &local_reads);
-    code.always("from a post to look-back", &code.all(&[STORE]), &[Barrier; 2], &polls);
-    code.always("from look-back to a recount", &polls, &[Barrier; 2], &counting);
-    code.always("from a recount to look-back", &counting, &[Barrier; 2], &polls);
-    code.always("from a local write to the output", &local_writes, &[Barrier], &writes);
-    // Values pass through the memory that the keys have left.
-    let values = &local_writes & &code.after(&writes, &[]);
-    if !values.is_empty() {
-        code.always("from the keys' output to the values", &writes, &[Barrier], &values);
-    }
 }
 
 /// Every addition after the roll call is an arrival, but for those in `own`.
@@ -266,7 +235,11 @@ fn litmus_harness(code: &mut Audit) {
     );
 }
 
+/// Its counters in local memory are cleared, then added to, then read. The interpreter does not look
+/// for races in a litmus run.
 fn litmus_tally(code: &mut Audit) {
     code.has_only(&[ADD, Barrier]);
-    counts_in_local_memory(code);
+    let [reading, clearing, counting] = [Read, Write, Update].map(|verb| code.all(&[Local(verb)]));
+    code.always("from clearing to counting", &clearing, &[LocalFence, Barrier], &counting);
+    code.always("from counting to reading", &counting, &[LocalFence, Barrier], &reading);
 }

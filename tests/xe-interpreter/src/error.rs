@@ -44,6 +44,8 @@ pub enum Problem {
     NoSurface(u32),
     #[error("it waits at a barrier that other threads of its group never reach")]
     BarrierNotReached,
+    #[error("a race: another thread uses byte {offset} of local memory with no barrier between")]
+    Race { offset: usize },
     #[error("deadlock: no thread has ended or changed memory in {0} instructions")]
     Deadlock(u64),
     #[error("the thread ends while some of its lanes wait at a branch's target")]

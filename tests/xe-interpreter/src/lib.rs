@@ -15,6 +15,7 @@ mod listing;
 mod machine;
 mod memory;
 mod platform;
+mod races;
 
 pub use counts::Counts;
 pub use error::{Error, Problem};

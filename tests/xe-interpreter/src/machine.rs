@@ -5,6 +5,7 @@ use fastrand::Rng;
 use crate::execute::{Pause, Shared, Surroundings, Thread};
 use crate::launch::Payload;
 use crate::memory::GlobalMemory;
+use crate::races::Races;
 use crate::{Counts, Error, Kernel, Launch, MemoryModel, Problem};
 
 /// A turn lasts for one of these numbers of messages. Short turns interleave threads finely, and
@@ -30,6 +31,8 @@ pub struct Settings {
     pub memory: MemoryModel,
     /// A launch is in deadlock if no thread ends or changes memory for so many instructions.
     pub deadlock_after: u64,
+    /// Whether it is a fault for two threads to use local memory with no barrier between them.
+    pub reports_races: bool,
     /// Whether to count messages as well as instructions, which is slower.
     pub counts_traffic: bool,
 }
@@ -43,6 +46,7 @@ impl Default for Settings {
             starts_in_order: false,
             memory: MemoryModel::Coherent,
             deadlock_after: 1 << 30,
+            reports_races: false,
             counts_traffic: false,
         }
     }
@@ -162,7 +166,8 @@ impl Run<'_> {
             |index| self.payload.start(self.kernel, self.launch, number, index, self.random);
         let threads = (0..count).map(start).map(Some).collect();
         self.ready.extend((0..count).map(|index| (place, index)));
-        let shared = Shared { local, threads: count, signals: 0 };
+        let races = self.settings.reports_races.then(|| Races::new(local.len()));
+        let shared = Shared { local, races, threads: count, signals: 0 };
         Some(Group { number, shared, threads, at_barrier: Vec::new(), unfinished: count })
     }
 
@@ -194,6 +199,7 @@ impl Run<'_> {
         let length = TURN_LENGTHS[self.random.usize(..TURN_LENGTHS.len())];
         let mut around = Surroundings {
             group: shared,
+            thread: index as u8,
             core: place % self.settings.cores,
             global: &mut self.global,
             payload: &self.payload,

@@ -163,6 +163,28 @@ fn a_barrier_orders_local_memory_only_with_its_wait() {
     assert_ne!(outcomes(&kernel, Settings::default(), [1, 32]), right);
 }
 
+#[test]
+fn a_race_in_local_memory_is_reported_under_every_schedule() {
+    let first_word = "mov (16|M0) r8.0<1>:d 0:w\n";
+    let load = "load.slm.d32.a32 (1|M0) r10:1 [r8:1]\n";
+    let atomic = "atomic_iinc.slm.d32.a32 (1|M0) null:0 [r8:1] null:0\n";
+    let store = "store.slm.d32.a32 (1|M0) [r8:1] r2:1\n";
+    // Each thread's own byte of one word.
+    let own_byte = "mov (1|M0) r8.0<1>:d r0.8<0;1,0>:ub\nstore.slm.d8u32.a32 (1|M0) [r8:1] r2:1\n";
+    for seed in 0..20 {
+        let settings = Settings { seed, reports_races: true, ..Settings::default() };
+        let races = |parts: &[&str]| match run(&read(parts).unwrap(), settings, [2, 32]) {
+            Err(Error::Fault { problem: Problem::Race { .. }, .. }) => true,
+            other => other.map(|_| false).unwrap(),
+        };
+        assert!(races(&[first_word, store]));
+        assert!(races(&[first_word, atomic, load]));
+        assert!(races(&[own_byte, first_word, load]));
+        assert!(races(&[first_word, load, own_byte]));
+        assert!(!races(&[first_word, atomic, BARRIER, load, load, BARRIER, own_byte]));
+    }
+}
+
 /// Each group adds to the first word, and waits until three have.
 const MEET: &str = "
     atomic_iinc.ugm.d32.a64 (1|M0) null:0 [r4:1] null:0

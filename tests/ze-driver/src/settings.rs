@@ -72,11 +72,13 @@ fn read_machine_code(problems: &mut Vec<String>) -> Option<MachineCode> {
     let resident = read("RESIDENT", |count| count.parse::<NonZeroUsize>().ok(), problems);
     let schedule = read("SCHEDULE", parse_schedule, problems);
     let memory = read("MEMORY", |v| (v == "stale-l1").then_some(MemoryModel::StaleL1), problems);
+    let races = read("RACES", |v| (v == "report").then_some(()), problems);
     let removal = read("REMOVE", parse_removal, problems);
     let counts = read("COUNTS", |path| Some(PathBuf::from(path)), problems);
 
     let schedules = seed.is_some() || resident.is_some() || schedule.is_some();
-    if !is_chosen && (schedules || memory.is_some() || removal.is_some() || counts.is_some()) {
+    let examines = races.is_some() || removal.is_some() || counts.is_some();
+    if !is_chosen && (schedules || memory.is_some() || examines) {
         problems.push("the interpreter's settings need ZE_TEST_DRIVER_ENGINE=machine-code".into());
     }
     let usual = interpreter::Settings::default();
@@ -87,6 +89,7 @@ fn read_machine_code(problems: &mut Vec<String>) -> Option<MachineCode> {
         starves: schedule == Some(Schedule::Starve),
         starts_in_order: schedule == Some(Schedule::InOrder),
         memory: memory.unwrap_or(usual.memory),
+        reports_races: races.is_some(),
         counts_traffic: counts.is_some(),
         ..usual
     };

@@ -240,3 +240,12 @@ fn fence_invalidates(line: &Line<'_>, description: &str) -> Option<bool> {
         _ => None,
     }
 }
+
+impl Message {
+    /// Whether it is how the compiler makes an atomic load of global memory.
+    pub(crate) fn may_be_poll(&self) -> bool {
+        let Message::Access(Access { space, kind, .. }) = self else { return false };
+        *space != Space::Local
+            && matches!(kind, AccessKind::Atomic { operation: Atomic::Load | Atomic::Or, .. })
+    }
+}

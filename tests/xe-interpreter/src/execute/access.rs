@@ -4,6 +4,7 @@ use super::{Surroundings, Thread, each_lane};
 use crate::Problem;
 use crate::assembly::{Access, AccessKind, Atomic, Space};
 use crate::launch::{PAYLOAD_ADDRESS, PRIVATE_ADDRESS};
+use crate::races::Use;
 
 /// The compiler sets a high bit in a local address, to tell the first byte from a null pointer.
 const LOCAL_ADDRESS_MASK: u64 = 0xff_ffff;
@@ -53,6 +54,16 @@ impl Thread {
         let data = &mut buffer[..access.elements * access.element_bytes];
         for &mut (lane, address) in targets {
             self.access_lane(access, lane, address, data, around)?;
+            if let (Space::Local, Some(races)) = (access.space, &mut around.group.races) {
+                let how = match access.kind {
+                    AccessKind::Load { to: None } => continue,
+                    AccessKind::Load { .. } => Use::Read,
+                    AccessKind::Store { .. } => Use::Write,
+                    AccessKind::Atomic { .. } => Use::Atomic,
+                };
+                let start = address as usize;
+                races.note(start..start + data.len(), how, around.thread, self.waits)?;
+            }
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ pub(crate) use registers::Registers;
 use crate::assembly::{Action, Instruction, Message};
 use crate::launch::Payload;
 use crate::memory::GlobalMemory;
+use crate::races::Races;
 use crate::{Counts, Problem};
 use fastrand::Rng;
 
@@ -24,11 +25,14 @@ pub(crate) struct Thread {
     waiting: Vec<(usize, u32)>,
     /// How often it has signalled its group's barrier.
     signals: usize,
+    /// How often it has waited there.
+    waits: u32,
 }
 
 /// What the threads of a work-group share.
 pub(crate) struct Shared {
     pub local: Vec<u8>,
+    pub races: Option<Races>,
     pub threads: usize,
     /// How often they have signalled the barrier, in all.
     pub signals: usize,
@@ -37,6 +41,8 @@ pub(crate) struct Shared {
 /// All that a thread can reach during its turn.
 pub(crate) struct Surroundings<'a> {
     pub group: &'a mut Shared,
+    /// The thread's number in that group.
+    pub thread: u8,
     pub core: usize,
     pub global: &'a mut GlobalMemory,
     pub payload: &'a Payload,
@@ -57,7 +63,7 @@ pub(crate) enum Pause {
 
 impl Thread {
     pub fn new(registers: Box<Registers>, private: Vec<u8>, running: u32) -> Thread {
-        Thread { registers, private, next: 0, running, waiting: Vec::new(), signals: 0 }
+        Thread { registers, private, next: 0, running, waiting: Vec::new(), signals: 0, waits: 0 }
     }
 
     /// Whether the barrier that it signalled last has opened.
@@ -92,7 +98,8 @@ impl Thread {
                 }
                 Action::Send(ref message) => {
                     self.send(instruction, message, around)?;
-                    events -= 1;
+                    // On a GPU, every other thread gets on while one polls.
+                    events = if message.may_be_poll() { 0 } else { events - 1 };
                 }
                 Action::Jump { target } if self.chosen(instruction) & 1 != 0 => next = target,
                 Action::Join { next_join } if self.running == 0 => next = next_join,
@@ -100,12 +107,12 @@ impl Thread {
                 Action::Goto { next_join, target } => {
                     next = self.goto(instruction, next_join, target);
                 }
-                Action::WaitAtBarrier if self.may_pass_barrier(around.group) => {}
+                Action::WaitAtBarrier if self.may_pass_barrier(around.group) => self.waits += 1,
                 Action::WaitAtBarrier => return Ok(Pause::AtBarrier),
                 Action::Illegal => return Err(Problem::PastTheEnd),
             }
             around.counts.instructions += 1;
-            events -= u32::from(next <= here);
+            events = events.saturating_sub(u32::from(next <= here));
             self.next = next;
         }
         Ok(Pause::TurnIsOver)
