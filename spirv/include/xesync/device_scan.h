@@ -256,12 +256,13 @@ typedef struct {
 } XESYNC_SCAN(shared);
 
 // These two move a status field by field. Intel's compiler would keep its padding in memory.
-XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(get)(local const XESYNC_SCAN(status) * from) {
+XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(load_status)(local const XESYNC_SCAN(status) * from) {
     const XESYNC_SCAN(status) status = {from->value, from->state};
     return status;
 }
 
-XESYNC_INLINE void XESYNC_SCAN(put)(local XESYNC_SCAN(status) * to, XESYNC_SCAN(status) status) {
+XESYNC_INLINE void XESYNC_SCAN(store_status)(local XESYNC_SCAN(status) * to,
+                                             XESYNC_SCAN(status) status) {
     to->value = status.value;
     to->state = status.state;
 }
@@ -274,11 +275,11 @@ XESYNC_INLINE XESYNC_SCAN(status)
 #pragma unroll
     for (uint slice = 0; slice < XESYNC_SCAN_SLICES; ++slice) {
         if (shares)
-            XESYNC_SCAN(put)(&shared->before[slice], whole);
-        whole = XESYNC_SCAN(join)(whole, XESYNC_SCAN(get)(&shared->slices[slice]));
+            XESYNC_SCAN(store_status)(&shared->before[slice], whole);
+        whole = XESYNC_SCAN(join)(whole, XESYNC_SCAN(load_status)(&shared->slices[slice]));
     }
     if (shares)
-        XESYNC_SCAN(put)(&shared->whole, whole);
+        XESYNC_SCAN(store_status)(&shared->whole, whole);
     return whole;
 }
 
@@ -293,8 +294,9 @@ XESYNC_RARE void XESYNC_SCAN(finish_slowly)(xesync_board board, XESYNC_SCAN(sour
                                             uint index, local XESYNC_SCAN(shared) * shared,
                                             global XESYNC_SCAN_TYPE *output,
                                             global XESYNC_SCAN_TYPE *total) {
-    const XESYNC_SCAN(status) slices_before = XESYNC_SCAN(get)(&shared->before[xesync_sub_group()]);
-    const XESYNC_SCAN(status) whole = XESYNC_SCAN(get)(&shared->whole);
+    const XESYNC_SCAN(status) slices_before =
+        XESYNC_SCAN(load_status)(&shared->before[xesync_sub_group()]);
+    const XESYNC_SCAN(status) whole = XESYNC_SCAN(load_status)(&shared->whole);
     XESYNC_SCAN_TYPE prefix;
     if (xesync_sub_group() == 0 && shared->is_stalled) {
         const xesync_board impatient = {board.words, board.epoch, 0};
@@ -361,7 +363,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
         }
     }
     if (xesync_lane() == 0)
-        XESYNC_SCAN(put)(&shared.slices[xesync_sub_group()], slice);
+        XESYNC_SCAN(store_status)(&shared.slices[xesync_sub_group()], slice);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // The first sub-group finds out what comes before the tile. Meanwhile the last one finds out
@@ -390,7 +392,8 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
         return;
     }
     const XESYNC_SCAN_TYPE prefix = shared.prefix;
-    const XESYNC_SCAN(status) slices_before = XESYNC_SCAN(get)(&shared.before[xesync_sub_group()]);
+    const XESYNC_SCAN(status) slices_before =
+        XESYNC_SCAN(load_status)(&shared.before[xesync_sub_group()]);
 #pragma unroll
     for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row) {
         const uint in_row = sub_sat(headless, row * XESYNC_VECTOR_LENGTH);
@@ -399,7 +402,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     XESYNC_SCAN(show_initial)(source, index, get_local_id(0), &rows[0]);
     XESYNC_SCAN(store_slice)(output, tile.count, rows);
     XESYNC_SCAN(store_total)
-    (source, index, prefix, XESYNC_SCAN(get)(&shared.whole), total + total_first);
+    (source, index, prefix, XESYNC_SCAN(load_status)(&shared.whole), total + total_first);
 }
 
 #ifndef XESYNC_SCAN_BUILT_IN

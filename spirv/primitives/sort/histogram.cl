@@ -135,7 +135,7 @@ histogram(global const ELEMENT *keys, ulong keys_first, uint count, ulong flips,
         bins[i] = xesync_device_load(&counters->counts[i]);
         xesync_device_store(&counters->counts[i], 0);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    // In the first round a work-item reads only its own count, so that needs no barrier.
     for (uint pass = 0; pass < field.passes; ++pass) {
         const uint keys_with_digit = item < DIGITS ? bins[pass * DIGITS + item] : 0;
         const uint start = start_of_run(keys_with_digit, &totals);
