@@ -114,12 +114,25 @@ impl Shape {
 }
 
 impl Target {
+    /// With the large register file, Intel's driver halves the largest group of a kernel whose
+    /// sub-groups have fewer than 32 lanes.
+    pub(crate) fn allows_large_registers(self, shape: Shape) -> bool {
+        self.architecture.has_large_register_file()
+            && (shape.sub_group == 32 || shape.group <= self.max_group / 2)
+            && self.groups_per_unit(shape, 0) > 0
+    }
+
     /// How many groups of `shape` one compute unit holds, if each needs `local_bytes`.
     pub(crate) fn groups_per_unit(self, shape: Shape, local_bytes: usize) -> usize {
         let sub_groups = self.architecture.sub_groups_per_compute_unit();
         let sub_groups = if shape.large_registers { sub_groups / 2 } else { sub_groups };
         let by_threads = (sub_groups * shape.sub_group / shape.group) as usize;
-        by_threads.min(self.local_bytes / self.architecture.rounded_local_bytes(local_bytes).max(1))
+        let unit_bytes = match self.architecture {
+            // There, one group can have only half of it.
+            Architecture::Alchemist | Architecture::MeteorLake => 2 * self.local_bytes,
+            _ => self.local_bytes,
+        };
+        by_threads.min(unit_bytes / self.architecture.rounded_local_bytes(local_bytes).max(1))
     }
 }
 

@@ -66,9 +66,7 @@ impl Tunable {
             && shape.group.is_multiple_of(64)
             && (1..=16).contains(&shape.depth)
             && shape.prefetch_distance <= 64 << 20
-            && (!shape.large_registers
-                || target.architecture.has_large_register_file()
-                    && target.groups_per_unit(shape, 0) > 0)
+            && (!shape.large_registers || target.allows_large_registers(shape))
             && (self.fits)(shape, target)
     }
 }

@@ -46,15 +46,18 @@ impl Architecture {
         }
     }
 
-    /// An IP version has the architecture, release and revision in 10, 8 and 14 bits. Old OpenCL
-    /// drivers use another layout, in which the first of those is 0.
+    /// An IP version has the architecture, release and revision in 10, 8 and 14 bits. Where it is
+    /// none that we know, as in the other layout of old OpenCL drivers, the PCI number decides.
     pub(super) fn of_intel_gpu(device: u32, ip_version: u32) -> Architecture {
         match (ip_version >> 22, ip_version >> 14 & 0xff, device) {
-            (12, 55..=57, _) | (0, _, 0x4f80..=0x4f8f | 0x5690..=0x56cf) => Architecture::Alchemist,
-            (12, 60..=61, _) | (0, _, 0x0b69 | 0x0b6e | 0x0bd0..=0x0bdf) => Architecture::Pvc,
+            (12, 55..=57, _) => Architecture::Alchemist,
+            (12, 60..=61, _) => Architecture::Pvc,
             (12, 70..=74, _) => Architecture::MeteorLake,
-            (20, 1..=2, _) | (0, _, 0xe200..=0xe2ff) => Architecture::Battlemage,
+            (20, 1..=2, _) => Architecture::Battlemage,
             (20, 4, _) => Architecture::LunarLake,
+            (.., 0x4f80..=0x4f8f | 0x5690..=0x56cf) => Architecture::Alchemist,
+            (.., 0x0b69 | 0x0b6e | 0x0bd0..=0x0bdf) => Architecture::Pvc,
+            (.., 0xe200..=0xe2ff) => Architecture::Battlemage,
             _ => Architecture::OtherIntel,
         }
     }

@@ -117,8 +117,9 @@ impl Specialised {
 /// As in `reduce-u32 (sub_group_size 16, group_size 256, operator 0, is_signed 0)`.
 impl fmt::Display for Specialised {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let constants: Vec<String> =
+        let mut constants: Vec<String> =
             self.constants().map(|(name, value)| format!("{name} {value}")).collect();
+        constants.extend(self.large_registers.then(|| "large registers".to_owned()));
         match constants.is_empty() {
             true => f.write_str(self.name()),
             false => write!(f, "{} ({})", self.name(), constants.join(", ")),

@@ -10,7 +10,8 @@
 //     a barrier, after which the tile can be read in order
 //
 // `counts` has DIGITS words for each sub-group, is aligned to 16 bytes, and may share its memory
-// with the sorted tile. `places` has DIGITS words for every two sub-groups.
+// with the sorted tile. `places` has DIGITS words for every two sub-groups. When it matches by
+// atomics, rank_and_exchange overwrites `counts`, and has a barrier of its own.
 #ifndef XESYNC_PARTS_RADIX_RANK_H
 #define XESYNC_PARTS_RADIX_RANK_H
 

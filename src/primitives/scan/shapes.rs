@@ -53,7 +53,7 @@ pub(crate) fn large(target: Target, bytes: usize, segmented: bool) -> Shape {
     let fewer = (4 / bytes).max(1) as u32 * if segmented { 2 } else { 1 };
     let row = match target.architecture {
         Architecture::Nvidia => Shape::nvidia(256, 16, 8),
-        // With eight rows, driver 22.43 spills in a scan of floats.
+        // Four rows, since with eight, driver 22.43 spills in a scan of floats.
         Architecture::Pvc => Shape::new(16, 512, 4),
         Architecture::Battlemage | Architecture::LunarLake => Shape::new(16, 256, 8),
         // Sixteen lanes of sixteen bytes and their head flags would spill.

@@ -97,7 +97,7 @@ pub(super) fn local_bytes(shape: Shape, widest_bytes: usize) -> [usize; 2] {
     [counts / 2, counts.max(shape.tile() * widest_bytes)]
 }
 
-fn all_local_bytes(shape: Shape, widest_bytes: usize) -> usize {
+pub(crate) fn all_local_bytes(shape: Shape, widest_bytes: usize) -> usize {
     FIXED_LOCAL_BYTES + local_bytes(shape, widest_bytes).iter().sum::<usize>()
 }
 

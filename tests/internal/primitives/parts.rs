@@ -29,7 +29,8 @@ const SORT_ROW: &str = r#"
             load_keys(row, length, field, keys);
             count_digits(counts, keys, field);
             barrier(CLK_LOCAL_MEM_FENCE);
-            assign_places(counts, total_of(counts, get_local_id(0)), &totals, places);
+            const Tally tally = tally_of(counts);
+            assign_places(&tally, &totals, places);
             rank_and_exchange(keys, field, counts, places, sorted, ranks);
             barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
             for (uint i = get_local_id(0); i < length; i += GROUP_SIZE)

@@ -3,7 +3,7 @@
 use crate::Architecture::{
     Alchemist, Battlemage, Cpu, LunarLake, MeteorLake, Nvidia, Other, OtherIntel, Pvc,
 };
-use crate::plan::Target;
+use crate::plan::{Shape, Target};
 use crate::primitives::scan::plan::words_per_tile;
 use crate::primitives::{scan, sort};
 
@@ -56,4 +56,28 @@ fn a_sorts_board_is_under_a_fifth_of_its_tile() {
             assert!(tile * key.max(value) < target.local_bytes && tile < 1 << 16);
         }
     }
+}
+
+#[test]
+fn a_core_holds_the_sorts_keys_with_no_local_memory_lost_to_rounding() {
+    for (architecture, keys) in [(Pvc, 22_528), (Battlemage, 22_528), (Alchemist, 14_336)] {
+        let target = targets().find(|it| it.architecture == architecture).unwrap();
+        let shape = sort::shapes::pass(target, 4, 0);
+        let groups = target.groups_per_unit(shape, sort::shapes::all_local_bytes(shape, 4));
+        assert_eq!(groups * shape.tile(), keys, "{architecture:?}");
+    }
+}
+
+#[test]
+fn large_registers_are_only_for_groups_that_the_driver_takes() {
+    let allows = |architecture, sub_group, group| {
+        let target = targets().find(|it| it.architecture == architecture).unwrap();
+        target.allows_large_registers(Shape {
+            large_registers: true,
+            ..Shape::new(sub_group, group, 4)
+        })
+    };
+    assert!(allows(Alchemist, 16, 512) && allows(Pvc, 32, 1024));
+    assert!(!allows(Alchemist, 16, 1024) && !allows(Pvc, 16, 1024));
+    assert!(!allows(OtherIntel, 16, 256) && !allows(Nvidia, 32, 256));
 }

@@ -20,6 +20,7 @@ fn the_ip_version_decides_and_the_pci_number_stands_in_for_it() {
     let in_the_old_layout = 12 << 16 | 7 << 8 | 1;
     assert_eq!(Architecture::of_intel_gpu(0x56a0, in_the_old_layout), Alchemist);
     assert_eq!(Architecture::of_intel_gpu(0x0bd5, 0), Pvc);
+    assert_eq!(Architecture::of_intel_gpu(0xe2f0, 20 << 22 | 3 << 14), Battlemage);
     assert_eq!(Architecture::of_intel_gpu(unknown_number, 0), OtherIntel);
 }
 
