@@ -2,7 +2,7 @@
 
 use crate::plan::{Array, Entry, Operation, PLAIN_GROUP, Plan, Planner, Range, Step, arguments};
 use crate::runtime::modules;
-use crate::{DeviceInfo, Error, Result};
+use crate::{Architecture, DeviceInfo, Error, Result};
 
 pub(crate) const TILE_BYTES: usize = 4 * 16 * PLAIN_GROUP as usize;
 
@@ -24,7 +24,11 @@ pub fn reduce<'a>(
     operation.check(number, planner.device)?;
 
     let constants = modules::Reduce {
-        sub_group_size: planner.target().default_sub_group,
+        sub_group_size: match planner.device.architecture {
+            // With sixteen lanes of so many elements, driver 22.43 would keep them in memory.
+            Architecture::Alchemist if number.bytes < 4 => 8,
+            _ => planner.target().default_sub_group,
+        },
         group_size: PLAIN_GROUP,
         operator: operation as u32,
         is_signed: operation.needs_sign(number).into(),

@@ -73,8 +73,11 @@ pub(crate) fn pass(target: Target, key_bytes: usize, value_bytes: usize) -> Shap
             Shape::new(32, 1024, 24 / (registers + 1))
         }
         Architecture::Cpu => Shape { depth: 1, ..Shape::new(target.default_sub_group, 256, 32) },
-        // Driver 26.27 spills with 16 such keys, and for the GPUs in processors with 14.
-        Architecture::Alchemist if registers == 1 => Shape::new(target.default_sub_group, 512, 14),
+        // Driver 26.27 spills with 16 such keys, and for the GPUs in processors with 14. Driver
+        // 22.43 spills with two-byte keys in the larger group.
+        Architecture::Alchemist if registers == 1 => {
+            Shape::new(target.default_sub_group, if key_bytes == 2 { 256 } else { 512 }, 14)
+        }
         Architecture::MeteorLake | Architecture::OtherIntel if registers == 1 => {
             Shape::new(target.default_sub_group, 512, 12)
         }

@@ -27,6 +27,8 @@ pub(crate) struct Compiled {
     pub file: String,
     /// Without what its arguments add, or 0 where the compiler does not say.
     pub local_bytes: usize,
+    /// Whether its layout has private memory. The assembly of a second attempt does not say so.
+    pub has_private_memory: bool,
     pub assembly: String,
 }
 
@@ -162,6 +164,8 @@ fn read(files: &[PathBuf]) -> Vec<Compiled> {
             name: field(&assembly, "//.kernel ").unwrap(),
             file: file.file_name().unwrap().to_string_lossy().into_owned(),
             local_bytes: local_bytes.map_or(0, |bytes| bytes.parse().unwrap()),
+            has_private_memory: field(&layout, "PerThreadPrivateMemorySize= ")
+                .is_some_and(|bytes| bytes != "0"),
             assembly,
         })
     };

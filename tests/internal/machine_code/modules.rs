@@ -136,6 +136,7 @@ pub(super) fn inspect(
         .collect();
     let mut require = |is_met: bool, flaw: &str| flaws.extend((!is_met).then(|| flaw.to_owned()));
 
+    require(!kernel.has_private_memory, "has private memory");
     if let Some(width) = module.constant("sub_group_size") {
         require(kernel.file.contains(&format!("_simd{width}_")), "has another SIMD width");
     }
