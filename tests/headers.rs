@@ -248,7 +248,8 @@ fn the_grid_barrier_is_cooperative_only_where_that_is_useful() {
         assert!((1..=launch.groups).contains(&members));
         assert_eq!(queue.read(&words).unwrap()[0] as usize, members);
         if queue.info().name.contains("Test driver") || queue.info().backend == Backend::OpenCl {
-            assert_eq!(launch.cooperative, queue.info().name.contains("1550"));
+            let promises_several = ["1550", "B580"].iter().any(|it| queue.info().name.contains(it));
+            assert_eq!(launch.cooperative, promises_several);
         }
     });
 }
