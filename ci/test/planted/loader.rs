@@ -1,16 +1,11 @@
 // ci/test/plant-faults puts this into its own copy of src/runtime/embedded.rs, in place of the line that
 // includes the tables. One build then serves every fault, which three variables describe.
 
-mod sound {
-    use super::Embedded;
-    include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
-}
-use sound::MAX_CONSTANTS;
-pub(crate) use sound::MODULES;
+include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 const MARK: &str = "/* planted */";
 
-pub(crate) static SOURCES: std::sync::LazyLock<Vec<(&str, &str)>> =
+static PLANTED_SOURCES: std::sync::LazyLock<Vec<(&str, &str)>> =
     std::sync::LazyLock::new(|| {
         let [file, old, new] = ["PLANTED_FILE", "PLANTED_OLD", "PLANTED_NEW"]
             .map(|name| std::env::var(name).unwrap_or_default());
@@ -18,7 +13,7 @@ pub(crate) static SOURCES: std::sync::LazyLock<Vec<(&str, &str)>> =
             true => (path, &*format!("{}{MARK}\n", text.replacen(&old, &new, 1)).leak()),
             false => (path, text),
         };
-        sound::SOURCES.iter().map(plant).collect()
+        SOURCES.iter().map(plant).collect()
     });
 
 /// Compiled as `build.rs` does it, if the fault is in this module.

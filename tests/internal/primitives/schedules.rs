@@ -168,7 +168,7 @@ fn tuned_shapes_give_right_results() {
         let by_atomics = Shape { matches_by_atomics: true, ..Shape::new(sub_group, 256, 8) };
         let len = 50_001;
         sort::Case::new(Values::None, len)
-            .run::<u32>(&forced("sort-keys-32", large(sub_group, 30)), rng)
+            .run::<u32>(&forced("sort-keys-32", large(sub_group, 26)), rng)
             .unwrap();
         sort::Case::new(Values::U32, len)
             .run::<u32>(&forced("sort-pairs-32", by_atomics), rng)
