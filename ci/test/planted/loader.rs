@@ -5,7 +5,7 @@ include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 const MARK: &str = "/* planted */";
 
-static PLANTED_SOURCES: std::sync::LazyLock<Vec<(&str, &str)>> =
+pub(crate) static PLANTED_SOURCES: std::sync::LazyLock<Vec<(&str, &str)>> =
     std::sync::LazyLock::new(|| {
         let [file, old, new] = ["PLANTED_FILE", "PLANTED_OLD", "PLANTED_NEW"]
             .map(|name| std::env::var(name).unwrap_or_default());

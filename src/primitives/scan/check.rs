@@ -170,6 +170,12 @@ fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
     // Some tiles have a head and some have none.
     let case = Case { segment: Some(tile), ..Case::new(Op::<i32>::ADD, few_tiles) };
     in_case(backwards, case.run(&queue.scheduled(backwards), rng))?;
+    // In small tiles, this is more than one sub-group looks back at in one step.
+    let small_tiles = Schedule { backwards: true, max_groups: 3, ..Schedule::default() };
+    in_case(
+        small_tiles,
+        Case::new(Op::<u32>::ADD, 75_000).run(&queue.scheduled(small_tiles), rng),
+    )?;
     Ok(format!("of 12 tiles of {tile}, the later finished before the earlier were scheduled"))
 }
 

@@ -108,6 +108,7 @@ fn what_it_does_not_know_is_refused_even_if_it_would_never_run() {
         "send.ugm (1|M0) r8 r0 null:0 0x0 0x0 // wr:1+0, rd:1; fence.ugm.discard.gpu",
         "send.dc1 (16|M0) r8 r4 null:0 0x0 0x042415FF // wr:2+0, rd:2; a64 dword gathering read",
         "sync.bar 0x1",
+        "csel (4|M0) (eq)f0.0 r8.0<1>:w r8.0<1;0>:w r9.0<1;0>:w r8.0<1>:w",
     ] {
         let error = read(&["(W) jmpi L1\n", line, "\nL1:"]).err().expect(line).to_string();
         assert!(error.contains(line) && error.contains("kernel test"), "{error}");

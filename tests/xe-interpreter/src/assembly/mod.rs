@@ -144,6 +144,9 @@ fn action(line: &Line<'_>, labels: &HashMap<&str, usize>, platform: Platform) ->
     let label = |name: &str| labels.get(name).copied();
     Some(match (line.mnemonic, &line.operands[..]) {
         ("nop" | "sync.nop" | "sync.allrd" | "sync.allwr", _) => Action::Nothing,
+        // It chooses between a register and itself, which the compiler does only to work round an
+        // erratum. It sets no flag.
+        ("csel", [to, a, b, _]) if a == b && *a == to.replace("<1>", "<1;0>") => Action::Nothing,
         ("illegal", []) => Action::Illegal,
         // Any other operand would name one of several barriers.
         ("sync.bar", ["null" | "0x0"]) => Action::WaitAtBarrier,
