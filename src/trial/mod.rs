@@ -15,7 +15,9 @@ pub(crate) use compare::{
 };
 pub(crate) use host::Convert;
 pub(crate) use kernels::{KernelRules, Protocol, SAMPLE_NUMBERS, Samples};
-pub(crate) use timer::{Batch, sampled};
+pub(crate) use timer::Batch;
+#[cfg(feature = "cli")]
+pub(crate) use timer::sampled;
 
 use crate::Queue;
 use crate::report::{TestResult, Timing};

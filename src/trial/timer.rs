@@ -16,6 +16,7 @@ const BUDGET: Duration = Duration::from_secs(1);
 struct Once(AtomicBool);
 
 /// Runs `benchmark`. If it `is_once`, that makes a single call, with no warm-up.
+#[cfg(feature = "cli")]
 pub(crate) fn sampled<T>(queue: &Queue, is_once: bool, benchmark: impl FnOnce() -> T) -> T {
     queue.attachment::<Once>().0.store(is_once, Ordering::Relaxed);
     let outcome = benchmark();
