@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::check::{self, Options};
 use crate::plan::pool::LAST_EPOCH;
-use crate::plan::{Schedule, Shape, Target};
+use crate::plan::{Schedule, Shape};
 use crate::primitives::bounds::check as bounds;
 use crate::primitives::fill::check as fill;
 use crate::primitives::flags::check as flags;
@@ -154,27 +154,21 @@ fn overlapping_ranges_are_refused() {
 #[test]
 #[ignore = "ci/test/interpreter runs it"]
 fn tuned_shapes_give_right_results() {
+    const LEN: usize = 50_001;
     each_queue(|queue| {
-        let (rng, target) = (&mut Rng::with_seed(1), Target::from(queue.info()));
+        let rng = &mut Rng::with_seed(1);
         let forced = |name: &str, shape: Shape| {
             let tunable = tunables().find(|it| it.name == name).unwrap();
             assert!(tunable.allows(shape, queue.info()), "{shape:?}");
             queue.scheduled(Schedule { shape: Some(shape), ..Schedule::default() })
         };
-        // With the small register file these would spill, which the interpreter refuses.
-        let large =
-            |sub_group, items| Shape { large_registers: true, ..Shape::new(sub_group, 256, items) };
-        let sub_group = if target.has_sub_groups_of_8 { 16 } else { 32 };
+        let large = |items| Shape { large_registers: true, ..Shape::new(16, 256, items) };
+        let sub_group = if queue.info().sub_group_sizes.contains(&8) { 16 } else { 32 };
         let by_atomics = Shape { matches_by_atomics: true, ..Shape::new(sub_group, 256, 8) };
-        let len = 50_001;
-        sort::Case::new(Values::None, len)
-            .run::<u32>(&forced("sort-keys-32", large(sub_group, 26)), rng)
-            .unwrap();
-        sort::Case::new(Values::U32, len)
-            .run::<u32>(&forced("sort-pairs-32", by_atomics), rng)
-            .unwrap();
-        scan::Case::new(Op::<u32>::ADD, len)
-            .run(&forced("scan-32", large(sub_group, 14)), rng)
-            .unwrap();
+        let (keys, pairs) =
+            (forced("sort-keys-32", large(16)), forced("sort-pairs-32", by_atomics));
+        sort::Case::new(Values::None, LEN).run::<u32>(&keys, rng).unwrap();
+        sort::Case::new(Values::U32, LEN).run::<u32>(&pairs, rng).unwrap();
+        scan::Case::new(Op::<u32>::ADD, LEN).run(&forced("scan-32", large(10)), rng).unwrap();
     });
 }
