@@ -62,7 +62,7 @@ impl Architecture {
         }
     }
 
-    pub(super) fn is_intel_gpu(self) -> bool {
+    pub(crate) fn is_intel_gpu(self) -> bool {
         !matches!(self, Architecture::Nvidia | Architecture::Cpu | Architecture::Other)
     }
 

@@ -12,7 +12,8 @@ pub(super) struct Attachments(Mutex<Vec<Arc<dyn Any + Send + Sync>>>);
 impl Attachments {
     pub(super) fn get<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
         let mut values = lock(&self.0);
-        let found = values.iter().find_map(|value| Arc::clone(value).downcast().ok());
+        let found = values.iter().find(|value| value.is::<T>());
+        let found = found.and_then(|value| Arc::clone(value).downcast().ok());
         found.unwrap_or_else(|| {
             let value = Arc::new(T::default());
             values.push(value.clone());

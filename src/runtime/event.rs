@@ -22,6 +22,8 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub struct Event {
     pub(super) hal: Arc<dyn hal::Event>,
+    /// Where its time is read: `hal`, or an event shortly before that.
+    pub(super) clock: Arc<dyn hal::Event>,
     pub(super) context: Arc<Core>,
     /// The readings of kernels' alarms that were enqueued before it.
     pub(super) readings: Readings,
@@ -68,7 +70,7 @@ impl Event {
         self.context.check_same(&earlier.context)?;
         earlier.wait()?;
         self.wait()?;
-        self.context.guard(|| self.hal.since(&*earlier.hal))
+        self.context.guard(|| self.clock.since(&*earlier.clock))
     }
 }
 

@@ -71,8 +71,19 @@ impl InFlight {
         self.open_commands += 1;
     }
 
+    /// A reading of the clock, and an event that ends the open batch. They are the same unless there
+    /// are alarms to read, which is not part of the work that is timed.
+    pub(super) fn timestamp(&mut self) -> Result<[Arc<dyn hal::Event>; 2]> {
+        let watches = std::mem::take(&mut self.watches);
+        let clock = self.mark(true);
+        self.open_commands += watches.len();
+        self.watches = watches;
+        let clock = clock?;
+        Ok([clock.clone(), if self.watches.is_empty() { clock } else { self.mark(false)? }])
+    }
+
     /// Ends the open batch with a new event.
-    pub(super) fn mark(&mut self, timed: bool) -> Result<Arc<dyn hal::Event>> {
+    fn mark(&mut self, timed: bool) -> Result<Arc<dyn hal::Event>> {
         // A mark that fails may be in the queue all the same.
         self.open_commands += 1;
         while let Some(watch) = self.watches.last() {

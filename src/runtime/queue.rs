@@ -149,8 +149,8 @@ impl Queue {
     pub fn timestamp(&self) -> Result<Event> {
         let shared = &self.handle.shared;
         shared.with(|in_flight| {
-            let mark = in_flight.mark(true)?;
-            Ok(shared.event(mark, lock(&shared.readings).unsettled()))
+            let [clock, end] = in_flight.timestamp()?;
+            Ok(Event { clock, ..shared.event(end, lock(&shared.readings).unsettled()) })
         })
     }
 
@@ -236,9 +236,12 @@ impl Queue {
             return Err(refusal_of_dry_run());
         }
         let this = Arc::downgrade(&self.handle.shared);
+        let mut allocations: Vec<_> = spans.iter().map(|span| span.allocation).collect();
+        allocations.sort_unstable_by_key(|&allocation| Arc::as_ptr(allocation));
+        allocations.dedup_by_key(|allocation| Arc::as_ptr(allocation));
         let mut others: Vec<Use> = Vec::new();
-        let aliases: Vec<_> = spans.iter().flat_map(|span| span.allocation.aliases()).collect();
-        for allocation in spans.iter().map(|span| span.allocation).chain(&aliases) {
+        let aliases: Vec<_> = allocations.iter().flat_map(|it| it.aliases()).collect();
+        for allocation in allocations.iter().copied().chain(&aliases) {
             let users = lock(&allocation.users);
             others.extend(users.iter().filter(|user| !user.queue.ptr_eq(&this)).cloned());
         }
@@ -246,7 +249,7 @@ impl Queue {
             self.follow(other)?;
         }
 
-        let held = spans.iter().map(|span| span.allocation.clone() as Held).chain(also);
+        let held = allocations.iter().map(|&allocation| allocation.clone() as Held).chain(also);
         let outcome = self.handle.shared.with(|in_flight| {
             in_flight.hold(held)?;
             command(&mut *in_flight.hal)
@@ -256,8 +259,8 @@ impl Queue {
         // those that it has just followed.
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         let is_followed = |user: &Use| others.iter().any(|other| other.serial == user.serial);
-        for span in spans {
-            let mut users = lock(&span.allocation.users);
+        for allocation in &allocations {
+            let mut users = lock(&allocation.users);
             users.retain(|user| !user.queue.ptr_eq(&this) && !is_followed(user));
             users.push(Use {
                 queue: this.clone(),
@@ -312,6 +315,7 @@ impl Shared {
 
     fn event(&self, hal: Arc<dyn hal::Event>, readings: Readings) -> Event {
         Event {
+            clock: hal.clone(),
             hal,
             context: self.context.core().clone(),
             readings,

@@ -85,11 +85,13 @@ pub(crate) fn pass(target: Target, key_bytes: usize, value_bytes: usize) -> Shap
     };
     let row = Shape { group: row.group.min(target.max_group), ..row };
     let shapes = (1..=row.items).map(|items| Shape { items, ..row });
-    let shapes = shapes.filter(|&shape| has_room(target, shape, widest));
+    let mut shapes = shapes.filter(|&shape| has_room(target, shape, widest));
+    if !target.architecture.is_intel_gpu() {
+        return shapes.next_back().unwrap_or(row);
+    }
     // With Intel's rounding of local memory, one item less can let twice as many groups in.
-    let keys_in_flight = |&shape: &Shape| match target.architecture {
-        Architecture::Nvidia | Architecture::Cpu | Architecture::Other => shape.tile(),
-        _ => shape.tile() * target.groups_per_unit(shape, all_local_bytes(shape, widest)),
+    let keys_in_flight = |&shape: &Shape| {
+        shape.tile() * target.groups_per_unit(shape, all_local_bytes(shape, widest))
     };
     shapes.max_by_key(keys_in_flight).unwrap_or(row)
 }

@@ -34,6 +34,8 @@ pub(super) struct Kernel {
     pub handle: Owned,
     /// Whether one of its present arguments is in the host's memory.
     pub reaches_host: bool,
+    /// For each parameter, the value that the driver has, or nothing if that is not a known value.
+    values: Vec<Vec<u8>>,
     device: Device,
 }
 
@@ -124,7 +126,12 @@ impl hal::Module for Module {
             outcome => outcome.map_err(failed("clCreateKernel"))?,
         };
         let handle = Owned { raw, release: kernel::release_kernel };
-        Ok(Box::new(Kernel { handle, reaches_host: false, device: self.device }))
+        Ok(Box::new(Kernel {
+            handle,
+            reaches_host: false,
+            values: Vec::new(),
+            device: self.device,
+        }))
     }
 
     fn binary(&self) -> Result<Vec<u8>> {
@@ -155,7 +162,13 @@ impl hal::Kernel for Kernel {
 
     fn bind(&mut self, _group_size: usize, args: &[hal::Arg<'_>]) -> Result<()> {
         self.reaches_host = false;
-        for (index, arg) in (0u32..).zip(args) {
+        self.values.resize(args.len(), Vec::new());
+        for ((index, arg), known) in (0u32..).zip(args).zip(&mut self.values) {
+            // A kernel keeps its arguments, and most are the same as in its last launch.
+            if matches!(arg, hal::Arg::Value(bytes) if !known.is_empty() && known == bytes) {
+                continue;
+            }
+            known.clear();
             let (size, value): (usize, *const c_void) = match arg {
                 hal::Arg::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
                 hal::Arg::Memory(memory) => match hal::native::<Memory>(*memory)? {
@@ -175,6 +188,9 @@ impl hal::Kernel for Kernel {
             // threads off the kernel.
             unsafe { kernel::set_kernel_arg(self.handle.raw, index, size, value) }
                 .map_err(failed("clSetKernelArg"))?;
+            if let hal::Arg::Value(bytes) = arg {
+                known.extend_from_slice(bytes);
+            }
         }
         Ok(())
     }
