@@ -117,6 +117,11 @@ pub enum Error {
     )]
     BarrierTimeout(Duration),
 
+    /// A kernel found a length or offsets on the device to be out of range. That call touched nothing
+    /// outside its ranges, and its inputs are as they were, but its outputs may hold anything.
+    #[error("{0}, so a call's results are void; correct it on the device, and call again")]
+    DeviceArgument(&'static str),
+
     /// Any other failure of a driver call.
     #[error("{call} failed with {code}")]
     #[non_exhaustive]

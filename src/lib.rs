@@ -43,16 +43,19 @@ mod store;
 mod trial;
 
 pub use error::{Error, Result};
+pub use half::{bf16, f16};
 #[cfg(feature = "check")]
 pub use litmus::{file::LitmusTest, model::report::LitmusVerdict};
+pub use plan::Segments;
 pub use plan::operator::Op;
-pub use plan::scalar::{Integer, Keyed, Pair, Scalar};
+pub use plan::scalar::{Index, Integer, Keyed, Pair, Scalar, Widen};
 pub use primitives::barrier::{GridBarrier, GridLaunch};
 pub use primitives::bounds::Search;
 pub use primitives::flags::Compare;
 pub use primitives::scan::custom::CustomOp;
 pub use primitives::scan::{Scan, Scanned};
 pub use primitives::sort::Order;
+pub use primitives::top_k::TopK;
 pub use runtime::{
     Architecture, Arg, Backend, Buffer, Context, Device, DeviceInfo, DeviceKind, Event, Grid,
     Kernel, KernelCode, KernelFormat, Module, NativeContext, NativeMemory, NativeQueue, Queue,
@@ -63,7 +66,9 @@ pub use runtime::{
 #[doc(hidden)]
 pub mod untyped {
     pub use crate::plan::export::Launch;
-    pub use crate::plan::{Array, Class, Element, Number, Operation, Plan, Planner};
+    pub use crate::plan::{
+        Array, Class, Element, Number, Operation, Plan, Planner, error_of_fault,
+    };
     pub use crate::primitives::*;
     pub use crate::runtime::NativeArg;
     pub use crate::runtime::untyped::Region;

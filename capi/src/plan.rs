@@ -149,7 +149,7 @@ pub unsafe extern "C" fn xesync_plan_create(
     create(result, || {
         let blocks = checked!(references(scratch, scratch_count));
         let scratch: Vec<&Region> = blocks.iter().map(|block| &block.region).collect();
-        let launches = get!(dry_run).0.export(&scratch)?;
+        let launches = get!(dry_run).0.export(&scratch, None)?;
         let args_of = |launch: &Launch| launch.args.iter().map(step_arg).collect();
         let args: Vec<Vec<xesync_step_arg>> = launches.iter().map(args_of).collect();
         let steps = launches.iter().zip(&args).map(|(launch, args)| step(launch, args)).collect();

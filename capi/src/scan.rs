@@ -117,6 +117,7 @@ fn scan(
             false => Some(checked!(bytes(initial, 1, size_and_alignment(input.element)))),
         },
         heads: checked!(optional(heads)).map(xesync_buffer::array),
+        segments: xesync::Segments::WHOLE,
         total: checked!(optional(total)).map(xesync_buffer::array),
         max_groups: usize::MAX,
     };

@@ -1,6 +1,6 @@
 //! Sorting.
 
-use xesync::untyped::sort::plan;
+use xesync::untyped::sort::plan::{self, Request, Sorted, Values};
 use xesync::{Order, Result};
 
 use crate::boundary::unknown;
@@ -38,7 +38,9 @@ pub unsafe extern "C" fn xesync_sort(
 ) -> xesync_status {
     call(|| {
         let keys = get!(keys).array();
-        get!(queue).0.run(|planner| plan::sort(planner, keys, &decode(order)?))
+        get!(queue)
+            .0
+            .run(|planner| plan::sort(planner, Request::new(keys, Values::None), &decode(order)?))
     })
 }
 
@@ -52,7 +54,9 @@ pub unsafe extern "C" fn xesync_sort_pairs(
 ) -> xesync_status {
     call(|| {
         let (keys, values) = (get!(keys).array(), get!(values).array());
-        get!(queue).0.run(|planner| plan::sort_pairs(planner, keys, values, &decode(order)?))
+        get!(queue).0.run(|planner| {
+            plan::sort(planner, Request::new(keys, Values::InPlace(values)), &decode(order)?)
+        })
     })
 }
 
@@ -66,9 +70,9 @@ pub unsafe extern "C" fn xesync_sort_with_indices(
 ) -> xesync_status {
     call(|| {
         let (keys, indices) = (get!(keys).array(), get!(indices).array());
-        get!(queue)
-            .0
-            .run(|planner| plan::sort_with_indices(planner, keys, indices, &decode(order)?))
+        get!(queue).0.run(|planner| {
+            plan::sort(planner, Request::new(keys, Values::Indices(indices)), &decode(order)?)
+        })
     })
 }
 
@@ -82,6 +86,8 @@ pub unsafe extern "C" fn xesync_argsort(
 ) -> xesync_status {
     call(|| {
         let (keys, indices) = (get!(keys).array(), get!(indices).array());
-        get!(queue).0.run(|planner| plan::argsort(planner, keys, indices, &decode(order)?))
+        let request =
+            Request { sorted: Sorted::Unwanted, ..Request::new(keys, Values::Indices(indices)) };
+        get!(queue).0.run(|planner| plan::sort(planner, request, &decode(order)?))
     })
 }

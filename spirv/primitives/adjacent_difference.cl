@@ -10,6 +10,11 @@
 // variant f32: -DBITS=uint -DNUMBER=float
 // variant f64: -DBITS=ulong -DNUMBER=double
 #include "constants.h"
+#include "primitives/parts/halves.h"
+#include "xesync/detail/length.h"
+
+// Not 0 if the elements are floats of 16 bits.
+#define HALF_FRACTION CONSTANT(half_fraction)
 
 // One 16-byte load and one 16-byte store for each work-item, so neighbours touch neighbouring
 // bytes.
@@ -23,14 +28,20 @@
 #define AS(type, value) XESYNC_PASTE(as_, type)(value)
 
 XESYNC_INLINE BITS subtract(BITS a, BITS b) {
+    if (sizeof a == 2 && HALF_FRACTION != 0)
+        return to_half(from_half(a, HALF_FRACTION) - from_half(b, HALF_FRACTION), HALF_FRACTION);
     const NUMBER difference = AS(NUMBER, a) - AS(NUMBER, b);
     return AS(BITS, difference);
 }
 
 kernel REQUIRE_GROUP_SIZE void adjacent_difference(global const BITS *input, ulong input_first,
                                                    global BITS *output, ulong output_first,
-                                                   ulong count, uint first_tile) {
+                                                   ulong count, global const ulong *length_word,
+                                                   ulong length_first, uint first_tile) {
     const ulong first = (first_tile + get_group_id(0)) * (ulong)TILE;
+    count = xesync_length(count, length_word + length_first);
+    if (first >= count)
+        return;
     const uint length = min(count - first, (ulong)TILE);
     const uint own = (uint)get_local_id(0) * ITEMS;
     global const BITS *source = input + input_first + first;
@@ -57,6 +68,6 @@ kernel REQUIRE_GROUP_SIZE void adjacent_difference(global const BITS *input, ulo
         elements_store_part(target, length, differences, ITEMS);
     // The first element is copied. Intel's compiler would turn a choice between it and its
     // difference into the subtraction of a zero, which changes a signalling NaN.
-    if (first + own == 0 && length > 0)
+    if (first + own == 0)
         *target = items[0];
 }

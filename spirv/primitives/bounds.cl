@@ -5,6 +5,7 @@
 // variant u32: -DKEY=uint
 // variant u64: -DKEY=ulong
 #include "constants.h"
+#include "xesync/detail/length.h"
 
 #define ROWS 4u
 
@@ -14,13 +15,15 @@ enum { LOWER, UPPER, COUNT };
 // Keys are `stride` apart: 2 in interleaved pairs. Those above `last_bucket` have no bucket, which
 // the host arranges for negative ones too. For COUNT, the buckets must be 0 beforehand.
 kernel REQUIRE_GROUP_SIZE void bounds(global const KEY *keys, ulong keys_first, uint stride,
-                                      uint count, global uint *buckets, ulong buckets_first,
+                                      ulong capacity, global const ulong *length_word,
+                                      ulong length_first, global uint *buckets, ulong buckets_first,
                                       KEY last_bucket, uint search, uint first_tile) {
+    const uint count = xesync_length(capacity, length_word + length_first);
     const uint before = (first_tile + (uint)get_group_id(0)) * GROUP_SIZE * ROWS;
 #pragma unroll
     for (uint row = 0; row < ROWS; ++row) {
         const uint place = row * GROUP_SIZE + (uint)get_local_id(0);
-        if (place >= count - before)
+        if (place >= sub_sat(count, before))
             return;
         const uint index = before + place;
         global const KEY *own = keys + keys_first + (ulong)index * stride;

@@ -7,9 +7,13 @@
 // variant f32: -DELEMENT=float -DSIGNED_ELEMENT=float
 // variant f64: -DELEMENT=double -DSIGNED_ELEMENT=double
 #include "constants.h"
+#include "primitives/parts/halves.h"
+#include "xesync/detail/length.h"
 
 #define COMPARISON CONSTANT(comparison)
 #define IS_SIGNED CONSTANT(is_signed)
+// Not 0 if the elements are floats of 16 bits.
+#define HALF_FRACTION CONSTANT(half_fraction)
 #define WANTS_HEADS CONSTANT(wants_heads)
 #define WANTS_TAILS CONSTANT(wants_tails)
 
@@ -20,24 +24,32 @@
 // As `Compare` on the host.
 enum { NOT_EQUAL, EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL };
 
+XESYNC_INLINE bool is_equal(ELEMENT a, ELEMENT b) {
+    if (sizeof a == 2 && HALF_FRACTION != 0)
+        return from_half(a, HALF_FRACTION) == from_half(b, HALF_FRACTION);
+    return a == b;
+}
+
 XESYNC_INLINE bool is_less(ELEMENT a, ELEMENT b) {
+    if (sizeof a == 2 && HALF_FRACTION != 0)
+        return from_half(a, HALF_FRACTION) < from_half(b, HALF_FRACTION);
     return IS_SIGNED ? (SIGNED_ELEMENT)a < (SIGNED_ELEMENT)b : a < b;
 }
 
 XESYNC_INLINE bool compare(ELEMENT a, ELEMENT b) {
     switch (COMPARISON) {
     case NOT_EQUAL:
-        return a != b;
+        return !is_equal(a, b);
     case EQUAL:
-        return a == b;
+        return is_equal(a, b);
     case LESS:
         return is_less(a, b);
     case LESS_EQUAL:
-        return is_less(a, b) || a == b;
+        return is_less(a, b) || is_equal(a, b);
     case GREATER:
         return is_less(b, a);
     default:
-        return is_less(b, a) || a == b;
+        return is_less(b, a) || is_equal(a, b);
     }
 }
 
@@ -66,8 +78,12 @@ XESYNC_INLINE void store_flags(global uchar *tile, uint length, const uchar *fla
 // `edges` has room for two elements per work-item.
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 flags(global const ELEMENT *input, ulong input_first, global uchar *heads, ulong heads_first,
-      global uchar *tails, ulong tails_first, ulong count, local ELEMENT *edges, uint first_tile) {
+      global uchar *tails, ulong tails_first, ulong count, global const ulong *length_word,
+      ulong length_first, local ELEMENT *edges, uint first_tile) {
     const ulong first = (first_tile + get_group_id(0)) * (ulong)TILE;
+    count = xesync_length(count, length_word + length_first);
+    if (first >= count)
+        return;
     const uint length = min(count - first, (ulong)TILE);
     global const ELEMENT *tile = input + input_first + first;
 

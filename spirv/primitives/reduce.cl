@@ -14,7 +14,9 @@
 #define OPERATOR CONSTANT(operator)
 #define IS_SIGNED CONSTANT(is_signed)
 
+#include "primitives/parts/conversion.h"
 #include "primitives/parts/operators.h"
+#include "xesync/detail/length.h"
 
 #define XESYNC_SCAN_NAME part
 #include "xesync/work_group_scan.h"
@@ -24,51 +26,45 @@
 #define ROWS 4u
 #define TILE (GROUP_SIZE * ROWS * XESYNC_VECTOR_LENGTH)
 
-XESYNC_INLINE ELEMENT add_vector(ELEMENT sum, part_vector vector) {
-#pragma unroll
-    for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i)
-        sum = apply(sum, vector.item[i]);
-    return sum;
-}
-
 // The caller's share of a tile.
-XESYNC_INLINE ELEMENT reduce_tile(global const ELEMENT *tile, uint length) {
+XESYNC_INLINE ELEMENT reduce_tile(global const uchar *tile, uint length) {
     const uint item = get_local_id(0);
     ELEMENT sum = identity();
-    if (length == TILE && XESYNC_VECTOR_ALIGNED(tile)) {
+    if (length == TILE && XESYNC_VECTOR_ALIGNED(tile, INPUT_BYTES)) {
         uint4 rows[ROWS];
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row)
-            rows[row] = ((global const uint4 *)tile)[row * GROUP_SIZE + item];
+            rows[row] = load_vector_bits(tile + (row * GROUP_SIZE + item) * XESYNC_VECTOR_LENGTH *
+                                                    INPUT_BYTES);
 #pragma unroll
-        for (uint row = 0; row < ROWS; ++row) {
-            part_vector vector;
-            part_unpack(rows[row], vector.item);
-            sum = add_vector(sum, vector);
-        }
+        for (uint row = 0; row < ROWS; ++row)
+            sum = part_add_vector(sum, part_unpacked(rows[row]));
     } else {
 #pragma unroll 1
         for (uint row = 0; row < ROWS; ++row) {
             const uint first = (row * GROUP_SIZE + item) * XESYNC_VECTOR_LENGTH;
-            sum = add_vector(sum, part_load_part(tile, first, length));
+            sum = part_add_vector(sum, part_load_part(tile, first, length));
         }
     }
     return sum;
 }
 
-// `empty` is the result for no elements: the identity that users know, such as +0 for a sum.
-kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void reduce(global const ELEMENT *input,
-                                                             ulong input_first, ulong count,
-                                                             ELEMENT empty, global ELEMENT *output,
-                                                             ulong output_first) {
+// `empty` is the result for no elements: the identity that users know, such as +0 for a sum. The
+// places of the input and the output are in bytes.
+kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
+reduce(global const uchar *input, ulong input_first, ulong count, global const ulong *length,
+       ulong length_first, ELEMENT empty, global uchar *output, ulong output_first) {
     local part_storage storage;
+    count = xesync_length(count, length + length_first);
     ELEMENT sum = identity();
     for (ulong first = get_group_id(0) * TILE; first < count; first += get_num_groups(0) * TILE)
-        sum = apply(sum, reduce_tile(input + input_first + first, min(count - first, (ulong)TILE)));
+        sum = apply(sum, reduce_tile(input + input_first + first * INPUT_BYTES,
+                                     min(count - first, (ulong)TILE)));
     ELEMENT total;
     // Only the total is wanted, so rounding need keep no order. The other scan would spill on Arc
     // A.
     part_earlier_sub_groups(part_sub_group_inclusive_exact(sum, xesync_lane()), &storage, &total);
     if (get_local_id(0) == 0)
-        output[output_first + get_group_id(0)] = count == 0 ? empty : total;
+        store_number(output + output_first + get_group_id(0) * OUTPUT_BYTES,
+                     count == 0 ? empty : total);
 }

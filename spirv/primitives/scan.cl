@@ -15,6 +15,7 @@
 #define IS_SIGNED CONSTANT(is_signed)
 #define XESYNC_SCAN_SEGMENTED CONSTANT(segmented)
 
+#include "primitives/parts/conversion.h"
 #include "primitives/parts/operators.h"
 
 #define XESYNC_SCAN_NAME scan

@@ -6,6 +6,7 @@
 // variant u64: -DELEMENT=ulong
 // variant u128: -DELEMENT=ulong2
 #include "constants.h"
+#include "xesync/detail/length.h"
 
 #define ITEMS CONSTANT(items)
 #define TICKETS CONSTANT(tickets)
@@ -24,13 +25,18 @@ kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 compact(global const ELEMENT *input, ulong input_first, global const uchar *flags,
         ulong flags_first, global ELEMENT *output, ulong output_first, global ulong *total,
         ulong total_first, global ulong *board_words, ulong board_first, uint epoch, uint patience,
-        ulong count, uint first_tile) {
+        ulong count, global const ulong *length_word, ulong length_first, uint first_tile) {
     local CompactionStorage storage;
     local uint ticket;
     const xesync_board board = {board_words + board_first, epoch, patience};
+    count = xesync_length(count, length_word + length_first);
+    // With no elements, one tile still has the total to write.
+    const uint groups = xesync_groups_needed(max(count, 1ul), TILE, first_tile);
+    if (get_group_id(0) >= groups)
+        return;
     const uint tile =
-        first_tile +
-        (TICKETS ? xesync_take_ticket((global uint *)board.words, &ticket) : (uint)get_group_id(0));
+        first_tile + (TICKETS ? xesync_take_ticket((global uint *)board.words, groups, &ticket)
+                              : (uint)get_group_id(0));
     const ulong first = (ulong)tile * TILE;
     flags += flags_first;
 

@@ -10,8 +10,10 @@ use crate::primitives::REGISTRY;
 use crate::trial::{Benchmark, sampled};
 use crate::{DeviceInfo, DeviceKind, Result};
 
-/// A sized benchmark has 2 to each of these powers of elements.
+/// A sized benchmark has 2 to each of these powers of elements. It has any other from
+/// `LEAST_POWER` up if a filter spells that out.
 const POWERS: [u32; 7] = [12, 15, 18, 21, 24, 27, 28];
+const LEAST_POWER: u32 = 6;
 
 /// The benchmarks whose names begin with one of `filters`. With none, those of a size that
 /// `device` gets through in a few minutes.
@@ -46,7 +48,11 @@ fn benchmarks(
                         sampled(queue, is_once, || workload(queue, seed, 1 << power))
                     })
                 };
-                checks.extend(POWERS.into_iter().filter(|&power| power <= largest).map(at));
+                let is_wanted = |power: &u32| {
+                    let is_named = |filter: &str| filter == format!("{name}/2^{power}");
+                    POWERS.contains(power) || filters.iter().any(|it| is_named(it.as_ref()))
+                };
+                checks.extend((LEAST_POWER..=largest).filter(is_wanted).map(at));
             }
         }
     }

@@ -1,7 +1,9 @@
 //! The arrays that a plan is made for, and the checks on their types.
 
+use std::fmt;
+
 use super::scalar::Keyed;
-use super::{Class, Element, Number};
+use super::{Class, Element, Layout, Number};
 use crate::runtime::Span;
 use crate::runtime::untyped::Region;
 use crate::{Error, Result, View};
@@ -57,8 +59,13 @@ impl<'a> Array<'a> {
         Array { element, len: span.len::<u8>() / element.bytes(), memory: Memory::Device(span) }
     }
 
-    pub(crate) fn bytes(self) -> usize {
-        self.len * self.element.bytes()
+    /// Its first `len` elements, which it must have.
+    pub(crate) fn first(self, len: usize) -> Array<'a> {
+        let memory = match self.memory {
+            Memory::Device(span) => Memory::Device(span.part(0, len * self.element.bytes())),
+            other => other,
+        };
+        Array { len, memory, ..self }
     }
 
     /// Whether both are the very same bytes.
@@ -105,11 +112,40 @@ impl<'a> Array<'a> {
         }
     }
 
+    /// Its type, which must be that of an index.
+    pub(crate) fn index_type(self, name: &str) -> Result<Number> {
+        match self.element {
+            Element::Number(number) if number.class != Class::Float && number.bytes >= 4 => {
+                Ok(number)
+            }
+            _ => Err(self.mistyped(name, "integers of 32 or 64 bits")),
+        }
+    }
+
+    /// Fails if a place in a segment could be too large for its type of indices.
+    pub(crate) fn check_can_index(self, name: &str, layout: Layout<'_>) -> Result<()> {
+        let number = self.index_type(name)?;
+        if (number.class, number.bytes) != (Class::Signed, 4) {
+            return Ok(());
+        }
+        Error::check_limit(
+            "the length of a segment with `i32` indices",
+            layout.longest() as u64,
+            1 << 31,
+        )
+    }
+
     /// The size of its elements, which a kernel must be able to move as one scalar or vector.
     pub(crate) fn movable_bytes(self, name: &str) -> Result<usize> {
         match self.element.bytes() {
             bytes @ (1 | 2 | 4 | 8 | 16) => Ok(bytes),
             _ => Err(self.mistyped(name, "elements of 1, 2, 4, 8 or 16 bytes")),
         }
+    }
+}
+
+impl fmt::Debug for Array<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", self.len, self.element)
     }
 }

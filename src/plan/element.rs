@@ -12,7 +12,7 @@ pub enum Class {
     Unsigned,
     /// An integer in two's complement.
     Signed,
-    /// An IEEE 754 float.
+    /// An IEEE 754 float, or a `bf16`.
     Float,
 }
 
@@ -21,6 +21,7 @@ pub enum Class {
 pub struct Number {
     pub(crate) class: Class,
     pub(crate) bytes: usize,
+    fraction_bits: u32,
 }
 
 /// The type of an array's elements.
@@ -35,25 +36,37 @@ pub enum Element {
 }
 
 impl Number {
-    /// Every type of number: the unsigned integers by size, then the signed ones, then the floats.
-    pub const ALL: [Number; 10] = {
-        use Class::{Float, Signed, Unsigned};
-        const fn of(class: Class, bytes: usize) -> Number {
-            Number { class, bytes }
-        }
+    pub(crate) const F16: Number = Number::float(2, half::f16::MANTISSA_DIGITS);
+    pub(crate) const BF16: Number = Number::float(2, half::bf16::MANTISSA_DIGITS);
+    pub(crate) const F32: Number = Number::float(4, f32::MANTISSA_DIGITS);
+    pub(crate) const F64: Number = Number::float(8, f64::MANTISSA_DIGITS);
+
+    /// Every type of number, in the order of their codes in C.
+    pub const ALL: [Number; 12] = {
+        use Class::{Signed, Unsigned};
         [
-            of(Unsigned, 1),
-            of(Unsigned, 2),
-            of(Unsigned, 4),
-            of(Unsigned, 8),
-            of(Signed, 1),
-            of(Signed, 2),
-            of(Signed, 4),
-            of(Signed, 8),
-            of(Float, 4),
-            of(Float, 8),
+            Number::integer(Unsigned, 1),
+            Number::integer(Unsigned, 2),
+            Number::integer(Unsigned, 4),
+            Number::integer(Unsigned, 8),
+            Number::integer(Signed, 1),
+            Number::integer(Signed, 2),
+            Number::integer(Signed, 4),
+            Number::integer(Signed, 8),
+            Number::F32,
+            Number::F64,
+            Number::F16,
+            Number::BF16,
         ]
     };
+
+    pub(super) const fn integer(class: Class, bytes: usize) -> Number {
+        Number { class, bytes, fraction_bits: 0 }
+    }
+
+    const fn float(bytes: usize, digits: u32) -> Number {
+        Number { class: Class::Float, bytes, fraction_bits: digits - 1 }
+    }
 
     pub(crate) fn bits(self) -> u32 {
         8 * self.bytes as u32
@@ -61,18 +74,25 @@ impl Number {
 
     /// The width of a float's fraction, or 0 for an integer.
     pub(crate) fn fraction_bits(self) -> u32 {
-        match (self.class, self.bytes) {
-            (Class::Float, 4) => f32::MANTISSA_DIGITS - 1,
-            (Class::Float, _) => f64::MANTISSA_DIGITS - 1,
-            _ => 0,
-        }
+        self.fraction_bits
     }
 
-    /// The variant of a module that does arithmetic on it. Signed integers share the unsigned one.
+    /// The same, but 0 unless it is a float of 16 bits.
+    pub(crate) fn half_fraction_bits(self) -> u32 {
+        if self.bytes == 2 { self.fraction_bits } else { 0 }
+    }
+
+    /// How `segments.h` names it as the type of a length or of offsets.
+    pub(super) fn index_code(self) -> u32 {
+        self.bytes as u32 | if self.class == Class::Signed { 16 } else { 0 }
+    }
+
+    /// The variant of a module that does arithmetic on it. Signed integers share the unsigned one,
+    /// and so do the floats of 16 bits, which kernels hold as bits.
     pub(crate) fn variant(self) -> &'static str {
         match (self.class, self.bytes) {
             (Class::Float, 4) => "f32",
-            (Class::Float, _) => "f64",
+            (Class::Float, 8) => "f64",
             (_, bytes) => unsigned_variant(bytes),
         }
     }
@@ -119,9 +139,10 @@ impl From<Number> for Element {
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let letter = match self.class {
-            Class::Unsigned => 'u',
-            Class::Signed => 'i',
-            Class::Float => 'f',
+            Class::Unsigned => "u",
+            Class::Signed => "i",
+            Class::Float if *self == Number::BF16 => "bf",
+            Class::Float => "f",
         };
         write!(f, "{letter}{}", self.bits())
     }

@@ -6,8 +6,8 @@ use super::array::Memory;
 use super::pool::Pool;
 use super::scratch::{Contents, FIRST_EPOCH};
 use super::step::Bindings;
-use super::{Access, Plan, Step};
-use crate::runtime::{Span, View, lock};
+use super::{Access, Plan, Step, error_of_fault};
+use crate::runtime::{Alarm, Span, View, lock};
 use crate::{Error, Kernel, Queue, Result};
 
 /// Enqueues `plan` as one unit among other threads' calls. If it has a result for the host, this
@@ -17,11 +17,13 @@ use crate::{Error, Kernel, Queue, Result};
 pub(crate) fn execute(queue: &Queue, plan: Plan<'_>, result: &mut [u8]) -> Result<()> {
     let operands = plan.spans()?;
     let own_scratch = queue.own_scratch().filter(|_| !plan.parts.is_empty());
-    let (inputs, mut outputs) = plan.inputs_and_outputs(&operands);
+    let length = queue.own_length().map(|(span, _)| span);
+    let (mut inputs, mut outputs) = plan.inputs_and_outputs(&operands);
+    inputs.extend(length);
     outputs.extend(own_scratch);
     if queue.is_dry_run() {
         queue.check_ranges(&inputs, &outputs)?;
-        queue.record(plan, &operands);
+        queue.record(plan, &operands, length);
         return Ok(());
     }
 
@@ -31,12 +33,21 @@ pub(crate) fn execute(queue: &Queue, plan: Plan<'_>, result: &mut [u8]) -> Resul
     let steps = clearing.iter().chain(&plan.steps).map(|step| Ok((step, kernel(step)?)));
     let steps = steps.collect::<Result<Vec<_>>>()?;
     let updated = plan.operands.iter().position(|operand| operand.access == Access::Update);
-    let run = BuiltPlan { queue, steps: &steps, updated: updated.map(|index| operands[index]) };
+    let alarm = plan.has_alarm.then(|| alarm_of(queue)).transpose()?;
+    let updated = updated.map(|index| operands[index]);
+    let run = BuiltPlan { queue, steps: &steps, updated, alarm: alarm.as_ref() };
+    let alarm = alarm.as_ref().map(Alarm::span);
     let readback = plan.parts.iter().position(|part| part.contents == Contents::Readback);
 
     if own_scratch.is_some() {
         let parts = plan.parts_in(own_scratch.as_slice())?;
-        run.launch(&Bindings { operands: &operands, parts: &parts, epoch: FIRST_EPOCH })?;
+        run.launch(&Bindings {
+            operands: &operands,
+            parts: &parts,
+            epoch: FIRST_EPOCH,
+            length,
+            alarm,
+        })?;
         return readback.map_or(Ok(()), |index| run.read(parts[index], result));
     }
 
@@ -44,12 +55,26 @@ pub(crate) fn execute(queue: &Queue, plan: Plan<'_>, result: &mut [u8]) -> Resul
     let pool = queue.attachment::<Mutex<Pool>>();
     let mut locked = lock(&pool);
     let (parts, epoch) = locked.lend(queue, &plan.parts)?;
-    run.launch(&Bindings { operands: &operands, parts: &parts, epoch })?;
+    run.launch(&Bindings { operands: &operands, parts: &parts, epoch, length, alarm })?;
     let Some(block) = readback.and_then(|_| locked.take_readback()) else { return Ok(()) };
     drop((locked, turn));
     run.read(block.span(), result)?;
     lock(&pool).return_readback(block);
     Ok(())
+}
+
+/// The word in which a queue's kernels report faults.
+#[derive(Default)]
+struct FaultAlarm(Mutex<Option<Alarm>>);
+
+/// Nothing clears an alarm, so one that has been reported is replaced.
+fn alarm_of(queue: &Queue) -> Result<Alarm> {
+    let slot = queue.attachment::<FaultAlarm>();
+    let mut slot = lock(&slot.0);
+    if let Some(alarm) = slot.as_ref().filter(|alarm| !alarm.is_reported()) {
+        return Ok(alarm.clone());
+    }
+    Ok(slot.insert(Alarm::new(View::from(&queue.zeros::<u32>(1)?))).clone())
 }
 
 impl<'a> Plan<'a> {
@@ -78,10 +103,20 @@ struct BuiltPlan<'a> {
     steps: &'a [(&'a Step, Kernel)],
     /// The input that its output replaces.
     updated: Option<Span<'a>>,
+    alarm: Option<&'a Alarm>,
 }
 
 impl BuiltPlan<'_> {
     fn launch(&self, bindings: &Bindings<'_>) -> Result<()> {
+        match self.alarm {
+            Some(alarm) => {
+                self.queue.watching(alarm, error_of_fault, || self.launch_steps(bindings))
+            }
+            None => self.launch_steps(bindings),
+        }
+    }
+
+    fn launch_steps(&self, bindings: &Bindings<'_>) -> Result<()> {
         for (_, kernel) in self.steps.iter().filter(|(step, _)| step.has_large_buffer(bindings)) {
             kernel.build_for_large_buffers()?;
         }

@@ -14,6 +14,7 @@ use crate::{Error, Module, Queue, Result};
 struct Recorded {
     plan: Plan<'static>,
     operands: Vec<Region>,
+    length: Option<Region>,
 }
 
 #[derive(Default)]
@@ -56,10 +57,19 @@ impl Region {
 }
 
 impl Queue {
-    pub(super) fn record(&self, plan: Plan<'_>, operands: &[Span<'_>]) {
-        let plan = Plan { operands: Vec::new(), parts: plan.parts, steps: plan.steps };
+    pub(super) fn record(&self, plan: Plan<'_>, operands: &[Span<'_>], length: Option<Span<'_>>) {
+        let plan = Plan {
+            operands: Vec::new(),
+            parts: plan.parts,
+            steps: plan.steps,
+            has_alarm: plan.has_alarm,
+        };
         let operands = operands.iter().map(|&span| Region::of_bytes(span)).collect();
-        lock(&self.attachment::<Recording>().0).push(Recorded { plan, operands });
+        lock(&self.attachment::<Recording>().0).push(Recorded {
+            plan,
+            operands,
+            length: length.map(Region::of_bytes),
+        });
     }
 
     pub(super) fn recorded_scratch_bytes(&self) -> usize {
@@ -81,25 +91,42 @@ impl Queue {
         sizes
     }
 
+    /// Whether a call on this dry run has a length or offsets on the device, and so needs an alarm.
+    #[doc(hidden)]
+    pub fn needs_alarm(&self) -> bool {
+        lock(&self.attachment::<Recording>().0).iter().any(|call| call.plan.has_alarm)
+    }
+
     /// The launches of all calls that were made on this dry run, to be run one after another. They
     /// clear what they need of `scratch` themselves, so they can be replayed.
+    ///
+    /// A kernel that finds a fault writes it to the word of `alarm`, for [`error_of_fault`].
+    ///
+    /// [`error_of_fault`]: super::error_of_fault
     #[doc(hidden)]
-    pub fn export(&self, scratch: &[&Region]) -> Result<Vec<Launch>> {
+    pub fn export(&self, scratch: &[&Region], alarm: Option<&Region>) -> Result<Vec<Launch>> {
         if !self.is_dry_run() {
             return Err(Error::InvalidArgument("only a dry run keeps its plans".into()));
+        }
+        let alarm = alarm.map(Region::span);
+        if self.needs_alarm() && !alarm.is_some_and(|it| it.len::<u8>() == 4 && it.is_aligned(4)) {
+            let message =
+                "a call with a length or offsets on the device needs an alarm of one word";
+            return Err(Error::InvalidArgument(message.into()));
         }
         let scratch: Vec<Span<'_>> = scratch.iter().map(|block| block.span()).collect();
         let mut launches = Vec::new();
         for call in &*lock(&self.attachment::<Recording>().0) {
-            self.export_call(call, &scratch, &mut launches)?;
+            self.export_call(call, &scratch, alarm, &mut launches)?;
         }
         Ok(launches)
     }
 
     fn export_call(
         &self,
-        Recorded { plan, operands }: &Recorded,
+        Recorded { plan, operands, length }: &Recorded,
         scratch: &[Span<'_>],
+        alarm: Option<Span<'_>>,
         launches: &mut Vec<Launch>,
     ) -> Result<()> {
         if plan.parts.iter().any(|part| part.contents == Contents::Readback) {
@@ -109,9 +136,13 @@ impl Queue {
         }
         let operands: Vec<Span<'_>> = operands.iter().map(Region::span).collect();
         let scratch = if plan.parts.is_empty() { &[] } else { scratch };
-        self.check_ranges(&operands, scratch)?;
+        let length = length.as_ref().map(Region::span);
+        let (inputs, outputs) =
+            ([&operands, length.as_slice()].concat(), [scratch, alarm.as_slice()].concat());
+        self.check_ranges(&inputs, &outputs)?;
         let parts = plan.parts_in(scratch)?;
-        let bindings = Bindings { operands: &operands, parts: &parts, epoch: FIRST_EPOCH };
+        let bindings =
+            Bindings { operands: &operands, parts: &parts, epoch: FIRST_EPOCH, length, alarm };
 
         for step in plan.clearing_steps().iter().chain(&plan.steps) {
             let (module, kernel) = step.entry.code(self.context())?;

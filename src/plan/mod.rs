@@ -3,25 +3,35 @@
 //! Each primitive has a pure function that checks its arguments and makes a [`Plan`], given a
 //! [`Planner`]. [`execute`] runs any plan on a queue, and [`export`] lets SYCL run it instead.
 
+mod arithmetic;
 pub(crate) mod array;
 pub(crate) mod element;
 mod executor;
 pub(crate) mod export;
+mod length;
 pub(crate) mod operator;
 mod planner;
 pub(crate) mod pool;
 pub(crate) mod scalar;
 pub(crate) mod scratch;
+mod segments;
 mod settings;
 pub(crate) mod step;
+mod windows;
 
+pub(crate) use arithmetic::{Arithmetic, arithmetic_module};
 pub use array::Array;
 pub use element::{Class, Element, Number};
 pub(crate) use executor::execute;
+pub(crate) use length::Length;
+pub use length::error_of_fault;
 pub use operator::Operation;
 pub use planner::Planner;
 pub(crate) use planner::{PLAIN_GROUP, Schedule, Shape, Shapes, Target};
+pub use segments::Segments;
+pub(crate) use segments::{Cutting, Layout, Located};
 pub(crate) use step::{Argument, Entry, Range, Step, arguments};
+pub(crate) use windows::Windows;
 
 use array::Memory;
 use scratch::{Contents, ScratchPart};
@@ -34,6 +44,8 @@ pub struct Plan<'a> {
     /// The parts of its scratch block, in order.
     pub(crate) parts: Vec<ScratchPart>,
     pub(crate) steps: Vec<Step>,
+    /// Whether a kernel may report a fault.
+    has_alarm: bool,
 }
 
 /// One of the caller's arrays, and what the call does with it.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Number;
 use crate::{Architecture, DeviceInfo};
 
 /// The group size of the kernels that only stream through memory. Every usable device has it.
@@ -15,6 +16,8 @@ pub struct Planner<'a> {
     pub(crate) device: &'a DeviceInfo,
     pub(crate) tuned: &'a Shapes,
     pub(crate) schedule: Schedule,
+    /// The type of the length on the device, if the queue has one.
+    pub(crate) length: Option<Number>,
 }
 
 /// How a single-pass kernel cuts up its work. Tuning files store it with these names.
@@ -67,7 +70,8 @@ pub(crate) struct Schedule {
     pub backwards: bool,
     /// The most elements whose counts one look-back with statuses of 32 bits adds up.
     pub max_portion: usize,
-    /// An input under this size may get small tiles, so that it still spreads over the device.
+    /// An input under this size may get small tiles, so that it still spreads over the device. At 0,
+    /// a sort of rows also takes the radix passes, however short they are.
     pub small_input_bytes: usize,
 }
 

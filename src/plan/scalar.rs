@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use bytemuck::{Pod, Zeroable};
+use half::{bf16, f16};
 
 use super::{Class, Element, Number};
 
@@ -16,16 +17,23 @@ pub trait Sealed: Pod {
     type Bits: Pod + Into<u64>;
 }
 
-/// An integer of 8 to 64 bits, `f32` or `f64`.
+/// An integer of 8 to 64 bits, [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
 pub trait Scalar: Sealed + Debug + PartialOrd + Send + Sync {}
 
 /// An integer of 8 to 64 bits.
 pub trait Integer: Scalar {}
 
+/// A type of indices, offsets and lengths: `i32`, `u32`, `i64` or `u64`.
+pub trait Index: Integer {}
+
+/// A number that a scan or reduction can read as a `U`, which has all of its values: the same type,
+/// a wider float, or a wider integer that is signed if this is.
+pub trait Widen<U: Scalar>: Scalar {}
+
 macro_rules! scalars {
-    ($class:ident: $($type:ty as $bits:ty),*) => {$(
+    ($($type:ty as $bits:ty),*: $number:expr) => {$(
         impl Sealed for $type {
-            const NUMBER: Number = Number { class: Class::$class, bytes: size_of::<$type>() };
+            const NUMBER: Number = $number;
             const FROM_F64: fn(f64) -> Self = |value| value as $type;
             const TO_F64: fn(Self) -> f64 = |value| value as f64;
             type Bits = $bits;
@@ -35,9 +43,25 @@ macro_rules! scalars {
     )*};
 }
 
-scalars!(Unsigned: u8 as u8, u16 as u16, u32 as u32, u64 as u64);
-scalars!(Signed: i8 as u8, i16 as u16, i32 as u32, i64 as u64);
-scalars!(Float: f32 as u32, f64 as u64);
+scalars!(u8 as u8, u16 as u16, u32 as u32, u64 as u64: Number::integer(Class::Unsigned, size_of::<Self>()));
+scalars!(i8 as u8, i16 as u16, i32 as u32, i64 as u64: Number::integer(Class::Signed, size_of::<Self>()));
+scalars!(f32 as u32: Number::F32);
+scalars!(f64 as u64: Number::F64);
+
+macro_rules! halves {
+    ($($type:ty: $number:expr),*) => {$(
+        impl Sealed for $type {
+            const NUMBER: Number = $number;
+            const FROM_F64: fn(f64) -> Self = <$type>::from_f64;
+            const TO_F64: fn(Self) -> f64 = <$type>::to_f64;
+            type Bits = u16;
+        }
+
+        impl Scalar for $type {}
+    )*};
+}
+
+halves!(f16: Number::F16, bf16: Number::BF16);
 
 impl Integer for u8 {}
 impl Integer for u16 {}
@@ -47,6 +71,29 @@ impl Integer for i8 {}
 impl Integer for i16 {}
 impl Integer for i32 {}
 impl Integer for i64 {}
+
+impl Index for u32 {}
+impl Index for u64 {}
+impl Index for i32 {}
+impl Index for i64 {}
+
+macro_rules! widenings {
+    ($($narrow:ty => $($wide:ty)*;)*) => {$($(impl Widen<$wide> for $narrow {})*)*};
+}
+
+impl<T: Scalar> Widen<T> for T {}
+
+widenings! {
+    u8 => u16 u32 u64 i16 i32 i64;
+    u16 => u32 u64 i32 i64;
+    u32 => u64 i64;
+    i8 => i16 i32 i64;
+    i16 => i32 i64;
+    i32 => i64;
+    f16 => f32 f64;
+    bf16 => f32 f64;
+    f32 => f64;
+}
 
 /// Keeps a call from compiling unless kernels can move a `T` as one scalar or vector.
 pub(crate) const fn assert_movable<T>() {

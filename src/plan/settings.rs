@@ -1,18 +1,21 @@
-//! What a handle on a queue says about its calls: whose scratch they use, and how they are cut up.
+//! What a handle on a queue says about its calls: whose scratch they use, where their length is,
+//! and how they are cut up.
 
 use std::sync::Mutex;
 
-use super::Schedule;
+use super::array::Memory;
 use super::pool::Pool;
+use super::{Array, Number, Schedule};
 use crate::runtime::untyped::Region;
 use crate::runtime::{Span, lock};
-use crate::{Queue, Result, ViewMut};
+use crate::{Error, Index, Queue, Result, View, ViewMut};
 
 /// It never changes, so one handle's settings do not affect another's calls.
 #[derive(Clone, Default)]
 struct Settings {
     schedule: Schedule,
     scratch: Option<Region>,
+    length: Option<(Region, Number)>,
 }
 
 impl Queue {
@@ -32,7 +35,8 @@ impl Queue {
     /// # Ok::<(), xesync::Error>(())
     /// ```
     pub fn scratch_bytes_for<T>(&self, calls: impl FnOnce(&Queue) -> Result<T>) -> Result<usize> {
-        let dry_run = Queue::dry_run(self.context()).scheduled(self.schedule());
+        let settings = Settings { scratch: None, ..self.settings().cloned().unwrap_or_default() };
+        let dry_run = Queue::dry_run(self.context()).with_settings(settings);
         calls(&dry_run)?;
         Ok(dry_run.scratch_bytes())
     }
@@ -46,6 +50,36 @@ impl Queue {
     pub fn with_scratch<'a>(&self, scratch: impl Into<ViewMut<'a, u8>>) -> Queue {
         let scratch = Some(Region::of_bytes(scratch.into().span()));
         self.with_settings(Settings { scratch, ..self.settings().cloned().unwrap_or_default() })
+    }
+
+    /// Another handle on this queue, whose primitives take their length from the one element of
+    /// `length` when they run. The host never reads it.
+    ///
+    /// A call's arrays then only give its capacity, and what lies past the length is left alone. In
+    /// a call on rows or offsets, the length is the number of segments. If it is negative or over
+    /// the capacity, it counts as 0, and the next wait gives [`Error::DeviceArgument`].
+    ///
+    /// ```
+    /// let queue = xesync::Queue::open()?;
+    /// let (input, flags) = (queue.upload(&[9u32, 8, 7, 6])?, queue.upload(&[1u8, 0, 1, 0])?);
+    /// let (mut kept, mut count) = (queue.zeros(4)?, queue.zeros(1)?);
+    /// queue.select_into(&input, &flags, &mut kept, &mut count)?;
+    /// queue.with_length(&count)?.sort(&mut kept)?;
+    /// assert_eq!(queue.read(&kept)?, [7, 9, 0, 0]);
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
+    pub fn with_length<'a, I: Index + 'a>(&self, length: impl Into<View<'a, I>>) -> Result<Queue> {
+        self.with_length_in(Array::of(length))
+    }
+
+    /// The same, for the C library.
+    #[doc(hidden)]
+    pub fn with_length_in(&self, length: Array<'_>) -> Result<Queue> {
+        let number = length.index_type("length")?;
+        Error::check_len("the length's buffer", 1, length.len)?;
+        let Memory::Device(span) = length.memory else { unreachable!("callers have only views") };
+        let length = Some((Region::of_bytes(span), number));
+        Ok(self.with_settings(Settings { length, ..self.settings().cloned().unwrap_or_default() }))
     }
 
     /// The device memory that this queue keeps for its primitives, so that a call no larger than
@@ -63,12 +97,19 @@ impl Queue {
     }
 
     /// Another handle on this queue, whose calls are planned with `schedule`.
+    #[cfg(feature = "check")]
     pub(crate) fn scheduled(&self, schedule: Schedule) -> Queue {
         self.with_settings(Settings { schedule, ..self.settings().cloned().unwrap_or_default() })
     }
 
     pub(crate) fn schedule(&self) -> Schedule {
         self.settings::<Settings>().map_or_else(Schedule::default, |settings| settings.schedule)
+    }
+
+    /// The length on the device, and its type.
+    pub(crate) fn own_length(&self) -> Option<(Span<'_>, Number)> {
+        let (region, number) = self.settings::<Settings>()?.length.as_ref()?;
+        Some((region.span(), *number))
     }
 
     pub(super) fn own_scratch(&self) -> Option<Span<'_>> {

@@ -15,17 +15,20 @@ pub(crate) enum Entry {
 }
 
 /// One of the caller's arrays, or a part of the scratch block.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Range {
     pub(super) owner: Owner,
     pub(super) element_bytes: usize,
 }
 
 /// With an index into the plan's operands, or into the parts of its scratch block.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Owner {
     Caller(usize),
     Scratch(usize),
+    /// The length on the device that the queue has.
+    Length,
+    Alarm,
 }
 
 /// What a kernel is given.
@@ -39,6 +42,8 @@ pub(crate) enum Argument {
     Local(usize),
     /// Two parameters: a pointer, and as a `ulong` the index of the range's first element.
     Range(Range),
+    /// In place of a range that the kernel leaves alone.
+    Absent,
     /// A `uint` that no status on the plan's board is tagged with yet.
     Epoch,
     /// As a `uint`, the number of the step's groups that come before those of this launch.
@@ -69,6 +74,8 @@ pub(super) struct Bindings<'a> {
     pub operands: &'a [Span<'a>],
     pub parts: &'a [Span<'a>],
     pub epoch: u32,
+    pub length: Option<Span<'a>>,
+    pub alarm: Option<Span<'a>>,
 }
 
 impl Entry {
@@ -130,22 +137,12 @@ impl Step {
         Step { overwrites_input: true, ..self }
     }
 
-    /// Copies `bytes` bytes.
-    pub(crate) fn copy(source: Range, target: Range, bytes: usize) -> Step {
-        let arguments = arguments![source.in_units_of(1), target.in_units_of(1), bytes as u64];
-        Step::transfer("copy", bytes, arguments)
-    }
-
     /// Sets `bytes` bytes, which are whole and aligned words, to zero.
     pub(crate) fn clear(target: Range, bytes: usize) -> Step {
         let arguments = arguments![target.in_units_of(4), bytes as u64 / 4, 0u32];
-        Step::transfer("fill_words", bytes, arguments)
-    }
-
-    /// These kernels stride over their bytes with any number of groups.
-    fn transfer(kernel: &'static str, bytes: usize, arguments: Vec<Argument>) -> Step {
+        // The kernel strides over its words with any number of groups.
         let groups = bytes.div_ceil(16 * PLAIN_GROUP as usize).min(1 << 20);
-        let entry = Entry::BuiltIn(modules::Transfer.module(), kernel);
+        let entry = Entry::BuiltIn(modules::Transfer.module(), "fill_words");
         Step::new(entry, groups, PLAIN_GROUP, arguments)
     }
 
@@ -168,6 +165,7 @@ impl Step {
                 Argument::Bytes(bytes) => Arg::borrowed(bytes),
                 Argument::Local(bytes) => Arg::local::<u8>(*bytes),
                 Argument::Range(range) => Arg::span(bindings.span(*range), range.element_bytes),
+                Argument::Absent => Arg::ABSENT,
                 Argument::Epoch => Arg::borrowed(bytemuck::bytes_of(&bindings.epoch)),
                 Argument::FirstTile => Arg::value(first as u32),
             };
@@ -189,6 +187,8 @@ impl<'a> Bindings<'a> {
         match range.owner {
             Owner::Caller(index) => self.operands[index],
             Owner::Scratch(index) => self.parts[index],
+            Owner::Length => self.length.expect("only a queue with a length plans for one"),
+            Owner::Alarm => self.alarm.expect("a plan that has an alarm is given one"),
         }
     }
 }
@@ -214,5 +214,11 @@ impl From<&[u8]> for Argument {
 impl From<Range> for Argument {
     fn from(range: Range) -> Argument {
         Argument::Range(range)
+    }
+}
+
+impl From<Option<Range>> for Argument {
+    fn from(range: Option<Range>) -> Argument {
+        range.map_or(Argument::Absent, Argument::Range)
     }
 }

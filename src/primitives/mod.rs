@@ -9,8 +9,11 @@ pub mod fill;
 pub mod flags;
 pub mod reduce;
 pub mod scan;
+pub mod segmented_reduce;
+pub mod segmented_sort;
 pub mod select;
 pub mod sort;
+pub mod top_k;
 
 use std::sync::OnceLock;
 
@@ -24,8 +27,11 @@ use crate::{DeviceInfo, Queue, Result};
 pub(crate) static REGISTRY: &[Primitive] = &[
     scan::PRIMITIVE,
     sort::PRIMITIVE,
+    segmented_sort::PRIMITIVE,
+    top_k::PRIMITIVE,
     fill::PRIMITIVE,
     reduce::PRIMITIVE,
+    segmented_reduce::PRIMITIVE,
     flags::PRIMITIVE,
     adjacent_difference::PRIMITIVE,
     select::PRIMITIVE,
@@ -99,7 +105,8 @@ impl Queue {
     pub(crate) fn with_planner<T>(&self, action: impl FnOnce(&Planner<'_>) -> T) -> T {
         let tuned = self.context().attachment::<Tuned>();
         let tuned = tuned.0.get_or_init(|| store::load(self.context()).unwrap_or_default());
-        action(&Planner { device: self.info(), tuned, schedule: self.schedule() })
+        let length = self.own_length().map(|(_, number)| number);
+        action(&Planner { device: self.info(), tuned, schedule: self.schedule(), length })
     }
 
     /// Plans a call, and enqueues it. Every primitive, in every language, comes through here.

@@ -26,12 +26,14 @@ struct Flags {
     is_dismissed: AtomicBool,
 }
 
+type ErrorOfWord = dyn Fn(u32) -> Error + Send + Sync;
+
 /// One copy of an alarm's word, made after the launches of one thread.
 pub(super) struct Reading {
     /// The alarm's own, which also tell one alarm from another.
     flags: Arc<Flags>,
     block: Arc<Block>,
-    error: Error,
+    error: Box<ErrorOfWord>,
     serial: u64,
     launcher: Waiter,
     told: Mutex<Told>,
@@ -80,6 +82,11 @@ impl Alarm {
         Alarm { allocation: allocation.clone(), offset, flags: Arc::default() }
     }
 
+    /// The word, for a kernel's argument.
+    pub(crate) fn span(&self) -> Span<'_> {
+        Span { allocation: &self.allocation, offset: self.offset, bytes: size_of::<u32>() }
+    }
+
     /// Whether a wait has reported it.
     pub(crate) fn is_reported(&self) -> bool {
         self.flags.is_reported.load(Ordering::Relaxed)
@@ -121,18 +128,19 @@ impl Reading {
         self.is_settled.load(Ordering::Relaxed) || self.flags.is_dismissed.load(Ordering::Relaxed)
     }
 
-    /// Whether `waiter` must be given the error now.
+    /// The error that `waiter` must be given now, if there is one.
     ///
     /// # Safety
     ///
     /// The copy must have ended.
-    unsafe fn must_tell(&self, waiter: Waiter) -> bool {
+    unsafe fn error_for(&self, waiter: Waiter) -> Option<Error> {
         let mut told = lock(&self.told);
         if self.is_settled() {
-            return false;
+            return None;
         }
         // SAFETY: the block is this reading's alone, and the device has finished with it.
-        let is_set = unsafe { self.block.address().cast::<u32>().read_unaligned() } != 0;
+        let word = unsafe { self.block.address().cast::<u32>().read_unaligned() };
+        let is_set = word != 0;
         let now = Told {
             anybody: true,
             its_queue: told.its_queue || waiter.queue == self.launcher.queue,
@@ -140,7 +148,7 @@ impl Reading {
         };
         self.is_settled.store(!is_set || now.its_queue && now.its_thread, Ordering::Relaxed);
         self.flags.is_reported.fetch_or(is_set, Ordering::Relaxed);
-        is_set && std::mem::replace(&mut *told, now) != now
+        (is_set && std::mem::replace(&mut *told, now) != now).then(|| (self.error)(word))
     }
 }
 
@@ -155,7 +163,7 @@ impl Readings {
     }
 
     /// A watch for what this thread has just launched on this queue, to be copied into `block`.
-    pub(super) fn watch(&self, alarm: &Alarm, block: Arc<Block>, error: Error) -> Watch {
+    pub(super) fn watch(&self, alarm: &Alarm, block: Arc<Block>, error: Box<ErrorOfWord>) -> Watch {
         // The block may hold an earlier transfer's bytes, which a driver that runs nothing leaves.
         // SAFETY: it has room for the word, and no command uses it yet.
         unsafe { block.address().cast::<u32>().write_unaligned(0) };
@@ -196,13 +204,11 @@ impl Readings {
     ///
     /// All the copies must have ended.
     pub(super) unsafe fn report(&self) -> Result<()> {
-        let mut outcome = Ok(());
+        let mut first = None;
         for reading in &self.list {
             // SAFETY: as the caller promises.
-            if unsafe { reading.must_tell(self.waiter()) } && outcome.is_ok() {
-                outcome = Err(reading.error.clone());
-            }
+            first = first.or(unsafe { reading.error_for(self.waiter()) });
         }
-        outcome
+        first.map_or(Ok(()), Err)
     }
 }

@@ -129,7 +129,11 @@ pub(super) trait Module: Send + Sync {
 pub(super) enum Arg<'a> {
     Value(&'a [u8]),
     Memory(&'a dyn Memory),
-    Local { bytes: usize },
+    /// A null pointer to global memory.
+    Null,
+    Local {
+        bytes: usize,
+    },
 }
 
 pub(super) struct KernelProperties {

@@ -41,8 +41,15 @@ pub struct Arg<'a>(Kind<'a>);
 enum Kind<'a> {
     Value(Cow<'a, [u8]>),
     Buffer(Span<'a>),
-    View { span: Span<'a>, first: u64 },
-    Local { bytes: usize },
+    View {
+        span: Span<'a>,
+        first: u64,
+    },
+    /// In place of a view that the kernel leaves alone.
+    Absent,
+    Local {
+        bytes: usize,
+    },
 }
 
 impl<'a> Arg<'a> {
@@ -80,6 +87,9 @@ impl<'a> Arg<'a> {
     pub(crate) fn borrowed(value: &'a [u8]) -> Arg<'a> {
         Arg(Kind::Value(value.into()))
     }
+
+    /// A null pointer and a 0, in place of a view. Drivers take less time over it than over memory.
+    pub(crate) const ABSENT: Arg<'a> = Arg(Kind::Absent);
 
     /// As [`Arg::view`], for elements of `element_bytes` each.
     pub(crate) fn span(span: Span<'a>, element_bytes: usize) -> Arg<'a> {
@@ -119,6 +129,12 @@ impl NativeArg {
                 Kind::Buffer(span) => list.push(pointer(span)?),
                 Kind::View { span, first } => {
                     list.extend([pointer(span)?, NativeArg::Value(first.to_ne_bytes().into())]);
+                }
+                Kind::Absent => {
+                    list.extend([
+                        NativeArg::Pointer(std::ptr::null_mut()),
+                        NativeArg::Value(vec![0; 8]),
+                    ]);
                 }
                 Kind::Local { bytes } => list.push(NativeArg::Local(*bytes)),
             }
@@ -203,7 +219,7 @@ impl Queue {
             })
         };
         match alarm {
-            Some((alarm, error)) => self.watching(alarm, error, launch),
+            Some((alarm, error)) => self.watching(alarm, move |_| error.clone(), launch),
             None => launch(),
         }
     }
@@ -260,6 +276,7 @@ fn lower<'a>(args: &'a [Arg<'_>], own_local_bytes: usize) -> Checked<'a> {
                     checked.args.push(hal::Arg::Value(bytemuck::bytes_of(first)));
                 }
             }
+            Kind::Absent => checked.args.extend([hal::Arg::Null, hal::Arg::Value(&[0; 8])]),
             Kind::Local { bytes } => {
                 // Drivers refuse an empty one.
                 let bytes = (*bytes).max(1);
@@ -293,7 +310,7 @@ fn check_signature(kernel: &Kernel, args: &[hal::Arg<'_>]) -> Result<(), String>
     for (index, (&wanted, arg)) in kernel.signature().unwrap_or(&[]).iter().zip(args).enumerate() {
         let given = match arg {
             hal::Arg::Value(bytes) => Parameter::Value { bytes: bytes.len() },
-            hal::Arg::Memory(_) => Parameter::Memory,
+            hal::Arg::Memory(_) | hal::Arg::Null => Parameter::Memory,
             hal::Arg::Local { .. } => Parameter::Local,
         };
         if given != wanted {

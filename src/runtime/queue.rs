@@ -205,17 +205,17 @@ impl Queue {
             .with(|in_flight| in_flight.end().and_then(|_| in_flight.release_finished()))
     }
 
-    /// Runs `launch`. If its kernel sets `alarm`, the next wait gives `error`.
-    pub(super) fn watching(
+    /// Runs `launch`. If a kernel sets `alarm`, the next wait gives the `error` for its value.
+    pub(crate) fn watching(
         &self,
         alarm: &Alarm,
-        error: Error,
+        error: impl Fn(u32) -> Error + Send + Sync + 'static,
         launch: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let block = self.staging_block(size_of::<u32>())?;
         // Even a launch that was refused may run.
         let outcome = launch();
-        let watch = lock(&self.handle.shared.readings).watch(alarm, block, error);
+        let watch = lock(&self.handle.shared.readings).watch(alarm, block, Box::new(error));
         self.handle.shared.in_flight()?.watch(watch);
         outcome
     }

@@ -71,9 +71,10 @@ pub(crate) fn expect_same<T: Pod + Debug>(what: &str, got: &[T], expected: &[T])
 
 /// Compares sums that round with sums made in `f64`.
 pub(crate) fn expect_close<T: Scalar>(what: &str, got: &[T], exact: &[f64]) -> Trial {
-    const TOLERANCE: f64 = 1e-4;
+    // Rounding a result to 16 bits loses far more than the sum in `f32` does.
+    let tolerance = if size_of::<T>() == 2 { 1e-2 } else { 1e-4 };
     let snap = |(&got, &exact): (&T, &f64)| {
-        let is_close = (got.to_f64() - exact).abs() <= exact.abs() * TOLERANCE;
+        let is_close = (got.to_f64() - exact).abs() <= exact.abs() * tolerance;
         if is_close { got } else { T::from_f64(exact) }
     };
     expect_same(what, got, &got.iter().zip(exact).map(snap).collect::<Vec<T>>())
@@ -113,6 +114,22 @@ impl<T: Pod + Debug> Guarded<T> {
         expect_same(what, range, expected)?;
         expect_same(&format!("the guard before {what}"), before, &vec![poison(); self.offset])?;
         expect_same(&format!("the guard after {what}"), after, &[poison(); GUARD])
+    }
+
+    /// Checks the poison alone, round a range that may hold anything.
+    pub(crate) fn expect_guards(&self, queue: &Queue, what: &str) -> Trial {
+        self.expect(queue, what, &queue.read(self.view()?)?)
+    }
+}
+
+impl<T: Scalar> Guarded<T> {
+    /// As [`expect`](Guarded::expect), but any NaN will do for a NaN. Devices differ in which one
+    /// arithmetic or a conversion gives.
+    pub(crate) fn expect_numbers(&self, queue: &Queue, what: &str, expected: &[T]) -> Trial {
+        let are_nans = |a: T, b: T| a.to_f64().is_nan() && b.to_f64().is_nan();
+        let snap = |(&expected, got): (&T, T)| if are_nans(expected, got) { got } else { expected };
+        let snapped: Vec<T> = expected.iter().zip(queue.read(self.view()?)?).map(snap).collect();
+        self.expect(queue, what, &snapped)
     }
 }
 

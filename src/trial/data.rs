@@ -98,6 +98,15 @@ pub(crate) fn operands<T: Scalar>(rng: &mut Rng, len: usize, operator: Op<T>) ->
     (0..len).map(operand).collect()
 }
 
+/// The same for an operator that widens them.
+pub(crate) fn narrow_operands<T: Scalar, U: Scalar>(
+    rng: &mut Rng,
+    len: usize,
+    operator: Op<U>,
+) -> Vec<T> {
+    operands(rng, len, Op(operator.0, std::marker::PhantomData))
+}
+
 /// Flags of any non-zero value, about one in `period`.
 pub(crate) fn flags(rng: &mut Rng, len: usize, period: usize) -> Vec<u8> {
     (0..len).map(|_| if rng.usize(..period) == 0 { rng.u8(1..) } else { 0 }).collect()

@@ -69,3 +69,32 @@ impl<T: Scalar> Op<T> {
         }
     }
 }
+
+/// `value` in a type that has all values of its own.
+pub(crate) fn widen<T: Scalar, U: Scalar>(value: T) -> U {
+    if T::NUMBER == U::NUMBER { U::with_bits(value.bits()) } else { U::from_f64(value.to_f64()) }
+}
+
+/// Running results as a scan or reduction keeps them: those of 16-bit floats are `f32`s, and are
+/// only rounded to be written.
+pub(crate) mod accumulate {
+    use std::marker::PhantomData;
+
+    use super::Convert;
+    use crate::{Op, Scalar};
+
+    /// The result as it is written, and as an `f32`.
+    pub(crate) type Running<T> = (T, f32);
+
+    pub(crate) fn start<T: Scalar>(value: T) -> Running<T> {
+        (value, value.to_f64() as f32)
+    }
+
+    pub(crate) fn apply<T: Scalar>(operator: Op<T>, a: Running<T>, b: Running<T>) -> Running<T> {
+        if T::NUMBER.half_fraction_bits() == 0 {
+            return (operator.apply(a.0, b.0), 0.0);
+        }
+        let result = Op::<f32>(operator.0, PhantomData).apply(a.1, b.1);
+        (T::from_f64(result.into()), result)
+    }
+}

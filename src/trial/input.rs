@@ -21,16 +21,21 @@ pub(crate) enum Distribution {
     FewDistinct,
     /// Rising, over the whole range of an unsigned type.
     Sorted,
+    /// Floats that are all 1, but for one in 8,192 that is the next greater value.
+    NearlyEqual,
 }
 
 pub(crate) fn elements<T: Scalar>(seed: u64, len: usize, distribution: Distribution) -> Vec<T> {
     let element = |index: u64| {
         let bits = match distribution {
-            Distribution::Uniform => hash(seed, index),
+            Distribution::Uniform | Distribution::NearlyEqual => hash(seed, index),
             Distribution::FewDistinct => hash(seed, hash(seed, index) % 16),
             Distribution::Sorted => (u64::MAX / len as u64 * index) >> (64 - T::NUMBER.bits()),
         };
         match T::NUMBER.class {
+            _ if distribution == Distribution::NearlyEqual => {
+                T::with_bits(T::from_f64(1.0).bits() + u64::from(bits.is_multiple_of(8192)))
+            }
             Class::Float => T::from_f64((bits >> 40) as f64 / f64::from(1 << 24)),
             _ => T::with_bits(bits),
         }

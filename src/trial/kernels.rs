@@ -13,6 +13,20 @@ pub(crate) type Samples = fn(&Planner<'_>, usize) -> Vec<Result<Plan<'static>>>;
 pub(crate) const SAMPLE_NUMBERS: [Number; 6] =
     [u8::NUMBER, u16::NUMBER, u32::NUMBER, u64::NUMBER, f32::NUMBER, f64::NUMBER];
 
+/// The input and output of a scan or reduction: each of those, and each way of converting.
+pub(crate) const SAMPLE_WIDENINGS: [(Number, Number); 10] = [
+    (u8::NUMBER, u8::NUMBER),
+    (u16::NUMBER, u16::NUMBER),
+    (u32::NUMBER, u32::NUMBER),
+    (u64::NUMBER, u64::NUMBER),
+    (f32::NUMBER, f32::NUMBER),
+    (f64::NUMBER, f64::NUMBER),
+    (u8::NUMBER, i32::NUMBER),
+    (i32::NUMBER, i64::NUMBER),
+    (Number::F16, Number::F16),
+    (Number::BF16, Number::BF16),
+];
+
 /// What one kernel's machine code must be like, beyond having no spills and fitting the device.
 #[cfg_attr(not(test), expect(dead_code))]
 pub(crate) struct KernelRules {
@@ -36,6 +50,10 @@ pub(crate) enum Protocol {
     LocalMemory,
     /// They add to global counters that only later launches read.
     AtomicSums,
+    /// Both of those.
+    LocalMemoryAndSums,
+    /// As `AtomicSums`, and they set a flag for later launches.
+    Survey,
     /// As `LocalMemory`, and tiles pass their totals on by `look_back.h`.
     LookBack,
     /// As `LookBack`, with the hand-over of `in_place.h`.

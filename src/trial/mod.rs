@@ -2,6 +2,7 @@
 
 mod compare;
 pub(crate) mod data;
+mod division;
 mod host;
 pub(crate) mod huge;
 pub(crate) mod input;
@@ -13,8 +14,9 @@ use fastrand::Rng;
 pub(crate) use compare::{
     Extent, Guarded, Problem, Trial, expect_close, expect_same, in_case, large_len, lengths, poison,
 };
-pub(crate) use host::Convert;
-pub(crate) use kernels::{KernelRules, Protocol, SAMPLE_NUMBERS, Samples};
+pub(crate) use division::{BadOffsets, DeviceLength, Division, absent_offsets};
+pub(crate) use host::{Convert, accumulate, widen};
+pub(crate) use kernels::{KernelRules, Protocol, SAMPLE_NUMBERS, SAMPLE_WIDENINGS, Samples};
 pub(crate) use timer::Batch;
 #[cfg(feature = "cli")]
 pub(crate) use timer::sampled;

@@ -15,6 +15,7 @@
 // A tile is cut into one slice per sub-group, a slice into rows, and a row into one vector per
 // lane, so a sub-group's accesses are contiguous and need no local memory.
 #include "xesync/work_group_scan.h"
+#include "xesync/detail/length.h"
 #include "xesync/detail/tiles.h"
 #include "xesync/detail/vectors.h"
 
@@ -62,7 +63,7 @@
 
 // The whole input, or what is left of it from some tile on.
 typedef struct {
-    global const XESYNC_SCAN_TYPE *input;
+    global const uchar *input;
     global const uchar *heads;
     ulong count;
     XESYNC_SCAN_TYPE initial;
@@ -80,7 +81,7 @@ typedef struct {
 // The part of `source` that is `tile`.
 XESYNC_INLINE XESYNC_SCAN(source) XESYNC_SCAN(cut)(XESYNC_SCAN(source) source, uint tile) {
     const ulong first = (ulong)tile * XESYNC_SCAN_TILE;
-    source.input += first;
+    source.input += first * XESYNC_INPUT_BYTES;
     source.heads += first;
     source.count = min(source.count - first, (ulong)XESYNC_SCAN_TILE);
     return source;
@@ -125,7 +126,7 @@ XESYNC_INLINE XESYNC_SCAN(record)
 XESYNC_INLINE XESYNC_SCAN(status)
     XESYNC_SCAN(scan_again)(XESYNC_SCAN(source) source, uint index, uint slice, uint count,
                             bool writes, XESYNC_SCAN_TYPE prefix, XESYNC_SCAN(status) earlier,
-                            global XESYNC_SCAN_TYPE *output) {
+                            global uchar *output) {
     const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);
     XESYNC_SCAN(status) part = XESYNC_SCAN(nothing)();
 #pragma unroll 1
@@ -151,8 +152,7 @@ XESYNC_INLINE XESYNC_SCAN(status)
 // input with the output.
 XESYNC_INLINE XESYNC_SCAN(status) XESYNC_SCAN(scan_alone)(XESYNC_SCAN(source) source, uint index,
                                                           bool writes, XESYNC_SCAN_TYPE prefix) {
-    global XESYNC_SCAN_TYPE *output =
-        (global XESYNC_SCAN_TYPE *)XESYNC_SCAN(cut)(source, index).input;
+    global uchar *output = (global uchar *)XESYNC_SCAN(cut)(source, index).input;
     return XESYNC_SCAN(scan_again)(source, index, 0, XESYNC_SCAN_SLICES, writes, prefix,
                                    XESYNC_SCAN(nothing)(), output);
 }
@@ -179,16 +179,19 @@ XESYNC_INLINE XESYNC_SCAN(status)
 
 XESYNC_INLINE void XESYNC_SCAN(load_slice)(XESYNC_SCAN(source) tile, XESYNC_SCAN(vector) * rows) {
     const uint first = XESYNC_SCAN(position)(xesync_sub_group(), 0);
-    if ((uint)tile.count == XESYNC_SCAN_TILE && XESYNC_VECTOR_ALIGNED(tile.input)) {
-        global const uint4 *vectors = (global const uint4 *)(tile.input + first);
+    global const uchar *own = tile.input + first * XESYNC_INPUT_BYTES;
+    if ((uint)tile.count == XESYNC_SCAN_TILE &&
+        XESYNC_VECTOR_ALIGNED(tile.input, XESYNC_INPUT_BYTES)) {
 #pragma unroll
         for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
-            XESYNC_SCAN(unpack)(vectors[row * XESYNC_SUB_GROUP_SIZE], rows[row].item);
+            XESYNC_UNPACK_VECTOR(
+                XESYNC_LOAD_VECTOR(own + row * XESYNC_SCAN_ROW * XESYNC_INPUT_BYTES),
+                rows[row].item);
     } else {
         const uint left = sub_sat((uint)tile.count, first);
 #pragma unroll
         for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
-            rows[row] = XESYNC_SCAN(load_part)(tile.input + first, row * XESYNC_SCAN_ROW, left);
+            rows[row] = XESYNC_SCAN(load_part)(own, row * XESYNC_SCAN_ROW, left);
     }
 }
 
@@ -214,31 +217,31 @@ XESYNC_INLINE void XESYNC_SCAN(load_slice_heads)(XESYNC_SCAN(source) tile, uint 
     }
 }
 
-XESYNC_INLINE void XESYNC_SCAN(store_slice)(global XESYNC_SCAN_TYPE *output, uint count,
+XESYNC_INLINE void XESYNC_SCAN(store_slice)(global uchar *output, uint count,
                                             const XESYNC_SCAN(vector) * rows) {
     const uint first = XESYNC_SCAN(position)(xesync_sub_group(), 0);
-    if (count == XESYNC_SCAN_TILE && XESYNC_VECTOR_ALIGNED(output)) {
-        global uint4 *vectors = (global uint4 *)(output + first);
+    global uchar *own = output + first * XESYNC_OUTPUT_BYTES;
+    if (count == XESYNC_SCAN_TILE && XESYNC_VECTOR_ALIGNED(output, XESYNC_OUTPUT_BYTES)) {
 #pragma unroll
         for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
-            xesync_store_streaming(vectors + row * XESYNC_SUB_GROUP_SIZE,
-                                   XESYNC_SCAN(pack)(rows[row].item));
+            XESYNC_STORE_VECTOR(own + row * XESYNC_SCAN_ROW * XESYNC_OUTPUT_BYTES, rows[row].item);
     } else {
         const uint left = sub_sat(count, first);
 #pragma unroll
         for (uint row = 0; row < XESYNC_SCAN_ROWS; ++row)
-            XESYNC_SCAN(store_part)(output + first, row * XESYNC_SCAN_ROW, left, rows[row]);
+            XESYNC_SCAN(store_part)(own, row * XESYNC_SCAN_ROW, left, rows[row]);
     }
 }
 
 // The last tile's first work-item writes the total, if that is wanted.
 XESYNC_INLINE void XESYNC_SCAN(store_total)(XESYNC_SCAN(source) source, uint index,
                                             XESYNC_SCAN_TYPE prefix, XESYNC_SCAN(status) whole,
-                                            global XESYNC_SCAN_TYPE *total) {
+                                            global uchar *total) {
     const ulong left = source.count - (ulong)index * XESYNC_SCAN_TILE;
     if (source.mode & XESYNC_SCAN_MODE_TOTAL && left <= XESYNC_SCAN_TILE && get_local_id(0) == 0) {
         const XESYNC_SCAN(status) earlier = {prefix, XESYNC_TILE_PREFIX};
-        *total = source.count == 0 ? source.initial : XESYNC_SCAN(join)(earlier, whole).value;
+        XESYNC_STORE_ELEMENT(total, source.count == 0 ? source.initial
+                                                      : XESYNC_SCAN(join)(earlier, whole).value);
     }
 }
 
@@ -292,8 +295,7 @@ XESYNC_INLINE XESYNC_SCAN(status)
 // were rare.
 XESYNC_RARE void XESYNC_SCAN(finish_slowly)(xesync_board board, XESYNC_SCAN(source) source,
                                             uint index, local XESYNC_SCAN(shared) * shared,
-                                            global XESYNC_SCAN_TYPE *output,
-                                            global XESYNC_SCAN_TYPE *total) {
+                                            global uchar *output, global uchar *total) {
     const XESYNC_SCAN(status) slices_before =
         XESYNC_SCAN(load_status)(&shared->before[xesync_sub_group()]);
     const XESYNC_SCAN(status) whole = XESYNC_SCAN(load_status)(&shared->whole);
@@ -323,18 +325,25 @@ XESYNC_RARE void XESYNC_SCAN(finish_slowly)(xesync_board board, XESYNC_SCAN(sour
     XESYNC_SCAN(store_total)(source, index, prefix, whole, total);
 }
 
-// One group scans one tile. A launch may cover only the tiles from `first_tile` on.
+// One group scans one tile. A launch may cover only the tiles from `first_tile` on. The places of
+// the input, the output and the total are in bytes.
 kernel XESYNC_SCAN_ATTRIBUTES void
-XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
-                 global XESYNC_SCAN_TYPE *output, ulong output_first, global const uchar *heads,
-                 ulong heads_first, global XESYNC_SCAN_TYPE *total, ulong total_first,
-                 global ulong *board_words, ulong board_first, uint epoch, uint patience,
-                 ulong count, uint mode, XESYNC_SCAN_TYPE initial, uint first_tile) {
+XESYNC_SCAN_NAME(global const uchar *input, ulong input_first, global uchar *output,
+                 ulong output_first, global const uchar *heads, ulong heads_first,
+                 global uchar *total, ulong total_first, global ulong *board_words,
+                 ulong board_first, uint epoch, uint patience, ulong count,
+                 global const ulong *length, ulong length_first, uint mode,
+                 XESYNC_SCAN_TYPE initial, uint first_tile) {
     local XESYNC_SCAN(shared) shared;
     const xesync_board board = {board_words + board_first, epoch, patience};
+    count = xesync_length(count, length + length_first);
+    // With no elements, one tile still has the total to write.
+    const uint groups = xesync_groups_needed(max(count, 1ul), XESYNC_SCAN_TILE, first_tile);
+    if (get_group_id(0) >= groups)
+        return;
     const uint index =
         first_tile + (XESYNC_SCAN_TICKETS
-                          ? xesync_take_ticket((global uint *)board.words, &shared.ticket)
+                          ? xesync_take_ticket((global uint *)board.words, groups, &shared.ticket)
                           : (uint)get_group_id(0));
     const XESYNC_SCAN(source)
         source = {input + input_first, heads + heads_first, count, initial, mode};
@@ -346,8 +355,9 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     XESYNC_SCAN(load_slice)(tile, rows);
     XESYNC_SCAN(load_slice_heads)(tile, row_heads);
     const ulong left = count - (ulong)index * XESYNC_SCAN_TILE;
-    xesync_prefetch_tile(tile.input, XESYNC_SCAN_TILE * sizeof(initial), left * sizeof(initial),
-                         XESYNC_SCAN_PREFETCH_DISTANCE, XESYNC_SCAN_GROUP_SIZE);
+    xesync_prefetch_tile(tile.input, XESYNC_SCAN_TILE * XESYNC_INPUT_BYTES,
+                         left * XESYNC_INPUT_BYTES, XESYNC_SCAN_PREFETCH_DISTANCE,
+                         XESYNC_SCAN_GROUP_SIZE);
     const bool has_claim = mode & XESYNC_SCAN_MODE_IN_PLACE && left > XESYNC_SCAN_TILE;
     if (XESYNC_SCAN_PREFETCH_DISTANCE != 0 && has_claim && get_local_id(0) == 0)
         xesync_prefetch_line(
@@ -386,7 +396,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    output += output_first + (ulong)index * XESYNC_SCAN_TILE;
+    output += output_first + (ulong)index * XESYNC_SCAN_TILE * XESYNC_OUTPUT_BYTES;
     if (shared.is_stalled || shared.signatures != 0) {
         XESYNC_SCAN(finish_slowly)(board, source, index, &shared, output, total + total_first);
         return;
@@ -410,7 +420,7 @@ XESYNC_SCAN_NAME(global const XESYNC_SCAN_TYPE *input, ulong input_first,
 // parameters, of its board and of this answer.
 kernel void XESYNC_SCAN(describe)(global uint *facts, global XESYNC_SCAN_TYPE *identity,
                                   uint room) {
-    facts[0] = 2;
+    facts[0] = 3;
     facts[1] = sizeof(*identity);
     facts[2] = XESYNC_SCAN_TILE;
     facts[3] = XESYNC_SCAN_SEGMENTED;

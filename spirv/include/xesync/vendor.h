@@ -57,7 +57,7 @@ XESYNC_INLINE uint xesync_ballot(bool vote) {
     return sub_group_ballot(vote).x;
 }
 
-// `lanes`, less those whose `bit` of `value` differs from the caller's.
+// `lanes`, less those whose `value` differs from the caller's in `bit`, a mask of one bit.
 XESYNC_INLINE uint xesync_match_bit(uint lanes, uint value, uint bit) {
     // All ones if the bit is set. The shift that makes this also gives the vote.
     const int own = (int)(value << clz(bit)) >> 31;
@@ -200,6 +200,19 @@ XESYNC_INLINE uint xesync_compute_now(uint value) {
 // the wrong lanes. Every launch has a group, so this adds 0.
 XESYNC_INLINE uint xesync_hide_lane(uint lane) {
     return lane + (get_num_groups(0) == 0);
+}
+
+// The value of the IEEE float in the low 16 `bits`.
+XESYNC_INLINE float xesync_from_f16(uint bits) {
+    const ushort narrow = bits;
+    return vload_half(0, (const private half *)&narrow);
+}
+
+// The bits of the nearest such float.
+XESYNC_INLINE uint xesync_to_f16(float value) {
+    ushort narrow;
+    vstore_half_rte(value, 0, (private half *)&narrow);
+    return narrow;
 }
 
 #else // NVIDIA
@@ -421,6 +434,18 @@ XESYNC_INLINE uint xesync_hide_lane(uint lane) {
     return lane;
 }
 
+XESYNC_INLINE float xesync_from_f16(uint bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((ushort)bits));
+    return value;
+}
+
+XESYNC_INLINE uint xesync_to_f16(float value) {
+    ushort narrow;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
+    return narrow;
+}
+
 #endif
 
 // The lanes below the caller's, as a mask.
@@ -431,6 +456,11 @@ XESYNC_INLINE uint xesync_lower_lanes(void) {
 // The number of the highest set bit of a mask that is not empty.
 XESYNC_INLINE uint xesync_highest_lane(uint lanes) {
     return 31 - clz(lanes);
+}
+
+// The same for its lowest set bit.
+XESYNC_INLINE uint xesync_lowest_lane(uint lanes) {
+    return xesync_highest_lane(lanes & -lanes);
 }
 
 #endif

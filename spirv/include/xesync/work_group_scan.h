@@ -73,13 +73,18 @@ XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(shuffle_up)(XESYNC_SCAN_TYPE value, u
     return bits.value;
 }
 
-// The value of the last lane in the lower half of the caller's block.
-XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(end_of_lower_half)(XESYNC_SCAN_TYPE value, uint width) {
+// The value of `lane`, which may differ from caller to caller.
+XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(shuffle)(XESYNC_SCAN_TYPE value, uint lane) {
     XESYNC_SCAN(words) bits = XESYNC_SCAN(split)(value);
 #pragma unroll
     for (uint i = 0; i < XESYNC_SCAN_WORDS; ++i)
-        bits.word[i] = xesync_shuffle(bits.word[i], (xesync_lane() | (width - 1)) & ~width);
+        bits.word[i] = xesync_shuffle(bits.word[i], lane);
     return bits.value;
+}
+
+// The value of the last lane in the lower half of the caller's block.
+XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(end_of_lower_half)(XESYNC_SCAN_TYPE value, uint width) {
+    return XESYNC_SCAN(shuffle)(value, (xesync_lane() | (width - 1)) & ~width);
 }
 
 // The caller's value, combined with those of the `reach` lanes just below it. With a reach of

@@ -1,5 +1,5 @@
-// The sort's first kernel: counts every pass's digits in one reading of the keys, and plans the
-// passes.
+// The radix sort's first kernel: counts every pass's digits in one reading of the keys, and plans
+// the passes.
 //
 // variant u8: -DELEMENT=uchar -DCODE=uint
 // variant u16: -DELEMENT=ushort -DCODE=uint
@@ -11,45 +11,40 @@
 
 // Neighbouring lanes count in different copies of the bins, so that equal keys collide less.
 #define COPIES CONSTANT(copies)
-#define KEY_PASSES (KEY_BITS / DIGIT_BITS)
 #define VECTOR_LENGTH ((uint)(16 / sizeof(ELEMENT)))
 // Loads in flight for each work-item.
 #define ROWS 4u
 
 XESYNC_DEFINE_PACKING(unpack, pack, ELEMENT)
 
-// The sorted bits of a key.
+// What the work-items of a group tell each other.
 typedef struct {
-    CODE flips;
-    uint first_bit;
-    CODE mask;
-    uint passes;
-} Field;
+    DigitTotals totals;
+    uint is_idle[MAX_PASSES];
+    uint tiles_before;
+} Shared;
 
-XESYNC_INLINE void count_key(local uint *bins, ELEMENT element, Field field) {
-    const CODE code = code_of(element, field.flips) >> field.first_bit & field.mask;
+XESYNC_INLINE void count_key(local uint *bins, ELEMENT element, Field field, uint passes) {
+    const CODE code = field_of(element, field);
     bins += xesync_lane() % COPIES;
 #pragma unroll
     for (uint pass = 0; pass < KEY_PASSES; ++pass) {
         const uint digit = (uint)(code >> pass * DIGIT_BITS) % DIGITS;
-        if (pass < field.passes)
+        if (pass < passes)
             xesync_local_add(bins + (pass * DIGITS + digit) * COPIES, 1);
     }
 }
 
-XESYNC_INLINE void count_keys(local uint *bins, global const ELEMENT *keys, uint count,
-                              Field field) {
-    // Whole blocks of aligned vectors, which the groups take in turn.
+XESYNC_INLINE void count_keys(local uint *bins, global const ELEMENT *keys, uint count, Field field,
+                              uint passes) {
     const uint unaligned = min(count, (uint)(-(size_t)keys % 16 / sizeof(ELEMENT)));
-    const uint block_length = GROUP_SIZE * ROWS * VECTOR_LENGTH;
-    const uint blocks = (count - unaligned) / block_length;
-    for (uint block = get_group_id(0); block < blocks; block += get_num_groups(0)) {
-        global const uint4 *vectors =
-            (global const uint4 *)(keys + unaligned + block * block_length);
+    global const uint4 *vectors = (global const uint4 *)(keys + unaligned);
+    const uint vector_count = (count - unaligned) / VECTOR_LENGTH;
+    for (uint first = get_local_id(0); first < vector_count; first += ROWS * GROUP_SIZE) {
         uint4 rows[ROWS];
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row)
-            rows[row] = vectors[row * GROUP_SIZE + (uint)get_local_id(0)];
+            rows[row] = vectors[min(first + row * GROUP_SIZE, vector_count - 1)];
 #pragma unroll
         for (uint row = 0; row < ROWS; ++row) {
             ELEMENT items[VECTOR_LENGTH];
@@ -58,16 +53,19 @@ XESYNC_INLINE void count_keys(local uint *bins, global const ELEMENT *keys, uint
 #else
             unpack(rows[row], items);
 #endif
+            if (first + row * GROUP_SIZE < vector_count) {
 #pragma unroll
-            for (uint i = 0; i < VECTOR_LENGTH; ++i)
-                count_key(bins, items[i], field);
+                for (uint i = 0; i < VECTOR_LENGTH; ++i)
+                    count_key(bins, items[i], field, passes);
+            }
         }
     }
 
-    // The keys before and after those.
-    const uint in_blocks = blocks * block_length;
-    for (uint i = get_global_id(0); i < count - in_blocks; i += get_global_size(0))
-        count_key(bins, keys[i < unaligned ? i : i + in_blocks], field);
+    // The keys before and after the vectors.
+    const uint in_vectors = vector_count * VECTOR_LENGTH;
+    const uint i = get_local_id(0);
+    if (i < count - in_vectors)
+        count_key(bins, keys[i < unaligned ? i : i + in_vectors], field, passes);
 }
 
 // A pass on whose digit all keys agree has nothing to do. If that leaves an odd number, one of the
@@ -86,67 +84,95 @@ XESYNC_INLINE void write_plan(global uint *plan, local const uint *is_idle, uint
     }
 }
 
-// `bins` has room for KEY_PASSES * DIGITS * COPIES words. The kernel also clears the passes'
-// look-back board.
-kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
-histogram(global const ELEMENT *keys, ulong keys_first, uint count, ulong flips, uint first_bit,
-          uint bits, global uint *counter_words, ulong counters_first, global uint *pass_words,
-          ulong passes_first, global uint4 *board, ulong board_first, uint board_vectors,
-          local uint *bins) {
-    local DigitTotals totals;
-    local uint is_idle[MAX_PASSES];
-    local uint groups_before;
-    global Counters *counters = (global Counters *)(counter_words + counters_first);
-    global Passes *passes = (global Passes *)(pass_words + passes_first);
+// Adds the group's `bins`, which have counted so many `tiles`, to the segment's `counts`. Returns
+// how many of its tiles have been counted now. The whole group calls this.
+XESYNC_INLINE uint add_counts(local const uint *bins, uint passes, uint tiles, global Table *counts,
+                              local Shared *shared) {
     const uint item = get_local_id(0);
-    const Field field = {flips, first_bit, ~(CODE)0 >> (8 * sizeof(CODE) - bits),
-                         (bits + DIGIT_BITS - 1) / DIGIT_BITS};
-
-    for (uint i = get_global_id(0); i < board_vectors; i += get_global_size(0))
-        board[board_first + i] = 0;
-    for (uint i = item; i < field.passes * DIGITS * COPIES; i += GROUP_SIZE)
-        bins[i] = 0;
-    if (item < MAX_PASSES)
-        is_idle[item] = item >= field.passes;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    count_keys(bins, keys + keys_first, count, field);
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    for (uint i = item; i < field.passes * DIGITS; i += GROUP_SIZE) {
+    for (uint i = item; i < passes * DIGITS; i += GROUP_SIZE) {
         uint sum = 0;
         for (uint copy = 0; copy < COPIES; ++copy)
             sum += bins[i * COPIES + (copy + item) % COPIES];
         if (sum != 0)
-            xesync_device_add(&counters->counts[i], sum);
+            xesync_device_add(digits_of(counts, 0, 0) + i, sum);
     }
     barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
     if (item == 0) {
         // Publishes the group's additions. Pairs with the acquire below, in the last group.
-        groups_before = xesync_device_add_release(&counters->groups_counted, 1);
-        xesync_device_acquire(&counters->groups_counted);
+        shared->tiles_before = xesync_device_add_release(&counts->tiles_counted, tiles);
+        xesync_device_acquire(&counts->tiles_counted);
     }
     barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-    if (groups_before != (uint)get_num_groups(0) - 1)
-        return;
+    return shared->tiles_before + tiles;
+}
 
-    // The last group to finish turns the counts into starts, and leaves them clear.
-    for (uint i = item; i < field.passes * DIGITS; i += GROUP_SIZE) {
-        bins[i] = xesync_device_load(&counters->counts[i]);
-        xesync_device_store(&counters->counts[i], 0);
+// Turns the `counts` of a segment's `length` keys into the plan and the starts in its `table`,
+// which may be the same. Each work-item reads and writes only its own digit.
+XESYNC_INLINE void plan_passes(global Table *counts, global Table *table, uint passes, uint length,
+                               local uint *bins, local Shared *shared) {
+    const uint item = get_local_id(0);
+    for (uint pass = 0; pass < passes && has_digit(); ++pass) {
+        bins[pass * DIGITS + item] = xesync_device_load(digits_of(counts, 0, pass) + item);
+        xesync_device_store(digits_of(counts, 0, pass) + item, 0);
     }
-    // In the first round a work-item reads only its own count, so that needs no barrier.
-    for (uint pass = 0; pass < field.passes; ++pass) {
-        const uint keys_with_digit = item < DIGITS ? bins[pass * DIGITS + item] : 0;
-        const uint start = start_of_run(keys_with_digit, &totals);
-        if (item < DIGITS)
-            starts_of(passes, 0, pass)[item] = start;
-        if (keys_with_digit == count)
-            is_idle[pass] = true;
+    for (uint pass = 0; pass < passes; ++pass) {
+        const uint keys_with_digit = has_digit() ? bins[pass * DIGITS + item] : 0;
+        const uint start = start_of_run(keys_with_digit, &shared->totals);
+        if (has_digit())
+            digits_of(table, 0, pass)[item] = start;
+        if (keys_with_digit == length)
+            shared->is_idle[pass] = true;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (item == 0) {
-        xesync_device_store(&counters->groups_counted, 0);
-        write_plan(passes->plan, is_idle, field.passes + field.passes % 2);
+        xesync_device_store(&counts->tiles_counted, 0);
+        write_plan(table->plan, shared->is_idle, passes + passes % 2);
+    }
+}
+
+// Each group takes an equal run of the passes' tiles, and the last to finish with a segment plans
+// its passes. `bins` has room for KEY_PASSES * DIGITS * COPIES words. The kernel also clears the
+// passes' look-back board.
+kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
+histogram(global const ELEMENT *keys, ulong keys_first, SEGMENTS_PARAMETERS, uint4 cutting_words,
+          uint shortest, ulong flips, uint first_bit, ulong mask, uint passes,
+          global uint *count_words, ulong counts_first, global uint *table_words,
+          ulong tables_first, global uint4 *board, ulong board_first, local uint *bins) {
+    local Shared shared;
+    const Segments segments = segments_to_sort(GIVEN_SEGMENTS);
+    const Cutting cutting = cutting_of(cutting_words);
+    const Field field = {flips, first_bit, mask};
+    const uint item = get_local_id(0);
+    const uint slots = count_pieces(segments, cutting);
+    for (uint i = get_global_id(0); i < slots * (DIGITS / 4); i += get_global_size(0))
+        board[board_first + i] = 0;
+
+    const uint share = (slots + (uint)get_num_groups(0) - 1) / (uint)get_num_groups(0);
+    uint slot = (uint)get_group_id(0) * share;
+    const uint end = min(slot + share, slots);
+    while (slot < end) {
+        const Piece piece = tile_at(segments, cutting, slot);
+        const uint all_tiles = pieces_in(piece.segment_length, cutting);
+        const uint tiles = min(all_tiles - piece.index, end - slot);
+        const uint skipped = start_of_piece(piece, cutting);
+        const uint length =
+            min((ulong)(piece.segment_length - skipped), (ulong)tiles * cutting.piece_length);
+        for (uint i = item; i < passes * DIGITS * COPIES; i += GROUP_SIZE)
+            bins[i] = 0;
+        if (item == 0) {
+            for (uint pass = 0; pass < MAX_PASSES; ++pass)
+                shared.is_idle[pass] = pass >= passes;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        count_keys(bins, keys + keys_first + piece.segment_first + skipped, length, field, passes);
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        global Table *counts = table_of(count_words + counts_first, segments, piece, shortest);
+        global Table *table = table_of(table_words + tables_first, segments, piece, shortest);
+        if (add_counts(bins, passes, tiles, counts, &shared) == all_tiles)
+            plan_passes(counts, table, passes, piece.segment_length, bins, &shared);
+        if (!IS_SEGMENTED)
+            return;
+        slot += tiles;
     }
 }

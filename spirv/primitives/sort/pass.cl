@@ -20,20 +20,24 @@
 #define DEPTH CONSTANT(depth)
 #define TICKETS CONSTANT(tickets)
 #define PREFETCH_DISTANCE CONSTANT(prefetch_distance)
-#define HAS_VALUES CONSTANT(has_values)
+// 0 for no values. One of 16 bytes is moved as two VALUEs, and one of 1 or 2 as the low bits of
+// one.
+#define VALUE_BYTES CONSTANT(value_bytes)
 #define MATCHES_BY_ATOMICS CONSTANT(matches_by_atomics)
 
+#include "primitives/parts/elements.h"
 #include "primitives/parts/radix_rank.h"
 #include "primitives/sort/look_back.h"
 
 #define MAX_ITEMS 44
+#define VALUE_PART_BYTES min(VALUE_BYTES, (uint)sizeof(VALUE))
 
 // The copy of the keys and values that a pass reads, and the one that it writes.
 typedef struct {
     global const ELEMENT *keys_in;
     global ELEMENT *keys_out;
-    global const VALUE *values_in;
-    global VALUE *values_out;
+    global const uchar *values_in;
+    global uchar *values_out;
 } Buffers;
 
 // What the work-items of a group tell each other.
@@ -58,15 +62,14 @@ typedef struct {
 XESYNC_INLINE void copy_tile(Buffers buffers, uint first, uint length) {
     for (uint i = get_local_id(0); i < length; i += GROUP_SIZE) {
         buffers.keys_out[first + i] = buffers.keys_in[first + i];
-        if (HAS_VALUES)
-            buffers.values_out[first + i] = buffers.values_in[first + i];
+        move_element(buffers.values_in, first + i, buffers.values_out, first + i, VALUE_BYTES);
     }
 }
 
 // Counts the digits of a whole tile into `counts`. The whole group calls this.
 XESYNC_INLINE void recount(global const ELEMENT *tile, DigitField field, local uint *counts) {
     const uint item = get_local_id(0);
-    if (item < DIGITS)
+    if (has_digit())
         counts[item] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 1
@@ -81,12 +84,12 @@ XESYNC_INLINE uint find_shifts(Board board, uint tile, uint patience, Run run, u
                                uint count, global const ELEMENT *portion, DigitField field,
                                local uint *spare_counts, local Shared *shared) {
     const uint digit = get_local_id(0);
-    Walk walk = {digit < DIGITS ? tile : 0, 0, patience};
+    Walk walk = {has_digit() ? tile : 0, 0, patience};
     for (;;) {
         walk_back(board, digit, &walk);
         if (walk.tiles_left > 0) {
             xesync_local_store(&shared->stalled, walk.tiles_left);
-        } else if (digit < DIGITS) {
+        } else if (has_digit()) {
             post(board, tile, digit, walk.sum + run.count, PREFIX);
             // The run must lie in the range even if the keys have changed since they were counted.
             const uint run_length = min(run.count, sub_sat(length, run.in_tile));
@@ -123,17 +126,19 @@ XESYNC_INLINE void store_keys(local const ELEMENT *sorted, uint length, DigitFie
     }
 }
 
-XESYNC_INLINE void load_values(global const VALUE *tile, uint length, VALUE *values) {
+XESYNC_INLINE void load_values(global const uchar *tile, uint length, VALUE *values) {
     const uint left = sub_sat(length, first_position());
-    tile += first_position();
+    tile += first_position() * VALUE_BYTES;
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i)
-        values[i] = i * XESYNC_SUB_GROUP_SIZE < left ? tile[i * XESYNC_SUB_GROUP_SIZE] : 0;
+    for (uint i = 0; i < ITEMS; ++i) {
+        const uint offset = i * XESYNC_SUB_GROUP_SIZE;
+        values[i] = offset < left ? load_bits(tile + offset * VALUE_BYTES, VALUE_PART_BYTES) : 0;
+    }
 }
 
 // Moves the values as the keys were moved. `moves[i]` holds in its low half the rank of the
 // caller's i-th key, and in its high half the digit of the i-th key that it stored.
-XESYNC_INLINE void move_values(global const VALUE *tile, uint length, global VALUE *output,
+XESYNC_INLINE void move_values(global const uchar *tile, uint length, global uchar *output,
                                const uint *moves, local const uint *shifts, local VALUE *exchange) {
     VALUE values[MAX_ITEMS];
     load_values(tile, length, values);
@@ -148,44 +153,55 @@ XESYNC_INLINE void move_values(global const VALUE *tile, uint length, global VAL
         const uint target = shifts[moves[i] >> 16] + rank;
         const VALUE value = exchange[rank];
         if (rank < length)
-            output[target] = value;
+            store_bits(output + (size_t)target * VALUE_BYTES, VALUE_PART_BYTES, value);
     }
 }
 
-// A launch covers tiles from `first_tile` on, counted within one portion of `portion_tiles`.
-// `places` has DIGITS words for every two sub-groups. `exchange` holds in turn DIGITS counts for
-// each sub-group, the tile's keys and its values.
+// A launch covers the slots from `first_tile` on. For a whole array, they are counted within one
+// `portion` of `portion_tiles`. The values' places are in bytes. `places` has DIGITS words for
+// every two sub-groups. `exchange` holds in turn DIGITS counts for each sub-group, the tile's keys
+// and its values.
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
-     ulong scratch_keys_first, global VALUE *user_values, ulong values_first,
-     global VALUE *scratch_values, ulong scratch_values_first, uint count, ulong flips, uint shift,
-     uint mask, uint pass_index, uint portion, uint portion_tiles, uint patience,
-     global uint *counter_words, ulong counters_first, global uint *pass_words, ulong passes_first,
-     global uint *board_words, ulong board_first, local uint *places, local uint4 *exchange,
-     uint first_tile) {
+     ulong scratch_keys_first, global uchar *user_values, ulong values_first,
+     global uchar *scratch_values, ulong scratch_values_first, SEGMENTS_PARAMETERS,
+     uint4 cutting_words, uint shortest, ulong flips, uint shift, uint mask, uint pass_index,
+     uint portion, uint portion_tiles, uint patience, global uint *count_words, ulong counts_first,
+     global uint *table_words, ulong tables_first, global uint *board_words, ulong board_first,
+     local uint *places, local uint4 *exchange, uint first_tile) {
     local Shared shared;
     const uint digit = get_local_id(0);
     const DigitField field = {flips, shift, mask};
-    global Counters *counters = (global Counters *)(counter_words + counters_first);
-    global Passes *passes = (global Passes *)(pass_words + passes_first);
-    user_keys += keys_first;
-    user_values += values_first;
-    scratch_keys += scratch_keys_first;
-    scratch_values += scratch_values_first;
+    const Segments segments = segments_to_sort(GIVEN_SEGMENTS);
+    Cutting cutting = cutting_of(cutting_words);
+    cutting.piece_length = TILE;
 
-    const uint plan = passes->plan[pass_index];
+    const uint tiles_before_portion = portion * portion_tiles;
+    const uint first_slot = tiles_before_portion + first_tile;
+    const uint groups = xesync_groups_needed(count_pieces(segments, cutting), 1, first_slot);
+    if (get_group_id(0) >= groups)
+        return;
+    global uint *ticket = &((global Table *)(count_words + counts_first))->ticket;
+    const uint slot = first_slot + (TICKETS ? xesync_take_ticket(ticket, groups, &shared.ticket)
+                                            : (uint)get_group_id(0));
+    const Piece piece = tile_at(segments, cutting, slot);
+    global Table *table = table_of(table_words + tables_first, segments, piece, shortest);
+    const uint plan = table->plan[pass_index];
     if ((plan & ACTION_MASK) == SKIP)
         return;
+
+    // From here on, places are within the segment.
+    user_keys += keys_first + piece.segment_first;
+    scratch_keys += scratch_keys_first + piece.segment_first;
+    user_values += values_first + (size_t)piece.segment_first * VALUE_BYTES;
+    scratch_values += scratch_values_first + (size_t)piece.segment_first * VALUE_BYTES;
     const bool from_scratch = plan & PLAN_FROM_SCRATCH;
     const Buffers buffers = {
         from_scratch ? scratch_keys : user_keys, from_scratch ? user_keys : scratch_keys,
         from_scratch ? scratch_values : user_values, from_scratch ? user_values : scratch_values};
-
-    const uint tile = first_tile + (TICKETS ? xesync_take_ticket(&counters->ticket, &shared.ticket)
-                                            : (uint)get_group_id(0));
-    const uint tiles_before_portion = portion * portion_tiles;
-    const uint first = (tiles_before_portion + tile) * TILE;
-    const uint length = min(count - first, TILE);
+    const uint tile = piece.index - tiles_before_portion;
+    const uint first = start_of_piece(piece, cutting);
+    const uint length = length_of_piece(piece, cutting);
     if ((plan & ACTION_MASK) == COPY) {
         copy_tile(buffers, first, length);
         return;
@@ -194,14 +210,15 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     ELEMENT keys[MAX_ITEMS];
     load_keys(buffers.keys_in + first, length, field, keys);
     xesync_prefetch_tile(buffers.keys_in + first, TILE * sizeof(ELEMENT),
-                         (count - first) * sizeof(ELEMENT), PREFETCH_DISTANCE, GROUP_SIZE);
+                         (piece.segment_length - first) * sizeof(ELEMENT), PREFETCH_DISTANCE,
+                         GROUP_SIZE);
     local uint *counts = (local uint *)exchange;
     count_digits(counts, keys, field);
     if (digit == 0)
         shared.stalled = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const Board board = {board_words + board_first + (size_t)tiles_before_portion * DIGITS,
+    const Board board = {board_words + board_first + (size_t)(slot - tile) * DIGITS,
                          plan & PLAN_ODD ? PREFIX : 0};
     const Tally tally = tally_of(counts);
     // The padding is counted too, but a short tile is the last, and nobody reads its counts.
@@ -214,20 +231,21 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     uint moves[MAX_ITEMS];
     rank_and_exchange(keys, field, counts, places, sorted, moves);
 
-    run.in_output = digit < DIGITS ? starts_of(passes, portion, pass_index)[digit] : 0;
+    run.in_output = has_digit() ? digits_of(table, portion, pass_index)[digit] : 0;
     const uint earlier =
-        find_shifts(board, tile, patience, run, length, count,
+        find_shifts(board, tile, patience, run, length, piece.segment_length,
                     buffers.keys_in + tiles_before_portion * TILE, field, places, &shared);
-    if (digit < DIGITS && tile == portion_tiles - 1)
-        starts_of(passes, portion + 1, pass_index)[digit] = run.in_output + earlier + run.count;
+    if (!IS_SEGMENTED && has_digit() && tile == portion_tiles - 1)
+        digits_of(table, portion + 1, pass_index)[digit] = run.in_output + earlier + run.count;
 
     // A whole tile's stores need no branches.
     if (length == TILE)
         store_keys(sorted, TILE, field, shared.shifts, buffers.keys_out, moves);
     else
         store_keys(sorted, length, field, shared.shifts, buffers.keys_out, moves);
-    if (HAS_VALUES) {
-        move_values(buffers.values_in + first, length, buffers.values_out, moves, shared.shifts,
-                    (local VALUE *)exchange);
+#pragma unroll 1
+    for (uint done = 0; done < VALUE_BYTES; done += sizeof(VALUE)) {
+        move_values(buffers.values_in + (size_t)first * VALUE_BYTES + done, length,
+                    buffers.values_out + done, moves, shared.shifts, (local VALUE *)exchange);
     }
 }

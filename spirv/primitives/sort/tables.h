@@ -1,4 +1,4 @@
-// What the sort's two kernels share: the keys' type, and two tables.
+// What the radix sort's two kernels share: the keys' type, and the table of each segment.
 //
 // ELEMENT is what is moved: a key, or a key with a value in the bits above it.
 #ifndef XESYNC_SORT_TABLES_H
@@ -6,12 +6,14 @@
 
 #include "constants.h"
 
-#define KEY_BITS CONSTANT(key_bits)
-#define FRACTION_BITS CONSTANT(fraction_bits)
+// False for a sort of one whole array.
+#define IS_SEGMENTED CONSTANT(is_segmented)
 
 #include "primitives/parts/digits.h"
+#include "primitives/parts/pieces.h"
 
 #define MAX_PASSES 8u
+#define KEY_PASSES (KEY_BITS / DIGIT_BITS)
 
 // What a pass does, in the low bits of its plan.
 enum { SKIP, COPY, SORT, ACTION_MASK = 3 };
@@ -20,23 +22,45 @@ enum { SKIP, COPY, SORT, ACTION_MASK = 3 };
 // Set if an odd number of passes before it have sorted.
 #define PLAN_ODD 8u
 
-// The host knows the sizes of these two tables. All of the first is 0 between launches.
+// The histogram counts a segment's digits in a table that begins as 0, and tells the passes what it
+// has found in another. Segments use one table for both. A whole array has two, and leaves the
+// first as 0 again, which saves a launch. The host knows the size of the header.
 typedef struct {
-    uint counts[MAX_PASSES * DIGITS];
-    uint groups_counted;
+    uint plan[MAX_PASSES];
+    uint tiles_counted;
     uint ticket;
-    uint padding[30];
-} Counters;
+    uint padding[22];
+    // For each pass, the digits' counts, or where their runs begin. A whole array has the latter
+    // for one portion after another.
+    uint digits[1];
+} Table;
 
-// What the histogram tells the passes. It needs no initial value.
-typedef struct {
-    uint plan[32];
-    // Where each digit's run begins in each pass, for one portion of the input after another.
-    uint starts[1][MAX_PASSES][DIGITS];
-} Passes;
+#define TABLE_WORDS (32 + KEY_PASSES * DIGITS)
 
-XESYNC_INLINE global uint *starts_of(global Passes *passes, uint portion, uint pass) {
-    return (global uint *)passes->starts + (portion * MAX_PASSES + pass) * DIGITS;
+// The table of the piece's segment. No segment that has one is shorter than `shortest`.
+XESYNC_INLINE global Table *table_of(global uint *words, Segments segments, Piece piece,
+                                     uint shortest) {
+    const uint index = IS_SEGMENTED ? table_of_segment(segments, piece, shortest) : 0;
+    return (global Table *)(words + (size_t)index * TABLE_WORDS);
+}
+
+XESYNC_INLINE global uint *digits_of(global Table *table, uint portion, uint pass) {
+    return (global uint *)table->digits + (portion * KEY_PASSES + pass) * DIGITS;
+}
+
+// Lets the compiler know a whole array for what it is.
+XESYNC_INLINE Segments segments_to_sort(Segments given) {
+    if (IS_SEGMENTED)
+        return unless_void(given);
+    given.form = WHOLE_FORM;
+    given.count = 1;
+    return given;
+}
+
+// The tile in a slot, as piece_at gives it.
+XESYNC_INLINE Piece tile_at(Segments segments, Cutting cutting, uint slot) {
+    const Piece of_whole = {0, 0, segments.row_length, slot};
+    return IS_SEGMENTED ? piece_at(segments, cutting, slot) : of_whole;
 }
 
 #endif

@@ -7,7 +7,8 @@ use crate::plan::scalar::Sealed;
 use crate::plan::{Array, Class, Number, Plan, Planner, Schedule};
 use crate::trial::data::{self, Spread};
 use crate::trial::{
-    Convert, Extent, Guarded, KernelRules, Protocol, SAMPLE_NUMBERS, Test, Trial, Trials, in_case,
+    Convert, DeviceLength, Extent, Guarded, KernelRules, Protocol, SAMPLE_NUMBERS, Test, Trial,
+    Trials, in_case, poison,
 };
 use crate::{Queue, Result, Scalar};
 
@@ -33,6 +34,8 @@ fn tests() -> Vec<Test> {
         sweep::<i64>("adjacent-difference/i64"),
         sweep::<f32>("adjacent-difference/f32"),
         sweep::<f64>("adjacent-difference/f64"),
+        sweep::<half::bf16>("adjacent-difference/bf16"),
+        Test::new("adjacent-difference/device-length", device_length),
         Test::new("adjacent-difference/launches", several_launches),
     ]
 }
@@ -57,6 +60,19 @@ pub(super) fn reference<T: Scalar>(data: &[T]) -> Vec<T> {
 
 fn sweep<T: Scalar>(name: &str) -> Test {
     Test::sweep(name, |_| tile(T::NUMBER), compare::<T>)
+}
+
+fn device_length(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let data = data::random::<u32>(rng, 3 * tile(u32::NUMBER));
+    let input = queue.upload(&data)?;
+    DeviceLength::each(queue, data.len(), |case| {
+        let mut output = Guarded::poisoned(queue, data.len(), 0)?;
+        case.queue.adjacent_difference(&input, output.view_mut()?)?;
+        case.wait()?;
+        let mut expected = reference(&data[..case.len]);
+        expected.resize(data.len(), poison());
+        output.expect(queue, "the output", &expected)
+    })
 }
 
 fn several_launches(queue: &Queue, rng: &mut Rng) -> Trial<String> {

@@ -20,10 +20,12 @@ pub fn adjacent_difference<'a>(
     output.check_holds("output", input.element)?;
     Error::check_len("the output", input.len, output.len)?;
 
-    let module = modules::AdjacentDifference { group_size: PLAIN_GROUP }.module(number.variant());
-    let entry = Entry::BuiltIn(module, "adjacent_difference");
+    let half_fraction = number.half_fraction_bits();
+    let constants = modules::AdjacentDifference { group_size: PLAIN_GROUP, half_fraction };
+    let entry = Entry::BuiltIn(constants.module(number.variant()), "adjacent_difference");
     let mut plan = Plan::default();
-    let arguments = arguments![plan.read(input), plan.write(output), input.len as u64];
+    let length = plan.length(planner, input.len);
+    let arguments = arguments![plan.read(input), plan.write(output), length.count(), length.word()];
     let step = Step::new(entry, input.len.div_ceil(tile(number)), PLAIN_GROUP, arguments);
     // SAFETY: both ranges have that many elements.
     unsafe { plan.push(step.tiled(planner.schedule)) };

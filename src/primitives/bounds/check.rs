@@ -7,7 +7,8 @@ use super::reference;
 use crate::plan::scalar::Sealed;
 use crate::plan::{Array, Number, Plan, Planner};
 use crate::trial::{
-    Convert, Extent, Guarded, KernelRules, Protocol, Test, Trial, Trials, in_case, poison,
+    Convert, DeviceLength, Extent, Guarded, KernelRules, Protocol, Test, Trial, Trials, in_case,
+    poison,
 };
 use crate::{Integer, Keyed, Pair, Queue, Result, Search};
 
@@ -22,6 +23,7 @@ fn tests() -> Vec<Test> {
     vec![
         Test::sweep("bounds/u32", |_| TILE, compare::<u32>),
         Test::sweep("bounds/i16", |_| TILE, compare::<i16>),
+        Test::new("bounds/device-length", device_length),
     ]
 }
 
@@ -48,6 +50,19 @@ pub(crate) fn search<E: Keyed<Key: Integer>>(
         in_case((search, buckets), output.expect(queue, "the buckets", &expected))?;
     }
     Ok(())
+}
+
+/// The length is that of the keys.
+fn device_length(queue: &Queue, _: &mut Rng) -> Trial<String> {
+    let keys: Vec<u32> = (0..3 * TILE as u32).map(|index| index / 100).collect();
+    let input = queue.upload(&keys)?;
+    DeviceLength::each(queue, keys.len(), |case| {
+        let (mut counts, mut expected) = (Guarded::poisoned(queue, 40, 0)?, [0; 40]);
+        case.queue.bounds(&input, Search::Count, counts.view_mut()?)?;
+        case.wait()?;
+        reference::bounds(&keys[..case.len], Search::Count, &mut expected);
+        counts.expect(queue, "the counts", &expected)
+    })
 }
 
 /// Keys alone and in pairs. Some buckets are empty, and some keys have none.

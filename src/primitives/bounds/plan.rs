@@ -1,7 +1,7 @@
 //! The bound search's launch, after a fill if it counts.
 
 use super::Search;
-use crate::plan::{Array, Class, Entry, PLAIN_GROUP, Plan, Planner, Step, arguments};
+use crate::plan::{Array, Class, Entry, Length, PLAIN_GROUP, Plan, Planner, Step, arguments};
 use crate::primitives::fill;
 use crate::runtime::modules;
 use crate::{Error, Result};
@@ -27,18 +27,22 @@ pub fn bounds<'a>(
     }
 
     let mut plan = Plan::default();
+    let length = plan.length(planner, sorted.len);
     let (keys, results) = (plan.read(sorted), plan.write(buckets));
     let Some(last_bucket) = (buckets.len as u64).checked_sub(1) else { return Ok(plan) };
     if search == Search::Count {
         // SAFETY: it writes the buckets.
-        unsafe { plan.push(fill::plan::repeat(planner, results, buckets.bytes(), &[0])) };
+        unsafe {
+            plan.push(fill::plan::repeat(planner, results, Length::known(buckets.len), &[0; 4]))
+        };
     }
     // Read as unsigned, a negative key is greater than this.
     let greatest_key = u64::MAX >> (64 - key.bits() + u32::from(key.class == Class::Signed));
     let arguments = arguments![
         keys.in_units_of(key.bytes),
         (sorted.element.bytes() / key.bytes) as u32,
-        sorted.len as u32,
+        length.count(),
+        length.word(),
         results,
         &last_bucket.min(greatest_key).to_le_bytes()[..key.bytes],
         search as u32,

@@ -10,17 +10,16 @@ use crate::plan::{Array, Element, Plan, Planner};
 use crate::trial::Protocol::Independent;
 use crate::trial::data::random;
 use crate::trial::huge::{CHUNK, PAST_32_BITS, check_room, each_chunk, repeated};
-use crate::trial::{Extent, Guarded, KernelRules, Test, Trial, Trials, expect_same, poison};
+use crate::trial::{
+    DeviceLength, Extent, Guarded, KernelRules, Test, Trial, Trials, expect_same, poison,
+};
 use crate::{Queue, Result};
 
 pub(super) const TRIALS: Trials = Trials {
     tests,
     benchmarks: super::bench::BENCHMARKS,
     samples,
-    kernels: &[
-        KernelRules::new("fill", "fill", Independent).with_wide_stores(),
-        KernelRules::new("fill", "sequence", Independent),
-    ],
+    kernels: &[KernelRules::new("fill", "fill", Independent).with_wide_stores()],
 };
 
 fn tests() -> Vec<Test> {
@@ -29,6 +28,7 @@ fn tests() -> Vec<Test> {
         Test::sweep("fill/u32", |_| 4 * TILE, compare::<u32>),
         Test::sweep("fill/8-byte", |_| 2 * TILE, compare::<[i32; 2]>),
         Test::sweep("fill/16-byte", |_| TILE, compare::<[u32; 4]>),
+        Test::new("fill/device-length", device_length),
         Test::new("fill/huge", huge).only_by_name(),
     ]
 }
@@ -42,6 +42,18 @@ pub(crate) fn compare<T: Pod + Debug>(queue: &Queue, rng: &mut Rng, extent: Exte
     let mut target = Guarded::poisoned(queue, extent.len, extent.offset)?;
     queue.fill(target.view_mut()?, value)?;
     target.expect(queue, "the range", &vec![value; extent.len])
+}
+
+fn device_length(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let (capacity, value) = (3 * 8 * TILE, rng.u16(..0x8000));
+    DeviceLength::each(queue, capacity, |case| {
+        let mut target = Guarded::poisoned(queue, capacity, 1)?;
+        case.queue.fill(target.view_mut()?, value)?;
+        case.wait()?;
+        let mut expected = vec![value; case.len];
+        expected.resize(capacity, poison());
+        target.expect(queue, "the range", &expected)
+    })
 }
 
 fn huge(queue: &Queue, rng: &mut Rng) -> Trial<String> {

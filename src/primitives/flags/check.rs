@@ -10,8 +10,8 @@ use crate::plan::{Array, Number, Plan, Planner};
 use crate::trial::data::{self, Spread};
 use crate::trial::huge::{CHUNK, PAST_32_BITS, check_room, each_chunk, repeated};
 use crate::trial::{
-    Extent, Guarded, KernelRules, Protocol, SAMPLE_NUMBERS, Test, Trial, Trials, expect_same,
-    poison,
+    DeviceLength, Extent, Guarded, KernelRules, Protocol, SAMPLE_NUMBERS, Test, Trial, Trials,
+    expect_same, poison,
 };
 use crate::{Queue, Result, Scalar};
 
@@ -41,6 +41,12 @@ fn tests() -> Vec<Test> {
             |_| TILE,
             |q, r, e| compare::<f32>(q, r, e, NotEqual, [true, true]),
         ),
+        Test::sweep(
+            "flags/both-f16",
+            |_| TILE,
+            |q, r, e| compare::<half::f16>(q, r, e, Compare::LessEqual, [true, true]),
+        ),
+        Test::new("flags/device-length", device_length),
         Test::new("flags/huge", huge).only_by_name(),
     ]
 }
@@ -81,6 +87,21 @@ pub(crate) fn compare<T: Scalar>(
         tails.expect(queue, "the tails", &expected_tails)?;
     }
     input.expect(queue, "the input", &data)
+}
+
+fn device_length(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let data = data::keys::<f32>(rng, 3 * TILE, Spread::FewDistinct);
+    let input = queue.upload(&data)?;
+    DeviceLength::each(queue, data.len(), |case| {
+        let (mut heads, mut tails) =
+            (Guarded::poisoned(queue, data.len(), 0)?, Guarded::poisoned(queue, data.len(), 0)?);
+        case.queue.head_and_tail_flags(&input, NotEqual, heads.view_mut()?, tails.view_mut()?)?;
+        case.wait()?;
+        let mut expected = reference::flags(case.len, |index| data[index - 1] != data[index]);
+        expected.iter_mut().for_each(|flags| flags.resize(data.len(), poison()));
+        heads.expect(queue, "the heads", &expected[0])?;
+        tails.expect(queue, "the tails", &expected[1])
+    })
 }
 
 fn huge(queue: &Queue, rng: &mut Rng) -> Trial<String> {

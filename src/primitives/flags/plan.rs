@@ -36,17 +36,18 @@ pub fn flags<'a>(
         group_size: PLAIN_GROUP,
         comparison: compare as u32,
         is_signed: (is_ordering && number.class == Class::Signed).into(),
+        half_fraction: number.half_fraction_bits(),
         wants_heads: heads.is_some().into(),
         wants_tails: tails.is_some().into(),
     };
     let entry = Entry::BuiltIn(constants.module(number.variant()), "flags");
 
     let mut plan = Plan::default();
+    let length = plan.length(planner, input.len);
     let elements = plan.read(input);
-    // The input stands in for an absent output, which the kernel leaves alone.
-    let [heads, tails] = [heads, tails].map(|flags| flags.map_or(elements, |it| plan.write(it)));
+    let [heads, tails] = [heads, tails].map(|flags| flags.map(|it| plan.write(it)));
     let edges = Argument::Local(2 * PLAIN_GROUP as usize * number.bytes);
-    let arguments = arguments![elements, heads, tails, input.len as u64, edges];
+    let arguments = arguments![elements, heads, tails, length.count(), length.word(), edges];
     let step = Step::new(entry, input.len.div_ceil(TILE), PLAIN_GROUP, arguments);
     // SAFETY: each range has that many elements.
     unsafe { plan.push(step.tiled(planner.schedule)) };

@@ -1,8 +1,10 @@
 //! The reduction's launches: a value for each group, and then one group that combines those.
 
-use crate::plan::{Array, Entry, Operation, PLAIN_GROUP, Plan, Planner, Range, Step, arguments};
-use crate::runtime::modules;
-use crate::{Architecture, DeviceInfo, Error, Result};
+use crate::plan::{
+    Arithmetic, Array, Entry, Length, Operation, PLAIN_GROUP, Plan, Planner, Range, Step,
+    arguments, arithmetic_module,
+};
+use crate::{DeviceInfo, Error, Result};
 
 pub(crate) const TILE_BYTES: usize = 4 * 16 * PLAIN_GROUP as usize;
 
@@ -18,38 +20,41 @@ pub fn reduce<'a>(
     operation: Operation,
     result: Array<'a>,
 ) -> Result<Plan<'a>> {
-    let number = input.number("input")?;
-    result.check_holds("result", input.element)?;
+    let arithmetic = Arithmetic::new(planner.device, operation, input, ("result", result))?;
     Error::check_len("the result", 1, result.len)?;
-    operation.check(number, planner.device)?;
-
-    let constants = modules::Reduce {
-        sub_group_size: match planner.device.architecture {
-            // With sixteen lanes of so many elements, driver 22.43 would keep them in memory.
-            Architecture::Alchemist if number.bytes < 4 => 8,
-            _ => planner.target().default_sub_group,
-        },
-        group_size: PLAIN_GROUP,
-        operator: operation as u32,
-        is_signed: operation.needs_sign(number).into(),
-    };
-    let identity = operation.identity(number);
-    let step = |from: Range, len: usize, to: Range, groups: usize| {
-        let entry = Entry::BuiltIn(constants.module(number.variant()), "reduce");
-        Step::new(entry, groups, PLAIN_GROUP, arguments![from, len as u64, &identity[..], to])
+    let accumulator = arithmetic.accumulator();
+    let step = |arithmetic: Arithmetic, from: Range, length: Length, to: Range, groups: usize| {
+        let module = arithmetic_module!(
+            arithmetic,
+            Reduce {
+                sub_group_size: arithmetic.sub_group(planner.target()),
+                group_size: PLAIN_GROUP
+            }
+        );
+        let arguments = arguments![
+            from.in_units_of(1),
+            length.count(),
+            length.word(),
+            &arithmetic.identity()[..],
+            to.in_units_of(1),
+        ];
+        Step::new(Entry::BuiltIn(module, "reduce"), groups, PLAIN_GROUP, arguments)
     };
 
     let mut plan = Plan::default();
-    let (mut from, mut len) = (plan.read(input), input.len);
+    let mut length = plan.length(planner, input.len);
+    let (mut from, mut last) = (plan.read(input), arithmetic);
     let result = plan.write(result);
-    let groups = input.bytes().div_ceil(TILE_BYTES).min(most_groups(planner.device));
+    let groups =
+        (input.len * accumulator.bytes).div_ceil(TILE_BYTES).min(most_groups(planner.device));
     if groups > 1 {
-        let partials = plan.temporary(groups, number.bytes);
-        // SAFETY: the kernel reads `len` elements, and each group writes one.
-        unsafe { plan.push(step(from, len, partials, groups)) };
-        (from, len) = (partials, groups);
+        let partials = plan.temporary(groups, accumulator.bytes);
+        let first = Arithmetic { output: accumulator, ..arithmetic };
+        // SAFETY: the kernel reads at most that many elements, and each group writes one.
+        unsafe { plan.push(step(first, from, length, partials, groups)) };
+        (from, length, last.input) = (partials, Length::known(groups), accumulator);
     }
     // SAFETY: as above.
-    unsafe { plan.push(step(from, len, result, 1)) };
+    unsafe { plan.push(step(last, from, length, result, 1)) };
     Ok(plan)
 }

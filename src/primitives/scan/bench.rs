@@ -1,11 +1,14 @@
 //! What `xesync bench` times of the scan.
 
+use half::f16;
+
+use super::check_segments::scan_ranges;
 use super::reference::{self, Start};
 use crate::plan::Class;
 use crate::report::Timing;
 use crate::trial::input::{self, Distribution};
-use crate::trial::{Batch, Benchmark, Convert, Trial, expect_close, expect_same, poison};
-use crate::{Op, Queue, Scalar, Scan};
+use crate::trial::{Batch, Benchmark, Convert, Division, Trial, expect_close, expect_same, poison};
+use crate::{Buffer, Op, Queue, Scalar, Scan};
 
 pub(super) const BENCHMARKS: &[Benchmark] = &[
     Benchmark::Sized("scan/u32", apart::<u32>),
@@ -15,7 +18,30 @@ pub(super) const BENCHMARKS: &[Benchmark] = &[
     Benchmark::Sized("scan/segmented-u32", |queue, seed, len| {
         in_place(queue, seed, len, Some(1000))
     }),
+    Benchmark::Sized("scan/rows-f32-131072", rows::<f32, 131_072>),
+    Benchmark::Sized("scan/rows-f16-131072", rows::<f16, 131_072>),
+    Benchmark::Sized("scan/rows-f32-1024", rows::<f32, 1024>),
+    Benchmark::Sized("scan/rows-f16-1024", rows::<f16, 1024>),
 ];
+
+/// Running sums of rows of floats.
+fn rows<T: Scalar, const ROW: usize>(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
+    let (batch, division) = (Batch::new(queue, len), Division::rows_of(ROW, len));
+    // Halved, so that no sum is too large for an `f16`.
+    let halve = |value: T| T::from_f64(value.to_f64() / 2.0);
+    let data: Vec<T> =
+        input::elements(seed, len, Distribution::Uniform).into_iter().map(halve).collect();
+    let (input, uploaded) = (queue.upload(&data)?, division.upload(queue)?);
+    let mut output = queue.upload(&vec![poison::<T>(); len])?;
+    let call = |output: &mut Buffer<T>, _| {
+        queue.scan(&input, output, Scan::inclusive(Op::ADD).over(uploaded.segments())).map(drop)
+    };
+    let timing = batch.time(queue, &mut output, |_| Ok(()), call)?;
+    let mut exact = vec![0.0; len];
+    scan_ranges(&data, &division.ranges(), (Op::<f64>::ADD, None, false), &mut exact);
+    expect_close("the output", &queue.read(&output)?, &exact)?;
+    Ok(batch.beside_copy(queue, timing, 2 * size_of::<T>())?)
+}
 
 pub(super) fn apart<T: Scalar>(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
     let batch = Batch::new(queue, len);

@@ -9,8 +9,8 @@ use crate::plan::scalar::Sealed;
 use crate::plan::{Array, Number, Operation, Plan, Planner, Schedule};
 use crate::trial::huge::{CHUNK, PAST_32_BITS, check_room, each_chunk, repeated, soak};
 use crate::trial::{
-    Convert, Guarded, KernelRules, Problem, Protocol, SAMPLE_NUMBERS, Test, Trial, Trials, data,
-    expect_close, expect_same, in_case, large_len, lengths,
+    Convert, Guarded, KernelRules, Problem, Protocol, SAMPLE_WIDENINGS, Test, Trial, Trials,
+    absent_offsets, data, expect_close, expect_same, in_case, large_len, lengths,
 };
 use crate::{Op, Queue, Result, Scalar, Scan};
 
@@ -18,16 +18,24 @@ pub(super) const TRIALS: Trials = Trials {
     tests,
     benchmarks: super::bench::BENCHMARKS,
     samples,
-    kernels: &[KernelRules::new("scan", "scan", Protocol::LookBackInPlace)
-        .with_wide_loads()
-        .with_wide_stores()],
+    kernels: &[
+        KernelRules::new("scan", "scan", Protocol::LookBackInPlace)
+            .with_wide_loads()
+            .with_wide_stores(),
+        KernelRules::new("segmented_scan", "scan_parts", Protocol::Independent)
+            .with_wide_loads()
+            .with_wide_stores(),
+        KernelRules::new("segmented_scan", "carry_parts", Protocol::Independent),
+        KernelRules::new("survey", "check_length", Protocol::Independent),
+        KernelRules::new("survey", "check_offsets", Protocol::Survey),
+    ],
 };
 
 fn tests() -> Vec<Test> {
     fn exclusive<T: Scalar>(operator: Op<T>) -> Case<T> {
         Case { exclusive: true, ..Case::new(operator, 0) }
     }
-    vec![
+    let mut tests = vec![
         sweep("inclusive", Case::new(Op::<u32>::ADD, 0)),
         sweep("exclusive", exclusive(Op::<u32>::ADD)),
         sweep("inclusive", Case::new(Op::<u8>::XOR, 0)),
@@ -41,18 +49,22 @@ fn tests() -> Vec<Test> {
         Test::new("scan/monotonic-f32", monotonic),
         Test::new("scan/huge", huge).only_by_name(),
         Test::new("scan/soak", |queue, rng| soak(queue, rng, at_random)).only_by_name(),
-    ]
+    ];
+    tests.extend(super::check_segments::tests());
+    tests
 }
 
 fn samples(planner: &Planner<'_>, len: usize) -> Vec<Result<Plan<'static>>> {
-    let scans = |number: Number| {
-        let sum = Request::in_place(Array::absent(number, len), Operation::Add);
-        let apart =
-            Request { input: Some(sum.output), total: Some(Array::absent(number, 1)), ..sum };
-        let segmented = Request { heads: Some(Array::absent(u8::NUMBER, len)), ..sum };
-        [apart, segmented].map(|request| plan::scan(planner, request))
+    let scans = |(from, to): (Number, Number)| {
+        let input = Some(Array::absent(from, len));
+        let sum = Request { input, ..Request::in_place(Array::absent(to, len), Operation::Add) };
+        let plain = Request { total: Some(Array::absent(to, 1)), ..sum };
+        let by_offsets = Request { segments: absent_offsets(len), ..sum };
+        let by_flags = Request { heads: Some(Array::absent(u8::NUMBER, len)), ..sum };
+        let requests = [plain, by_offsets].into_iter().chain((from == to).then_some(by_flags));
+        requests.map(|request| plan::scan(planner, request))
     };
-    SAMPLE_NUMBERS.into_iter().flat_map(scans).collect()
+    SAMPLE_WIDENINGS.into_iter().flat_map(scans).collect()
 }
 
 /// The usual schedule, but that a scan has its large tiles whatever its length.

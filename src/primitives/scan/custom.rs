@@ -10,7 +10,7 @@ use crate::plan::{Element, Entry};
 use crate::{Arg, Error, Grid, Module, Queue, Result};
 
 /// The version of `device_scan.h`'s kernel parameters and board that the plan passes.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// An associative operator on `T`, from a kernel that `xesync/device_scan.h` has defined.
 ///

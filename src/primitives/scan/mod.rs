@@ -4,10 +4,13 @@
 mod bench;
 #[cfg(feature = "check")]
 pub(crate) mod check;
+#[cfg(feature = "check")]
+pub(crate) mod check_segments;
 pub mod custom;
 pub mod plan;
 #[cfg(feature = "check")]
 pub(crate) mod reference;
+mod segmented;
 pub(crate) mod shapes;
 
 use bytemuck::Pod;
@@ -15,7 +18,7 @@ use bytemuck::Pod;
 use super::Primitive;
 use crate::plan::scalar::Sealed;
 use crate::plan::{Array, Element, Operation, Step};
-use crate::{Op, Queue, Result, Scalar, View, ViewMut};
+use crate::{Op, Queue, Result, Scalar, Segments, View, ViewMut, Widen};
 use plan::{Operator, Request};
 
 pub(super) const PRIMITIVE: Primitive = Primitive {
@@ -46,6 +49,7 @@ pub struct Scan<'a, T> {
     exclusive: bool,
     initial: Option<T>,
     heads: Option<View<'a, u8>>,
+    segments: Segments<'a>,
     total: Total<'a, T>,
     max_groups: usize,
 }
@@ -85,6 +89,7 @@ impl<'a, T: Pod> Scan<'a, T> {
             exclusive,
             initial: None,
             heads: None,
+            segments: Segments::WHOLE,
             total: Total::Unwanted,
             max_groups: usize::MAX,
         }
@@ -98,6 +103,22 @@ impl<'a, T: Pod> Scan<'a, T> {
     /// Starts again from the initial value wherever `heads`, one for each element, is not 0.
     pub fn segments(self, heads: impl Into<View<'a, u8>>) -> Scan<'a, T> {
         Scan { heads: Some(heads.into()), ..self }
+    }
+
+    /// Scans each of these rows or segments by itself, from the initial value. It needs no flags.
+    /// Such a scan has a built-in operator, and no total or `max_groups`.
+    ///
+    /// ```
+    /// use xesync::{Op, Queue, Scan, Segments};
+    ///
+    /// let queue = Queue::open()?;
+    /// let mut rows = queue.upload(&[1, 2, 3, 4, 5, 6])?;
+    /// queue.scan_in_place(&mut rows, Scan::inclusive(Op::ADD).over(Segments::rows(2, 3)))?;
+    /// assert_eq!(queue.read(&rows)?, [1, 3, 6, 4, 9, 15]);
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
+    pub fn over(self, segments: Segments<'a>) -> Scan<'a, T> {
+        Scan { segments, ..self }
     }
 
     /// Writes to the one element of `target` the initial value combined with all inputs, the last
@@ -119,7 +140,7 @@ impl<'a, T: Pod> Scan<'a, T> {
     fn enqueue(
         mut self,
         queue: &Queue,
-        input: Option<View<'_, T>>,
+        input: Option<Array<'_>>,
         output: ViewMut<'_, T>,
     ) -> Result<Scanned> {
         let (total, result) = match &mut self.total {
@@ -132,12 +153,13 @@ impl<'a, T: Pod> Scan<'a, T> {
             }
         };
         let request = Request {
-            input: input.map(|input| Array::over(input.span(), self.element)),
+            input,
             output: Array::over(output.span(), self.element),
             operator: self.operator,
             exclusive: self.exclusive,
             initial: self.initial.as_ref().map(bytemuck::bytes_of),
             heads: self.heads.map(Array::of),
+            segments: self.segments,
             total,
             max_groups: self.max_groups,
         };
@@ -179,7 +201,28 @@ impl Queue {
         output: impl Into<ViewMut<'a, T>>,
         scan: Scan<'_, T>,
     ) -> Result<Scanned> {
-        scan.enqueue(self, Some(input.into()), output.into())
+        let input = Array::over(input.into().span(), scan.element);
+        scan.enqueue(self, Some(input), output.into())
+    }
+
+    /// As [`scan`](Queue::scan), but into a [wider](Widen) type than the input's.
+    ///
+    /// ```
+    /// use xesync::{Op, Queue, Scan};
+    ///
+    /// let queue = Queue::open()?;
+    /// let (flags, mut places) = (queue.upload(&[1u8, 0, 1, 1])?, queue.zeros::<i32>(4)?);
+    /// queue.scan_widening(&flags, &mut places, Scan::exclusive(Op::ADD))?;
+    /// assert_eq!(queue.read(&places)?, [0, 1, 1, 2]);
+    /// # Ok::<(), xesync::Error>(())
+    /// ```
+    pub fn scan_widening<'a, T: Widen<U>, U: Scalar>(
+        &self,
+        input: impl Into<View<'a, T>>,
+        output: impl Into<ViewMut<'a, U>>,
+        scan: Scan<'_, U>,
+    ) -> Result<Scanned> {
+        scan.enqueue(self, Some(Array::of(input)), output.into())
     }
 
     /// Scans `data` in place.

@@ -1,12 +1,13 @@
 //! The scan's one pass.
 
 use super::custom::UntypedOp;
-use super::shapes;
+use super::{segmented, shapes};
+use crate::plan::scalar::Sealed;
 use crate::plan::{
-    Argument, Array, Entry, Number, Operation, Plan, Planner, Schedule, Shape, Step, arguments,
+    Argument, Arithmetic, Array, Entry, Layout, Length, Number, Operation, Plan, Planner, Range,
+    Schedule, Shape, Step, arguments, arithmetic_module,
 };
-use crate::runtime::modules;
-use crate::{Error, Result};
+use crate::{Error, Result, Segments};
 
 // The bits of the kernel's `mode`.
 const EXCLUSIVE: u32 = 1;
@@ -28,7 +29,7 @@ pub enum Operator<'a> {
 pub struct Request<'a> {
     /// `None` in place.
     pub input: Option<Array<'a>>,
-    /// As long as the input, and of its type.
+    /// As long as the input, and of its type or a wider one.
     pub output: Array<'a>,
     /// The operator.
     pub operator: Operator<'a>,
@@ -38,6 +39,8 @@ pub struct Request<'a> {
     pub initial: Option<&'a [u8]>,
     /// A flag for each element that begins a segment.
     pub heads: Option<Array<'a>>,
+    /// The rows or offsets to scan, if there are no `heads`.
+    pub segments: Segments<'a>,
     /// One element, for the total.
     pub total: Option<Array<'a>>,
     /// The most groups in one launch.
@@ -57,49 +60,98 @@ pub(super) struct ScanKernel {
 
 /// Checks `request`, and plans it.
 pub fn scan<'a>(planner: &Planner<'_>, request: Request<'a>) -> Result<Plan<'a>> {
+    request.check()?;
     let Request { input, output, heads, total, .. } = request;
+    let layout = Layout::new(planner, request.segments, output.len)?;
     let built_in;
-    let kernel = match request.operator {
-        Operator::Custom(custom) => &custom.0,
+    let (kernel, initial) = match request.operator {
+        Operator::Custom(custom) => {
+            request.check_custom(&custom.0)?;
+            (&custom.0, request.initial.map_or(custom.0.identity.clone(), Box::from))
+        }
         Operator::BuiltIn(operation) => {
-            let number = input.unwrap_or(output).number("input")?;
-            operation.check(number, planner.device)?;
-            built_in = built_in_kernel(planner, number, operation, heads.is_some(), output.len);
-            &built_in
+            let arithmetic = Arithmetic::new(
+                planner.device,
+                operation,
+                input.unwrap_or(output),
+                ("output", output),
+            )?;
+            let initial =
+                request.initial.map_or(arithmetic.identity(), |it| arithmetic.accumulated(it));
+            if !layout.is_whole() {
+                return Ok(segmented::plan(planner, &request, layout, arithmetic, &initial));
+            }
+            built_in = built_in_kernel(planner, arithmetic, heads.is_some(), layout.elements);
+            (&built_in, initial)
         }
     };
-    request.check(kernel)?;
 
     let mut plan = Plan::default();
-    let written = if input.is_some() { plan.write(output) } else { plan.update(output) };
-    // With no elements, one tile still has the total to write.
-    let tiles = output.len.div_ceil(kernel.tile).max(total.is_some().into());
-    let bit = |is_set: bool, bit: u32| if is_set { bit } else { 0 };
-    let mode = bit(request.exclusive, EXCLUSIVE)
-        | bit(input.is_none(), IN_PLACE)
-        | bit(total.is_some(), TOTAL)
-        | bit(request.initial.is_none(), NO_INITIAL);
-    // The output stands in for the arrays that are absent, which the kernel leaves alone.
-    let arguments = arguments![
-        input.map_or(written, |input| plan.read(input)),
-        written,
-        heads.map_or(written, |heads| plan.read(heads)),
-        total.map_or(written, |total| plan.write(total)),
-        plan.board(tiles, words_per_tile(output.element.bytes())),
-        Argument::Epoch,
-        planner.schedule.patience,
-        output.len as u64,
-        mode,
-        request.initial.unwrap_or(&kernel.identity),
-    ];
+    let pass = Pass {
+        length: plan.length(planner, layout.elements),
+        data: request.declare(&mut plan),
+        heads: heads.map(|heads| plan.read(heads)),
+        total: total.map(|total| plan.write(total).in_units_of(1)),
+        mode: request.mode(),
+        initial: &initial,
+    };
     let max_groups = request.max_groups.min(planner.schedule.max_groups);
-    let step = Step::new(kernel.entry.clone(), tiles, kernel.group_size, arguments);
-    // SAFETY: the kernel stays within that many elements, which each array has, and the board has
-    // the words of every tile.
-    unsafe {
-        plan.push(step.tiled(Schedule { max_groups, ..planner.schedule }).overwriting_input());
-    }
+    pass.add_to(&mut plan, kernel, Schedule { max_groups, ..planner.schedule });
     Ok(plan)
+}
+
+/// Adds an exclusive sum in place of `len` integers of 64 bits to another call's plan.
+pub(crate) fn add_exclusive_sum(
+    planner: &Planner<'_>,
+    plan: &mut Plan<'_>,
+    data: Range,
+    len: usize,
+) {
+    let arithmetic =
+        Arithmetic { operation: Operation::Add, input: u64::NUMBER, output: u64::NUMBER };
+    let pass = Pass {
+        length: Length::known(len),
+        data: [data.in_units_of(1); 2],
+        heads: None,
+        total: None,
+        mode: EXCLUSIVE | IN_PLACE,
+        initial: &[0; 8],
+    };
+    pass.add_to(plan, &built_in_kernel(planner, arithmetic, false, len), planner.schedule);
+}
+
+/// What the kernel is given. Each range must have at least the elements that `length` can reach.
+struct Pass<'a> {
+    length: Length,
+    /// The input and the output.
+    data: [Range; 2],
+    heads: Option<Range>,
+    total: Option<Range>,
+    mode: u32,
+    initial: &'a [u8],
+}
+
+impl Pass<'_> {
+    fn add_to(self, plan: &mut Plan<'_>, kernel: &ScanKernel, schedule: Schedule) {
+        // With no elements, one tile still has the total to write.
+        let tiles = self.length.capacity.div_ceil(kernel.tile).max(self.total.is_some().into());
+        let arguments = arguments![
+            self.data[0],
+            self.data[1],
+            self.heads,
+            self.total,
+            plan.board(tiles, words_per_tile(kernel.identity.len())),
+            Argument::Epoch,
+            schedule.patience,
+            self.length.count(),
+            self.length.word(),
+            self.mode,
+            self.initial,
+        ];
+        let step = Step::new(kernel.entry.clone(), tiles, kernel.group_size, arguments);
+        // SAFETY: the kernel stays within the length, and the board has the words of every tile.
+        unsafe { plan.push(step.tiled(schedule).overwriting_input()) };
+    }
 }
 
 impl<'a> Request<'a> {
@@ -112,60 +164,90 @@ impl<'a> Request<'a> {
             exclusive: false,
             initial: None,
             heads: None,
+            segments: Segments::WHOLE,
             total: None,
             max_groups: usize::MAX,
         }
     }
 
-    fn check(&self, kernel: &ScanKernel) -> Result<()> {
-        let input = self.input.unwrap_or(self.output);
-        let bytes = input.element.bytes();
-        if bytes != kernel.identity.len() {
-            let wanted = format!("the operator's elements of {} bytes", kernel.identity.len());
-            return Err(input.mistyped("input", &wanted));
-        }
-        self.output.check_holds("output", input.element)?;
-        Error::check_len("the output", input.len, self.output.len)?;
-        let initial_bytes = self.initial.map_or(bytes, <[u8]>::len);
-        Error::check_len("the initial value, in bytes,", bytes, initial_bytes)?;
+    /// Declares the input and the output, whose places the kernels take in bytes.
+    pub(super) fn declare(&self, plan: &mut Plan<'a>) -> [Range; 2] {
+        let ranges = match self.input {
+            Some(input) => [plan.read(input), plan.write(self.output)],
+            None => [plan.update(self.output); 2],
+        };
+        ranges.map(|range| range.in_units_of(1))
+    }
+
+    pub(super) fn mode(&self) -> u32 {
+        let bit = |is_set: bool, bit: u32| if is_set { bit } else { 0 };
+        bit(self.exclusive, EXCLUSIVE)
+            | bit(self.input.is_none(), IN_PLACE)
+            | bit(self.total.is_some(), TOTAL)
+            | bit(self.initial.is_none(), NO_INITIAL)
+    }
+
+    fn check(&self) -> Result<()> {
+        let output = self.output;
+        Error::check_len("the output", self.input.unwrap_or(output).len, output.len)?;
+        let initial_bytes = self.initial.map_or(output.element.bytes(), <[u8]>::len);
+        Error::check_len("the initial value, in bytes,", output.element.bytes(), initial_bytes)?;
         if let Some(heads) = self.heads {
             heads.check_integers("heads", 8)?;
-            Error::check_len("the array of head flags", input.len, heads.len)?;
+            Error::check_len("the array of head flags", output.len, heads.len)?;
         }
         if let Some(total) = self.total {
-            total.check_holds("total", input.element)?;
+            total.check_holds("total", output.element)?;
             Error::check_len("the total's target", 1, total.len)?;
         }
         if self.max_groups == 0 {
             return Err(Error::InvalidArgument("a launch needs at least one group".into()));
         }
+        let is_plain = self.heads.is_none()
+            && self.total.is_none()
+            && self.max_groups == usize::MAX
+            && matches!(self.operator, Operator::BuiltIn(_));
+        if !self.segments.is_whole() && !is_plain {
+            let message = "a scan over rows or offsets takes a built-in operator, and no head flags, \
+                           total or limit on its groups";
+            return Err(Error::InvalidArgument(message.into()));
+        }
+        Ok(())
+    }
+
+    fn check_custom(&self, kernel: &ScanKernel) -> Result<()> {
+        let input = self.input.unwrap_or(self.output);
+        if input.element.bytes() != kernel.identity.len() {
+            let wanted = format!("the operator's elements of {} bytes", kernel.identity.len());
+            return Err(input.mistyped("input", &wanted));
+        }
         if kernel.segmented != self.heads.is_some() {
             let message = "a scan takes head flags exactly if XESYNC_SCAN_SEGMENTED is true for it";
             return Err(Error::InvalidArgument(message.into()));
         }
-        Ok(())
+        self.output.check_holds("output", input.element)
     }
 }
 
 fn built_in_kernel(
     planner: &Planner<'_>,
-    number: Number,
-    operation: Operation,
+    arithmetic: Arithmetic,
     segmented: bool,
     len: usize,
 ) -> ScanKernel {
+    let number = arithmetic.accumulator();
     let shape = shapes::choose(planner, number, segmented, len);
-    let constants = modules::Scan {
-        sub_group_size: shape.sub_group,
-        group_size: shape.group,
-        rows: shape.items,
-        prefetch_distance: shape.prefetch_distance,
-        tickets: shape.tickets.into(),
-        operator: operation as u32,
-        is_signed: operation.needs_sign(number).into(),
-        segmented: segmented.into(),
-    };
-    let mut module = constants.module(number.variant());
+    let mut module = arithmetic_module!(
+        arithmetic,
+        Scan {
+            sub_group_size: shape.sub_group,
+            group_size: shape.group,
+            rows: shape.items,
+            prefetch_distance: shape.prefetch_distance,
+            tickets: shape.tickets.into(),
+            segmented: segmented.into(),
+        }
+    );
     // Eight lanes are one vector of a CPU, so that unrolled, the rows stay in its registers.
     module.always_unrolled = shape.sub_group == 8;
     module.large_registers = shape.large_registers;
@@ -174,7 +256,7 @@ fn built_in_kernel(
         group_size: shape.group,
         tile: tile(shape, number),
         segmented,
-        identity: operation.identity(number),
+        identity: arithmetic.identity(),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::plan::scalar::Sealed;
 use crate::plan::{Array, Element, Plan, Planner, Schedule};
 use crate::trial::data::{self, random};
 use crate::trial::{
-    Extent, Guarded, KernelRules, Protocol, Test, Trial, Trials, expect_same, poison,
+    DeviceLength, Extent, Guarded, KernelRules, Protocol, Test, Trial, Trials, expect_same, poison,
 };
 use crate::{Queue, Result};
 
@@ -25,6 +25,7 @@ fn tests() -> Vec<Test> {
     vec![
         Test::sweep("select/u32", tile::<u32>, |q, r, e| compare::<u32>(q, r, e, 3)),
         Test::new("select/fallback", fallback),
+        Test::new("select/device-length", device_length),
     ]
 }
 
@@ -63,6 +64,22 @@ pub(crate) fn compare<T: Pod + Debug>(
     output.expect(queue, "the output", &expected)?;
     let counted = queue.select(input.view()?, flags.view()?, output.view_mut()?)?;
     expect_same("the count read back", &[counted], &[kept])
+}
+
+fn device_length(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let capacity = 3 * tile::<u32>(queue);
+    let (data, marks) = (random::<u32>(rng, capacity), data::flags(rng, capacity, 2));
+    let (input, flags) = (queue.upload(&data)?, queue.upload(&marks)?);
+    DeviceLength::each(queue, capacity, |case| {
+        let (mut output, mut count) =
+            (Guarded::poisoned(queue, capacity, 0)?, Guarded::poisoned(queue, 1, 0)?);
+        case.queue.select_into(&input, &flags, output.view_mut()?, count.view_mut()?)?;
+        case.wait()?;
+        let mut expected = reference::select(&data[..case.len], &marks);
+        count.expect(queue, "the count", &[expected.len() as u64])?;
+        expected.resize(capacity, poison());
+        output.expect(queue, "the output", &expected)
+    })
 }
 
 fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {

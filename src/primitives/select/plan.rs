@@ -45,6 +45,7 @@ pub fn select<'a>(
     let tiles = input.len.div_ceil(shape.tile()).max(1);
 
     let mut plan = Plan::default();
+    let length = plan.length(planner, input.len);
     let arguments = arguments![
         plan.read(input),
         plan.read(flags),
@@ -53,7 +54,8 @@ pub fn select<'a>(
         plan.board(tiles, STATUS_WORDS),
         Argument::Epoch,
         planner.schedule.patience,
-        input.len as u64,
+        length.count(),
+        length.word(),
     ];
     // SAFETY: each array has that many elements, and the board has a status for every tile.
     unsafe { plan.push(Step::new(entry, tiles, shape.group, arguments).tiled(planner.schedule)) };

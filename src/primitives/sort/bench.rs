@@ -14,7 +14,34 @@ pub(super) const BENCHMARKS: &[Benchmark] = &[
     Benchmark::Sized("sort/keys-u64", |q, seed, len| sort::<u64>(q, seed, len, Uniform, false)),
     Benchmark::Sized("sort/few-u32", |q, seed, len| sort::<u32>(q, seed, len, FewDistinct, false)),
     Benchmark::Sized("sort/sorted-u32", |q, seed, len| sort::<u32>(q, seed, len, Sorted, false)),
+    Benchmark::Single("sort/40000-u32", |queue, seed| some(queue, seed, 40_000, None)),
+    Benchmark::Single("sort/40000-in-2^24-u32", |queue, seed| {
+        some(queue, seed, 40_000, Some(1 << 24))
+    }),
 ];
+
+/// Sorts `len` keys. With a `capacity`, that length is on the device.
+fn some(queue: &Queue, seed: u64, len: usize, capacity: Option<usize>) -> Trial<Timing> {
+    let (batch, mut data) = (Batch::new(queue, len), input::elements::<u32>(seed, len, Uniform));
+    let (unsorted, room) = (queue.upload(&data.repeat(batch.calls))?, capacity.unwrap_or(len));
+    let on = match capacity {
+        Some(_) => queue.with_length(&queue.upload(&[len as u32])?)?,
+        None => queue.clone(),
+    };
+    let mut work = queue.zeros::<u32>(unsorted.len() + room)?;
+    let restore = |work: &mut Buffer<u32>| queue.copy(&unsorted, work.slice_mut(..unsorted.len())?);
+    let call = |work: &mut Buffer<u32>, call: usize| {
+        on.sort(work.slice_mut(call * len..call * len + room)?)
+    };
+    let timing = batch.time(queue, &mut work, restore, call)?;
+    data.sort_unstable();
+    expect_same(
+        "the keys",
+        &queue.read(work.slice(..unsorted.len())?)?,
+        &data.repeat(batch.calls),
+    )?;
+    Ok(timing)
+}
 
 fn argsort(queue: &Queue, seed: u64, len: usize) -> Trial<Timing> {
     let (batch, data) = (Batch::new(queue, len), input::elements::<u32>(seed, len, Uniform));

@@ -2,16 +2,17 @@
 
 use fastrand::Rng;
 
+use super::plan::{self, Request};
 use super::reference::{argsort, gather};
-use super::{plan, shapes};
+use super::shapes;
 use crate::plan::scalar::Sealed;
 use crate::plan::{Array, Element, Number, Plan, Planner, Schedule};
 use crate::trial::data::{self, Spread};
 use crate::trial::huge::{CHUNK, check_room, each_chunk, repeated, soak};
 use crate::trial::input::hash;
 use crate::trial::{
-    Guarded, KernelRules, Problem, Protocol, SAMPLE_NUMBERS, Test, Trial, Trials, expect_same,
-    in_case, large_len, lengths,
+    DeviceLength, Guarded, KernelRules, Problem, Protocol, SAMPLE_NUMBERS, Test, Trial, Trials,
+    expect_same, in_case, large_len, lengths,
 };
 use crate::{Order, Pair, Queue, Result, Scalar};
 
@@ -22,6 +23,9 @@ pub(super) const TRIALS: Trials = Trials {
     kernels: &[
         KernelRules::new("sort-histogram", "histogram", Protocol::LastGroupReads).with_wide_loads(),
         KernelRules::new("sort-pass", "pass", Protocol::RadixPass),
+        KernelRules::new("sort-tile", "sort_tiles", Protocol::LocalMemory),
+        KernelRules::new("sort-merge", "merge_pieces", Protocol::Independent),
+        KernelRules::new("sort-merge", "copy_pieces", Protocol::Independent),
     ],
 };
 
@@ -36,6 +40,7 @@ fn tests() -> Vec<Test> {
         sweep::<i64>("pairs", Values::U64, Order::ASCENDING),
         sweep::<i8>("keys", Values::None, Order::ASCENDING),
         Test::new("sort/fallback", fallback),
+        Test::new("sort/device-length", device_length),
         Test::new("sort/huge", huge).only_by_name(),
         Test::new("sort/soak", |queue, rng| soak(queue, rng, at_random)).only_by_name(),
     ]
@@ -44,11 +49,14 @@ fn tests() -> Vec<Test> {
 fn samples(planner: &Planner<'_>, len: usize) -> Vec<Result<Plan<'static>>> {
     let sorts = |key: Number| {
         let (keys, order) = (Array::absent(key, len), &Order::ASCENDING);
+        let pairs = Array::absent(Element::Pair(key), len);
+        let values = plan::Values::InPlace(Array::absent(u64::NUMBER, len));
+        let indices = plan::Values::Indices(Array::absent(u32::NUMBER, len));
         [
-            plan::sort(planner, keys, &Order::DESCENDING.bits(1..7)),
-            plan::sort(planner, Array::absent(Element::Pair(key), len), order),
-            plan::sort_pairs(planner, keys, Array::absent(u64::NUMBER, len), order),
-            plan::argsort(planner, keys, Array::absent(u32::NUMBER, len), order),
+            plan::sort(planner, Request::new(keys, plan::Values::None), &Order::DESCENDING),
+            plan::sort(planner, Request::new(pairs, plan::Values::None), order),
+            plan::sort(planner, Request::new(keys, values), order),
+            plan::sort(planner, Request::new(keys, indices), order),
         ]
     };
     SAMPLE_NUMBERS.into_iter().flat_map(sorts).collect()
@@ -147,17 +155,33 @@ pub(crate) fn tile<K: Scalar>(queue: &Queue, values: Values) -> usize {
     })
 }
 
+/// The usual schedule, but that a sort takes the radix passes however short it is.
+pub(crate) fn only_passes() -> Schedule {
+    Schedule { small_input_bytes: 0, ..Schedule::default() }
+}
+
 /// Each length with uniform keys, and each spread of keys at one length.
 fn sweep<K: Scalar>(prefix: &str, values: Values, order: Order) -> Test {
     Test::new(format!("sort/{prefix}-{}", K::NUMBER), move |queue, rng| {
         let base = Case { order: order.clone(), ..Case::new(values, 0) };
         let tile = tile::<K>(queue, values);
         let lengths = lengths(tile, large_len(queue));
+        let by_passes = &queue.scheduled(only_passes());
         for len in lengths {
-            Case { len, ..base.clone() }.run::<K>(queue, rng)?;
+            Case { len, ..base.clone() }.run::<K>(by_passes, rng)?;
         }
         for spread in Spread::ALL {
-            Case { len: 9 * tile + 11, spread, offset: 3, ..base.clone() }.run::<K>(queue, rng)?;
+            Case { len: 9 * tile + 11, spread, offset: 3, ..base.clone() }
+                .run::<K>(by_passes, rng)?;
+        }
+        // These are merged, within one tile or across a few.
+        for (len, spread) in [
+            (1, Spread::Uniform),
+            (37, Spread::Extremes),
+            (4096, Spread::Uniform),
+            (9001, Spread::Extremes),
+        ] {
+            Case { len, spread, offset: 1, ..base.clone() }.run::<K>(queue, rng)?;
         }
         Ok(format!("0 to {} elements; {} spreads of keys", lengths[7], Spread::ALL.len()))
     })
@@ -165,7 +189,7 @@ fn sweep<K: Scalar>(prefix: &str, values: Values, order: Order) -> Test {
 
 /// Runs the later tiles first, and then lets no tile wait at all.
 fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
-    let backwards = Schedule { backwards: true, max_groups: 3, ..Schedule::default() };
+    let backwards = Schedule { backwards: true, max_groups: 3, ..only_passes() };
     let impatient = Schedule { patience: 0, ..Schedule::default() };
     for values in [Values::None, Values::U32] {
         let few_tiles = 11 * tile::<u32>(queue, values) + 5;
@@ -180,6 +204,23 @@ fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
         }
     }
     Ok("later tiles finished before earlier ones were scheduled".to_owned())
+}
+
+/// In room for one tile, for a few, and for enough to take the passes.
+fn device_length(queue: &Queue, rng: &mut Rng) -> Trial<String> {
+    let mut compare = |capacity: usize| {
+        let data = data::random::<u32>(rng, capacity);
+        DeviceLength::each(queue, capacity, |case| {
+            let (mut keys, mut expected) = (Guarded::new(queue, &data, 0)?, data.clone());
+            case.queue.sort(keys.view_mut()?)?;
+            case.wait()?;
+            expected[..case.len].sort_unstable();
+            keys.expect(queue, "the keys", &expected)
+        })
+    };
+    compare(100)?;
+    compare(10_000)?;
+    compare(70_000)
 }
 
 fn huge(queue: &Queue, rng: &mut Rng) -> Trial<String> {

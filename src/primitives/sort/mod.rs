@@ -1,12 +1,14 @@
-//! Radix sort: the calls and their options.
+//! The sort of a whole array: the calls and their options.
 
 #[cfg(feature = "check")]
 mod bench;
 #[cfg(feature = "check")]
 pub(crate) mod check;
+pub(crate) mod key;
+mod passes;
 pub mod plan;
 #[cfg(feature = "check")]
-mod reference;
+pub(crate) mod reference;
 pub(crate) mod shapes;
 
 use std::ops::Range;
@@ -14,8 +16,10 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use super::Primitive;
+use crate::plan::scalar::assert_movable;
 use crate::plan::{Array, Element, Plan};
 use crate::{Keyed, Queue, Result, Scalar, View, ViewMut};
+use plan::{Request, Sorted, Values};
 
 pub(super) const PRIMITIVE: Primitive = Primitive {
     tunables: shapes::TUNABLES,
@@ -24,18 +28,19 @@ pub(super) const PRIMITIVE: Primitive = Primitive {
 };
 
 /// The order of a sort. In either direction, equal keys keep their order, -0.0 equals +0.0, and
-/// NaNs go last.
+/// NaNs go last, unless [`nan_largest`](Order::nan_largest) says otherwise.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Order {
     pub(crate) descending: bool,
     pub(crate) bits: Option<Range<u32>>,
+    pub(crate) nan_is_largest: bool,
 }
 
 impl Order {
     /// The least key first.
-    pub const ASCENDING: Order = Order { descending: false, bits: None };
+    pub const ASCENDING: Order = Order { descending: false, bits: None, nan_is_largest: false };
     /// The greatest key first.
-    pub const DESCENDING: Order = Order { descending: true, bits: None };
+    pub const DESCENDING: Order = Order { descending: true, bits: None, nan_is_largest: false };
 
     /// Compares only these bits of each key, which takes one pass for every eight.
     ///
@@ -45,11 +50,13 @@ impl Order {
     pub fn bits(self, bits: Range<u32>) -> Order {
         Order { bits: Some(bits), ..self }
     }
-}
 
-const fn value_bytes<V>() -> usize {
-    const { assert!(size_of::<V>() == 4 || size_of::<V>() == 8, "values must have 4 or 8 bytes") };
-    size_of::<V>()
+    /// Takes a NaN to be larger than any number, as PyTorch does. So in a descending order, NaNs
+    /// come first. Such an order of floats cannot have a range of [`bits`](Order::bits).
+    #[must_use]
+    pub fn nan_largest(self) -> Order {
+        Order { nan_is_largest: true, ..self }
+    }
 }
 
 impl Queue {
@@ -73,10 +80,12 @@ impl Queue {
         keys: impl Into<ViewMut<'a, E>>,
         order: Order,
     ) -> Result<()> {
-        self.run(|planner| plan::sort(planner, Array::of(keys.into()), &order))
+        self.run(|planner| {
+            plan::sort(planner, Request::new(Array::of(keys.into()), Values::None), &order)
+        })
     }
 
-    /// Sorts `keys` in rising order, and moves `values`, of 4 or 8 bytes each, along with them.
+    /// Sorts `keys` in rising order, and moves `values`, of 1, 2, 4, 8 or 16 bytes each, along with them.
     ///
     /// ```
     /// let queue = xesync::Queue::open()?;
@@ -109,9 +118,9 @@ impl Queue {
         values: impl Into<ViewMut<'a, V>>,
         order: Order,
     ) -> Result<()> {
-        value_bytes::<V>();
+        assert_movable::<V>();
         let (keys, values) = (Array::of(keys.into()), Array::opaque(values.into()));
-        self.run(|planner| plan::sort_pairs(planner, keys, values, &order))
+        self.run(|planner| plan::sort(planner, Request::new(keys, Values::InPlace(values)), &order))
     }
 
     /// Sorts `keys`, and writes to `indices` where each of them was before.
@@ -122,7 +131,9 @@ impl Queue {
         order: Order,
     ) -> Result<()> {
         let (keys, indices) = (Array::of(keys.into()), Array::of(indices.into()));
-        self.run(|planner| plan::sort_with_indices(planner, keys, indices, &order))
+        self.run(|planner| {
+            plan::sort(planner, Request::new(keys, Values::Indices(indices)), &order)
+        })
     }
 
     /// Writes the `indices` that would sort `keys`, and leaves those as they are. It sorts a copy,
@@ -143,22 +154,27 @@ impl Queue {
         order: Order,
     ) -> Result<()> {
         let (keys, indices) = (Array::of(keys), Array::of(indices.into()));
-        self.run(|planner| plan::argsort(planner, keys, indices, &order))
+        let request =
+            Request { sorted: Sorted::Unwanted, ..Request::new(keys, Values::Indices(indices)) };
+        self.run(|planner| plan::sort(planner, request, &order))
     }
 
     /// The scratch memory that [`sort`](Queue::sort) needs for `len` elements.
     pub fn sort_scratch_bytes<E: Keyed>(&self, len: usize) -> usize {
         let keys = Array::absent(E::ELEMENT, len.min(u32::MAX as usize));
-        let plan = self.with_planner(|planner| plan::sort(planner, keys, &Order::ASCENDING));
-        plan.as_ref().map_or(0, Plan::scratch_bytes)
+        self.sort_scratch_for(Request::new(keys, Values::None))
     }
 
     /// The scratch memory that [`sort_pairs`](Queue::sort_pairs) needs for `len` pairs.
     pub fn sort_pairs_scratch_bytes<K: Scalar, V: Pod>(&self, len: usize) -> usize {
         let keys = Array::absent(K::NUMBER, len.min(u32::MAX as usize));
-        let values = Array::absent(Element::Bytes(value_bytes::<V>()), keys.len);
-        let plan =
-            self.with_planner(|planner| plan::sort_pairs(planner, keys, values, &Order::ASCENDING));
+        assert_movable::<V>();
+        let values = Array::absent(Element::Bytes(size_of::<V>()), keys.len);
+        self.sort_scratch_for(Request::new(keys, Values::InPlace(values)))
+    }
+
+    fn sort_scratch_for(&self, request: Request<'_>) -> usize {
+        let plan = self.with_planner(|planner| plan::sort(planner, request, &Order::ASCENDING));
         plan.as_ref().map_or(0, Plan::scratch_bytes)
     }
 }

@@ -1,284 +1,411 @@
-//! The sort's launches: one histogram, then a pass for each digit.
+//! Checks a sort's arguments, and chooses a method for each length of segment.
+//!
+//! | Segments of up to | Are sorted by |
+//! | --- | --- |
+//! | One tile | `tile.cl`, in one launch |
+//! | A few tiles | The same for each tile, and then `merge.cl` |
+//! | Any length | The radix passes of `passes.rs` |
 
-use std::ops;
-
+use super::key::Key;
+use super::passes::{LONGEST_SEGMENT, Passes};
 use super::{Order, shapes};
 use crate::plan::element::unsigned_variant;
 use crate::plan::{
-    Argument, Array, Class, Element, Entry, Number, Plan, Planner, Range, Shape, Step, arguments,
+    Argument, Array, Cutting, Entry, Layout, Located, PLAIN_GROUP, Plan, Planner, Range, Step,
+    arguments,
 };
-use crate::primitives::fill;
 use crate::runtime::modules;
-use crate::{Error, Result};
+use crate::{Error, Result, Segments};
 
-// As in `sort/tables.h`.
-const DIGIT_BITS: u32 = 8;
-const DIGITS: usize = 256;
-const MAX_PASSES: usize = 8;
-const COUNTER_WORDS: usize = MAX_PASSES * DIGITS + 32;
-/// The words of the passes' table before its `starts`.
-const TABLE_HEADER: usize = 32;
-/// The histogram has a group for at least this many bytes of keys, to pay for its counters.
-const HISTOGRAM_GROUP_BYTES: usize = 32 << 10;
+// The bits of `mode` in `tile.cl`.
+const SORTS_PIECES: u32 = 1;
+const WRITES_KEYS: u32 = 2;
+const MAKES_INDICES: u32 = 4;
 
-/// Sorts numbers, or pairs by their keys.
-pub fn sort<'a>(planner: &Planner<'_>, keys: Array<'a>, order: &Order) -> Result<Plan<'a>> {
-    let key = keys.element.key().ok_or_else(|| keys.mistyped("keys", "numbers or pairs"))?;
-    let sorting = Sorting::new(planner, key, keys, 0, order)?;
-    let mut plan = Plan::default();
-    let keys = plan.update(keys);
-    sorting.add_to(&mut plan, keys, None);
-    Ok(plan)
+/// A sort's arguments.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// Numbers, or pairs if there are no `values`.
+    pub keys: Array<'a>,
+    /// Where the keys go.
+    pub sorted: Sorted<'a>,
+    /// What goes with them.
+    pub values: Values<'a>,
+    /// What is sorted. All arrays are divided alike.
+    pub segments: Segments<'a>,
 }
 
-/// Sorts `keys`, and moves `values` along with them.
-pub fn sort_pairs<'a>(
-    planner: &Planner<'_>,
-    keys: Array<'a>,
-    values: Array<'a>,
-    order: &Order,
-) -> Result<Plan<'a>> {
-    let value_bytes @ (4 | 8) = values.element.bytes() else {
-        return Err(values.mistyped("values", "elements of 4 or 8 bytes"));
-    };
-    Error::check_len("the array of values", keys.len, values.len)?;
-    let sorting = Sorting::new(planner, keys.number("keys")?, keys, value_bytes, order)?;
-    let mut plan = Plan::default();
-    let (keys, values) = (plan.update(keys), plan.update(values));
-    sorting.add_to(&mut plan, keys, Some(values));
-    Ok(plan)
+/// Where a sort puts its keys.
+#[derive(Clone, Copy)]
+pub enum Sorted<'a> {
+    /// Over the unsorted ones.
+    InPlace,
+    /// Into another array.
+    Into(Array<'a>),
+    /// Nowhere.
+    Unwanted,
 }
 
-/// Sorts `keys`, and writes to `indices` where each of them was before.
-pub fn sort_with_indices<'a>(
-    planner: &Planner<'_>,
-    keys: Array<'a>,
-    indices: Array<'a>,
-    order: &Order,
-) -> Result<Plan<'a>> {
-    let (sorting, mut plan, indices) = number_keys(planner, keys, indices, order)?;
-    let keys = plan.update(keys);
-    sorting.add_to(&mut plan, keys, Some(indices));
-    Ok(plan)
+/// What a sort moves along with its keys.
+#[derive(Clone, Copy)]
+pub enum Values<'a> {
+    /// Nothing.
+    None,
+    /// These.
+    InPlace(Array<'a>),
+    /// The first array's elements, into the second.
+    Copied(Array<'a>, Array<'a>),
+    /// Each key's index in its segment, into this array.
+    Indices(Array<'a>),
 }
 
-/// Writes the `indices` that would sort `keys`, by sorting a copy of those.
-pub fn argsort<'a>(
-    planner: &Planner<'_>,
-    keys: Array<'a>,
-    indices: Array<'a>,
-    order: &Order,
-) -> Result<Plan<'a>> {
-    let (sorting, mut plan, indices) = number_keys(planner, keys, indices, order)?;
-    let original = plan.read(keys);
-    if sorting.has_work() {
-        let copy = plan.temporary(keys.len, keys.element.bytes());
-        // SAFETY: both have that many bytes.
-        unsafe { plan.push(Step::copy(original, copy, keys.bytes())) };
-        sorting.add_to(&mut plan, copy, Some(indices));
+impl<'a> Request<'a> {
+    /// A sort of all of `keys`, in place.
+    pub fn new(keys: Array<'a>, values: Values<'a>) -> Request<'a> {
+        Request { keys, sorted: Sorted::InPlace, values, segments: Segments::WHOLE }
     }
+
+    /// The size of a value or index, or 0 for none.
+    fn check_values(&self) -> Result<usize> {
+        if !matches!(self.values, Values::None) {
+            self.keys.number("keys")?;
+        }
+        match self.values {
+            Values::None => Ok(0),
+            Values::InPlace(values) => {
+                Error::check_len("the array of values", self.keys.len, values.len)?;
+                values.movable_bytes("values")
+            }
+            Values::Copied(values, sorted) => {
+                Error::check_len("the array of values", self.keys.len, values.len)?;
+                Error::check_len("the array of sorted values", self.keys.len, sorted.len)?;
+                sorted.check_holds("sorted_values", values.element)?;
+                values.movable_bytes("values")
+            }
+            Values::Indices(indices) => {
+                Error::check_len("the array of indices", self.keys.len, indices.len)?;
+                Ok(indices.index_type("indices")?.bytes)
+            }
+        }
+    }
+}
+
+/// Checks `request`, and plans it.
+pub fn sort<'a>(planner: &Planner<'_>, request: Request<'a>, order: &Order) -> Result<Plan<'a>> {
+    let Request { keys, sorted, values, segments } = request;
+    let key = Key::new(keys, order)?;
+    let value_bytes = request.check_values()?;
+    if let Sorted::Into(sorted) = sorted {
+        sorted.check_holds("sorted", keys.element)?;
+        Error::check_len("the array of sorted keys", keys.len, sorted.len)?;
+    }
+    let layout = Layout::new(planner, segments, keys.len)?;
+    Error::check_limit("the number of keys to sort", layout.elements as u64, u32::MAX.into())?;
+    if let Values::Indices(indices) = values {
+        indices.check_can_index("indices", layout)?;
+    }
+    let sorting = Sorting::new(planner, key, value_bytes, layout)?;
+
+    let mut plan = Plan::default();
+    let keys_in = if let Sorted::InPlace = sorted { plan.update(keys) } else { plan.read(keys) };
+    let (values_in, values_out) = match values {
+        Values::None => (None, None),
+        Values::InPlace(values) => [Some(plan.update(values)); 2].into(),
+        Values::Copied(values, sorted) => (Some(plan.read(values)), Some(plan.write(sorted))),
+        Values::Indices(indices) => (None, Some(plan.write(indices))),
+    };
+    let keys_out = match sorted {
+        Sorted::InPlace => Some(keys_in),
+        Sorted::Into(sorted) => Some(plan.write(sorted)),
+        Sorted::Unwanted => None,
+    };
+    let mut cuttings = sorting.cuttings(layout);
+    let limits = [sorting.tile, sorting.longest_merged, LONGEST_SEGMENT];
+    let located = layout.survey(planner, &mut plan, limits, &mut cuttings);
+    sorting.add_to(
+        &mut plan,
+        located,
+        cuttings,
+        Arrays { keys_in, keys_out, values_in, values_out },
+    );
     Ok(plan)
 }
 
-/// Begins a plan by writing each key's index to `indices`.
-fn number_keys<'a, 'p>(
-    planner: &'p Planner<'p>,
-    keys: Array<'a>,
-    indices: Array<'a>,
-    order: &Order,
-) -> Result<(Sorting<'p>, Plan<'a>, Range)> {
-    indices.check_integers("indices", 32)?;
-    Error::check_len("the array of indices", keys.len, indices.len)?;
-    let sorting = Sorting::new(planner, keys.number("keys")?, keys, 4, order)?;
-    let mut plan = Plan::default();
-    let indices = plan.write(indices);
-    // SAFETY: there is an index for each key.
-    unsafe { plan.push(fill::plan::sequence(planner, indices, sorting.len)) };
-    Ok((sorting, plan, indices))
+/// Adds a sort in place of `keys` and `values`, whose segments are rows, to another call's plan.
+pub(crate) fn add_sort_of_rows(
+    planner: &Planner<'_>,
+    plan: &mut Plan<'_>,
+    rows: Located<'_>,
+    (key, keys): (Key, Range),
+    (value_bytes, values): (usize, Range),
+) -> Result<()> {
+    let sorting = Sorting::new(planner, key, value_bytes, rows.layout)?;
+    let values = Some(values);
+    let arrays =
+        Arrays { keys_in: keys, keys_out: Some(keys), values_in: values, values_out: values };
+    sorting.add_to(plan, rows, sorting.cuttings(rows.layout), arrays);
+    Ok(())
+}
+
+/// What one step reads and writes. With values to write and none to read, it makes indices.
+#[derive(Clone, Copy)]
+struct Arrays {
+    keys_in: Range,
+    keys_out: Option<Range>,
+    values_in: Option<Range>,
+    values_out: Option<Range>,
+}
+
+impl Arrays {
+    fn makes_indices(self) -> bool {
+        self.values_in.is_none() && self.values_out.is_some()
+    }
+
+    fn is_in_place(self) -> bool {
+        self.keys_out == Some(self.keys_in) && self.values_out == self.values_in
+    }
+
+    /// The first arguments of each kernel here.
+    fn arguments(self, value_bytes: usize) -> Vec<Argument> {
+        let all = [Some(self.keys_in), self.keys_out, self.values_in, self.values_out];
+        let in_bytes = all.map(|range| Argument::from(range.map(|it| it.in_units_of(1))));
+        in_bytes.into_iter().chain([Argument::Word(value_bytes as u32)]).collect()
+    }
 }
 
 /// A sort whose arguments have been checked.
 struct Sorting<'p> {
     planner: &'p Planner<'p>,
-    key: Number,
-    /// The key, or an interleaved pair.
-    element: Element,
-    /// Of the values in a separate array; 0 for none.
+    key: Key,
     value_bytes: usize,
-    len: u32,
-    bits: ops::Range<u32>,
-    /// The bits that `code_of` in `ordering.h` inverts.
-    flips: u64,
-    shape: Shape,
-}
-
-/// The scratch memory that the histogram prepares for the passes.
-#[derive(Clone, Copy)]
-struct Tables {
-    counters: Range,
-    /// What each pass does, and where each digit's run begins in it.
-    passes: Range,
-    /// A status of 32 bits for each tile and digit.
-    board: Range,
+    /// The size of what `tile.cl` sorts, and whether that has an origin.
+    entry_bytes: usize,
+    has_origins: bool,
+    tile: usize,
+    /// Longer segments take the radix passes.
+    longest_merged: usize,
 }
 
 impl<'p> Sorting<'p> {
     fn new(
         planner: &'p Planner<'p>,
-        key: Number,
-        keys: Array<'_>,
+        key: Key,
         value_bytes: usize,
-        order: &Order,
+        layout: Layout<'_>,
     ) -> Result<Sorting<'p>> {
-        let bits = order.bits.clone().unwrap_or(0..key.bits());
-        if bits.start > bits.end || bits.end > key.bits() {
-            let message = format!("{bits:?} is no range of the bits of {key}");
-            return Err(Error::InvalidArgument(message));
-        }
-        Error::check_limit("the number of keys to sort", keys.len as u64, u32::MAX.into())?;
-        let all = u64::MAX >> (64 - key.bits());
-        let sign = if key.class == Class::Signed { all - all / 2 } else { 0 };
-        Ok(Sorting {
+        let has_origins = value_bytes > 0 || !key.is_all_of_its_element();
+        let entry_bits = key.bits + if has_origins { shapes::ORIGIN_BITS } else { 0 };
+        let entry_bytes = (entry_bits.next_power_of_two() as usize / 8).max(key.code_bytes());
+        let tile = shapes::merge_tile(planner.target(), entry_bytes);
+        let mut sorting = Sorting {
             planner,
             key,
-            element: keys.element,
             value_bytes,
-            len: keys.len as u32,
-            bits,
-            flips: if order.descending { sign ^ all } else { sign },
-            shape: shapes::choose(planner, keys.element.bytes(), value_bytes),
-        })
+            entry_bytes,
+            has_origins,
+            tile,
+            longest_merged: 0,
+        };
+        if !layout.is_whole() && !layout.has_offsets() {
+            let limit = LONGEST_SEGMENT as u64;
+            Error::check_limit("the length of a row to sort", layout.longest() as u64, limit)?;
+        }
+        if layout.has_offsets() || planner.schedule.small_input_bytes > 0 {
+            sorting.longest_merged = tile * sorting.most_merged_tiles(layout);
+        } else {
+            // A check wants the passes, whatever the length.
+            sorting.tile = 0;
+        }
+        Ok(sorting)
     }
 
-    fn has_work(&self) -> bool {
-        self.len >= 2 && !self.bits.is_empty()
+    /// Merging takes longer with each tile, so it is only for a few. It has fewer launches than the
+    /// passes, and needs none of their tables, which must stay under a fifth of a segment.
+    fn most_merged_tiles(&self, layout: Layout<'_>) -> usize {
+        let fewest = if layout.covered() <= shapes::LAUNCH_BOUND_KEYS { 8 } else { 4 };
+        if layout.is_whole() || layout.longest() <= fewest * self.tile {
+            return fewest;
+        }
+        let passes = self.passes();
+        (fewest..32).find(|tiles| passes.overhead(tiles * self.tile) < 0.19).unwrap_or(32)
     }
 
-    fn tiles(&self) -> usize {
-        (self.len as usize).div_ceil(self.shape.tile())
+    fn passes(&self) -> Passes<'p> {
+        Passes::new(self.planner, self.key, self.value_bytes)
     }
 
-    /// A status holds a count of 30 bits, so a pass takes a longer input one portion at a time.
-    fn portion_tiles(&self) -> usize {
-        (self.planner.schedule.max_portion / self.shape.tile()).max(1)
+    /// For the segments that are merged, and for those that take the passes.
+    fn cuttings(&self, layout: Layout<'_>) -> [Cutting; 2] {
+        let long = match layout.longest() > self.longest_merged {
+            true => layout.cutting(self.passes().tile(), self.longest_merged),
+            false => Cutting::default(),
+        };
+        match layout.has_offsets() || long.slots == 0 {
+            true => [layout.cutting(self.tile.max(1), self.tile), long],
+            false => [Cutting::default(), long],
+        }
     }
 
-    /// `keys` and `values` must have the length and the types that this was made for.
-    fn add_to(&self, plan: &mut Plan<'_>, keys: Range, values: Option<Range>) {
-        if !self.has_work() {
+    /// The `arrays` must have the length and the types that this was made for.
+    fn add_to(
+        &self,
+        plan: &mut Plan<'_>,
+        located: Located<'_>,
+        [merged, long]: [Cutting; 2],
+        arrays: Arrays,
+    ) {
+        let layout = located.layout;
+        let is_sorted = self.key.bits == 0 || layout.longest() < 2;
+        if layout.longest() == 0 || is_sorted && arrays.is_in_place() {
             return;
         }
-        let len = self.len as usize;
-        let key_copies = [keys, plan.temporary(len, self.element.bytes())];
-        // The keys stand in for absent values, which the kernel leaves alone.
-        let value_copies =
-            values.map_or(key_copies, |values| [values, plan.temporary(len, self.value_bytes)]);
-        // The last tile of each full portion writes the next one's starts.
-        let starts = (self.tiles() / self.portion_tiles() + 1) * MAX_PASSES * DIGITS;
-        let tables = Tables {
-            counters: plan.counters(COUNTER_WORDS),
-            passes: plan.temporary(TABLE_HEADER + starts, size_of::<u32>()),
-            board: plan.temporary(self.tiles() * DIGITS, size_of::<u32>()),
-        };
-        // SAFETY: it reads `len` keys, and the tables have the sizes that it expects.
-        unsafe { plan.push(self.histogram(keys, tables)) };
-
-        let entry = self.pass_entry();
-        // An even number of passes, so that the keys can end where they began.
-        for pass in 0..(self.bits.len() as u32).div_ceil(DIGIT_BITS).next_multiple_of(2) {
-            for portion in 0..self.tiles().div_ceil(self.portion_tiles()) {
-                let step = self.pass(&entry, key_copies, value_copies, tables, pass, portion);
-                // The first pass writes only to scratch memory.
-                let step = if pass > 0 { step.overwriting_input() } else { step };
-                // SAFETY: the kernel keeps every place below `len`, which both copies have room for.
-                unsafe { plan.push(step) };
+        if layout.has_offsets() || layout.longest() <= self.tile {
+            // SAFETY: the kernel keeps every segment within the arrays.
+            unsafe { plan.push(self.sort_short(located, arrays).overwriting_input()) };
+        }
+        if merged.slots + long.slots == 0 {
+            return;
+        }
+        let spare_keys = plan.temporary(layout.elements, self.key.element_bytes);
+        let spare_values =
+            arrays.values_out.map(|_| plan.temporary(layout.elements, self.value_bytes));
+        if merged.slots > 0 {
+            let out = Arrays { keys_out: Some(spare_keys), values_out: spare_values, ..arrays };
+            let back = Arrays { keys_in: spare_keys, values_in: spare_values, ..arrays };
+            // SAFETY: both kernels keep every piece within the arrays.
+            unsafe {
+                plan.push(self.sort_pieces(located, merged, out).repeatable());
+                plan.push(
+                    self.merge_pieces(located, merged, back).repeatable().overwriting_input(),
+                );
             }
+        }
+        if long.slots > 0 {
+            let keys = arrays
+                .keys_out
+                .unwrap_or_else(|| plan.temporary(layout.elements, self.key.element_bytes));
+            if !arrays.is_in_place() {
+                // SAFETY: as above.
+                unsafe {
+                    plan.push(self.copy_pieces(
+                        located,
+                        long,
+                        Arrays { keys_out: Some(keys), ..arrays },
+                    ))
+                };
+            }
+            let values = arrays.values_out.zip(spare_values).map(<[Range; 2]>::from);
+            self.passes().add_to(
+                plan,
+                located,
+                (long, self.longest_merged + 1),
+                [keys, spare_keys],
+                values,
+            );
         }
     }
 
-    fn histogram(&self, keys: Range, tables: Tables) -> Step {
-        let target = self.planner.target();
-        let (group_size, copies) = shapes::histogram(target, self.key.bytes);
-        let constants = modules::SortHistogram {
-            sub_group_size: target.default_sub_group,
-            group_size,
-            key_bits: self.key.bits(),
-            fraction_bits: self.key.fraction_bits(),
-            copies,
+    fn sort_short(&self, located: Located<'_>, arrays: Arrays) -> Step {
+        let layout = located.layout;
+        let (share, work) = if layout.has_offsets() {
+            let work = layout.elements + layout.count();
+            (self.tile * shapes::batches_in_group(self.planner, work / self.tile), work)
+        } else {
+            (self.tile / layout.longest(), layout.count())
         };
-        let module = constants.module(unsigned_variant(self.element.bytes()));
-        let groups = (self.len as usize * self.element.bytes()).div_ceil(HISTOGRAM_GROUP_BYTES);
-        let groups = groups.min(self.planner.device.resident_groups(group_size as usize));
-        let arguments = arguments![
-            keys,
-            self.len,
-            self.flips,
-            self.bits.start,
-            self.bits.len() as u32,
-            tables.counters,
-            tables.passes,
-            tables.board.in_units_of(16),
-            (self.tiles() * DIGITS / 4) as u32,
-            Argument::Local(size_of::<u32>() * self.key.bytes * DIGITS * copies as usize),
-        ];
-        Step::new(Entry::BuiltIn(module, "histogram"), groups, group_size, arguments)
+        self.tile_step(located, arrays, 0, (share, Cutting::default()), work.div_ceil(share))
+            .tiled(self.planner.schedule)
     }
 
-    fn pass_entry(&self) -> Entry {
-        let constants = modules::SortPass {
-            sub_group_size: self.shape.sub_group,
-            group_size: self.shape.group,
-            key_bits: self.key.bits(),
-            fraction_bits: self.key.fraction_bits(),
-            items: self.shape.items,
-            depth: self.shape.depth,
-            tickets: self.shape.tickets.into(),
-            prefetch_distance: self.shape.prefetch_distance,
-            has_values: (self.value_bytes > 0).into(),
-            matches_by_atomics: self.shape.matches_by_atomics.into(),
-        };
-        let sizes = [self.element.bytes(), self.value_bytes.max(4)];
-        let mut module = constants.module(&sizes.map(unsigned_variant).join("-"));
-        module.large_registers = self.shape.large_registers;
-        Entry::BuiltIn(module, "pass")
+    fn sort_pieces(&self, located: Located<'_>, cutting: Cutting, arrays: Arrays) -> Step {
+        let groups = self.groups_taking_turns(cutting.slots, self.tile_group());
+        let mut step = self.tile_step(located, arrays, SORTS_PIECES, (0, cutting), groups);
+        step.arguments.push(Argument::FirstTile);
+        step
     }
 
-    /// The keys and the values each come as the caller's copy and the scratch one.
-    fn pass(
+    fn tile_group(&self) -> u32 {
+        (self.tile / shapes::MERGE_ITEMS) as u32
+    }
+
+    fn tile_step(
         &self,
-        entry: &Entry,
-        keys: [Range; 2],
-        values: [Range; 2],
-        tables: Tables,
-        pass: u32,
-        portion: usize,
+        located: Located<'_>,
+        arrays: Arrays,
+        mode: u32,
+        (share, cutting): (usize, Cutting),
+        groups: usize,
     ) -> Step {
-        let shift = (self.bits.start + pass * DIGIT_BITS).min(self.bits.end - 1);
-        let mask = (1u32 << (self.bits.end - shift).min(DIGIT_BITS)) - 1;
-        let widest_bytes = self.element.bytes().max(self.value_bytes);
-        let [places, exchange] = shapes::local_bytes(self.shape, widest_bytes);
-        let arguments = arguments![
-            keys[0],
-            keys[1],
-            values[0],
-            values[1],
-            self.len,
-            self.flips,
-            shift,
-            mask,
-            pass,
-            portion as u32,
-            self.portion_tiles() as u32,
-            self.planner.schedule.patience,
-            tables.counters,
-            tables.passes,
-            tables.board,
-            Argument::Local(places),
-            Argument::Local(exchange),
+        let key = self.key;
+        let constants = modules::SortTile {
+            sub_group_size: self.planner.target().default_sub_group,
+            group_size: self.tile_group(),
+            element_bytes: key.element_bytes as u32,
+            key_bits: key.number.bits(),
+            fraction_bits: key.number.fraction_bits(),
+            nans_come_first: key.nans_come_first.into(),
+            has_origins: self.has_origins.into(),
+        };
+        let variant = [self.entry_bytes, key.code_bytes()].map(unsigned_variant).join("-");
+        let bit = |is_set: bool, bit: u32| if is_set { bit } else { 0 };
+        let rest = arguments![
+            key.flips,
+            key.first_bit,
+            key.mask(),
+            mode | bit(arrays.keys_out.is_some(), WRITES_KEYS)
+                | bit(arrays.makes_indices(), MAKES_INDICES),
+            share as u32,
+            cutting,
+            Argument::Local(shapes::merge_local_bytes(self.tile, self.entry_bytes)),
         ];
-        let tiles = self.portion_tiles().min(self.tiles() - portion * self.portion_tiles());
-        // A pass never writes what it reads, so it can be repeated.
-        let step = Step::new(entry.clone(), tiles, self.shape.group, arguments);
-        step.tiled(self.planner.schedule).repeatable()
+        let arguments = located.between(arrays.arguments(self.value_bytes), rest);
+        Step::new(
+            Entry::BuiltIn(constants.module(&variant), "sort_tiles"),
+            groups,
+            self.tile_group(),
+            arguments,
+        )
+    }
+
+    fn merge_pieces(&self, located: Located<'_>, cutting: Cutting, arrays: Arrays) -> Step {
+        let writes_keys = u32::from(arrays.keys_out.is_some());
+        let rest =
+            arguments![self.key.flips, self.key.first_bit, self.key.mask(), writes_keys, cutting];
+        let turns = cutting.slots * self.tile / PLAIN_GROUP as usize;
+        self.merge_step(
+            "merge_pieces",
+            turns,
+            located.between(arrays.arguments(self.value_bytes), rest),
+        )
+    }
+
+    fn copy_pieces(&self, located: Located<'_>, cutting: Cutting, arrays: Arrays) -> Step {
+        let bytes_if = |is_needed: bool, bytes: usize| if is_needed { bytes } else { 0 };
+        let copies_values = arrays.values_in.is_some() && arrays.values_in != arrays.values_out;
+        let rest = arguments![
+            bytes_if(arrays.keys_out != Some(arrays.keys_in), self.key.element_bytes) as u32,
+            bytes_if(arrays.makes_indices(), self.value_bytes) as u32,
+            cutting,
+        ];
+        let first = arrays.arguments(bytes_if(copies_values, self.value_bytes));
+        self.merge_step("copy_pieces", cutting.slots, located.between(first, rest))
+    }
+
+    fn merge_step(&self, kernel: &'static str, turns: usize, arguments: Vec<Argument>) -> Step {
+        let constants = modules::SortMerge {
+            group_size: PLAIN_GROUP,
+            element_bytes: self.key.element_bytes as u32,
+            key_bits: self.key.number.bits(),
+            fraction_bits: self.key.number.fraction_bits(),
+            nans_come_first: self.key.nans_come_first.into(),
+        };
+        let entry =
+            Entry::BuiltIn(constants.module(unsigned_variant(self.key.code_bytes())), kernel);
+        Step::new(entry, self.groups_taking_turns(turns, PLAIN_GROUP), PLAIN_GROUP, arguments)
+    }
+
+    /// Few of the turns may be needed, so there are not many more groups than run at once.
+    fn groups_taking_turns(&self, turns: usize, group_size: u32) -> usize {
+        turns.min(4 * self.planner.device.resident_groups(group_size as usize))
     }
 }

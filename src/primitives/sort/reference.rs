@@ -19,6 +19,9 @@ pub(crate) fn compare<K: Scalar>(a: K, b: K, order: &Order) -> Ordering {
     match a.partial_cmp(&b) {
         Some(ordering) if order.descending => ordering.reverse(),
         Some(ordering) => ordering,
+        None if order.descending && order.nan_is_largest => {
+            b.to_f64().is_nan().cmp(&a.to_f64().is_nan())
+        }
         None => a.to_f64().is_nan().cmp(&b.to_f64().is_nan()),
     }
 }

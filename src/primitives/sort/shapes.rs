@@ -46,7 +46,7 @@ fn fits(shape: Shape, target: Target, key_bytes: usize, value_bytes: usize) -> b
         && shape.group >= 256
         && shape.items <= 44
         && shape.tile() * (key_bytes + value_bytes) > 5 << 10
-        && has_room(target, shape, key_bytes.max(value_bytes))
+        && has_room(target, shape, widest_bytes(key_bytes, value_bytes))
 }
 
 /// The shape for passes that move elements of `key_bytes`, and values of `value_bytes` or none.
@@ -59,7 +59,7 @@ pub(super) fn choose(planner: &Planner<'_>, key_bytes: usize, value_bytes: usize
 /// The default for such passes.
 pub(crate) fn pass(target: Target, key_bytes: usize, value_bytes: usize) -> Shape {
     // The registers that an item takes: for its key or later its value, and for its rank.
-    let widest = key_bytes.max(value_bytes);
+    let widest = widest_bytes(key_bytes, value_bytes);
     let registers = (widest.div_ceil(4) + usize::from(value_bytes > 0)) as u32;
     let row = match target.architecture {
         Architecture::Nvidia if value_bytes > 0 => Shape::nvidia(256, 84 / registers, 1),
@@ -96,6 +96,11 @@ pub(crate) fn pass(target: Target, key_bytes: usize, value_bytes: usize) -> Shap
     shapes.max_by_key(keys_in_flight).unwrap_or(row)
 }
 
+/// The widest thing that a pass exchanges. Values travel as 4 or 8 bytes at a time.
+pub(super) fn widest_bytes(key_bytes: usize, value_bytes: usize) -> usize {
+    if value_bytes == 0 { key_bytes } else { key_bytes.max(value_bytes.clamp(4, 8)) }
+}
+
 /// The bytes of a pass's `places` and `exchange`, if its widest element has `widest_bytes`.
 pub(super) fn local_bytes(shape: Shape, widest_bytes: usize) -> [usize; 2] {
     let counts = (shape.group / shape.sub_group) as usize * 1024;
@@ -118,4 +123,32 @@ pub(super) fn histogram(target: Target, key_bytes: usize) -> (u32, u32) {
         _ => (512, 16),
     };
     (group.min(target.max_group), (counter_kib / key_bytes).min(16) as u32)
+}
+
+// As in `tile.cl`.
+pub(super) const MERGE_ITEMS: usize = 8;
+pub(super) const ORIGIN_BITS: u32 = 12;
+const MERGE_FIXED_LOCAL_BYTES: usize = 2064;
+
+/// A sort of up to this many keys spends most of its time on launches.
+pub(super) const LAUNCH_BOUND_KEYS: usize = 1 << 18;
+
+/// The largest tile for the merge sort whose entries of `entry_bytes` fit into local memory.
+pub(crate) fn merge_tile(target: Target, entry_bytes: usize) -> usize {
+    let fits = |&tile: &usize| {
+        tile / MERGE_ITEMS <= target.max_group as usize
+            && merge_local_bytes(tile, entry_bytes) + MERGE_FIXED_LOCAL_BYTES
+                <= target.local_bytes.min(48 << 10)
+    };
+    [1 << ORIGIN_BITS, 2048].into_iter().find(fits).unwrap_or(1024)
+}
+
+pub(super) fn merge_local_bytes(tile: usize, entry_bytes: usize) -> usize {
+    (tile + tile / 32) * entry_bytes
+}
+
+/// How many tiles' worth of short segments one group takes, of so many `tiles` in all. Its last
+/// batch is seldom full, so more is better while there are enough groups.
+pub(super) fn batches_in_group(planner: &Planner<'_>, tiles: usize) -> usize {
+    (tiles / (4 * planner.device.resident_groups(512))).clamp(1, 4)
 }

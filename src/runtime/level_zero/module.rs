@@ -162,6 +162,7 @@ impl hal::Kernel for Kernel {
                     let address = &hal::native::<Memory>(*memory)?.address.0;
                     (size_of_val(address), std::ptr::from_ref(address).cast())
                 }
+                hal::Arg::Null => (size_of::<usize>(), null()),
                 hal::Arg::Local { bytes } => (*bytes, null()),
             };
             // SAFETY: `value` is null or points to `size` bytes, which the driver copies.

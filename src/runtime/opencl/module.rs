@@ -164,8 +164,13 @@ impl hal::Kernel for Kernel {
         self.reaches_host = false;
         self.values.resize(args.len(), Vec::new());
         for ((index, arg), known) in (0u32..).zip(args).zip(&mut self.values) {
+            let lasting: &[u8] = match arg {
+                hal::Arg::Value(bytes) => bytes,
+                hal::Arg::Null => &[0],
+                _ => &[],
+            };
             // A kernel keeps its arguments, and most are the same as in its last launch.
-            if matches!(arg, hal::Arg::Value(bytes) if !known.is_empty() && known == bytes) {
+            if !lasting.is_empty() && known == lasting {
                 continue;
             }
             known.clear();
@@ -182,15 +187,14 @@ impl hal::Kernel for Kernel {
                         continue;
                     }
                 },
+                hal::Arg::Null => (size_of::<usize>(), null()),
                 hal::Arg::Local { bytes } => (*bytes, null()),
             };
             // SAFETY: `value` is null or points to `size` bytes, and `&mut self` keeps other
             // threads off the kernel.
             unsafe { kernel::set_kernel_arg(self.handle.raw, index, size, value) }
                 .map_err(failed("clSetKernelArg"))?;
-            if let hal::Arg::Value(bytes) = arg {
-                known.extend_from_slice(bytes);
-            }
+            known.extend_from_slice(lasting);
         }
         Ok(())
     }

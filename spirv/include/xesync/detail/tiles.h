@@ -4,14 +4,21 @@
 
 #include "xesync/vendor.h"
 
-// The group's place in the order in which this launch's groups started, for all its work-items.
+// How many of this launch's groups have a tile of `count` elements, if the first has `first_tile`.
+// The others must return at once.
+XESYNC_INLINE uint xesync_groups_needed(ulong count, uint tile_length, uint first_tile) {
+    const uint tiles = (count + tile_length - 1) / tile_length;
+    return min(sub_sat(tiles, first_tile), (uint)get_num_groups(0));
+}
+
+// The group's place in the order in which this launch's `groups` started, for all its work-items.
 //
 // Tiles taken in that order seldom wait for one that has not begun, however the device hands out
 // group ids. It is only for speed: look-back ends in any order. `counter` is 0 between launches.
 // A launch of one group does not touch it, and so needs no memory that was cleared.
-XESYNC_INLINE uint xesync_take_ticket(global uint *counter, local uint *shared) {
+XESYNC_INLINE uint xesync_take_ticket(global uint *counter, uint groups, local uint *shared) {
     if (get_local_id(0) == 0) {
-        const uint last = (uint)get_num_groups(0) - 1;
+        const uint last = groups - 1;
         uint ticket = 0;
         if (last > 0) {
             ticket = xesync_device_add(counter, 1);

@@ -5,7 +5,20 @@
 #ifndef XESYNC_VECTOR_LENGTH
 #define XESYNC_VECTOR_FITS (16 % sizeof(XESYNC_SCAN_TYPE) == 0)
 #define XESYNC_VECTOR_LENGTH ((uint)(XESYNC_VECTOR_FITS ? 16 / sizeof(XESYNC_SCAN_TYPE) : 1))
-#define XESYNC_VECTOR_ALIGNED(pointer) (XESYNC_VECTOR_FITS && (size_t)(pointer) % 16 == 0)
+#define XESYNC_VECTOR_ALIGNED(address, element_bytes)                                              \
+    (XESYNC_VECTOR_FITS && (size_t)(address) % (XESYNC_VECTOR_LENGTH * (element_bytes)) == 0)
+#endif
+
+// How elements lie in memory, which is addressed by bytes. Our own kernels may convert them.
+#ifndef XESYNC_INPUT_BYTES
+#define XESYNC_INPUT_BYTES ((uint)sizeof(XESYNC_SCAN_TYPE))
+#define XESYNC_OUTPUT_BYTES ((uint)sizeof(XESYNC_SCAN_TYPE))
+#define XESYNC_LOAD_ELEMENT(address) (*(global const XESYNC_SCAN_TYPE *)(address))
+#define XESYNC_LOAD_VECTOR(address) (*(global const uint4 *)(address))
+#define XESYNC_UNPACK_VECTOR XESYNC_SCAN(unpack)
+#define XESYNC_STORE_ELEMENT(address, value) (*(global XESYNC_SCAN_TYPE *)(address) = (value))
+#define XESYNC_STORE_VECTOR(address, items)                                                        \
+    xesync_store_streaming((global uint4 *)(address), XESYNC_SCAN(pack)(items))
 #endif
 
 typedef struct {
@@ -26,24 +39,56 @@ XESYNC_INLINE void XESYNC_SCAN(compute_now)(XESYNC_SCAN(vector) * vector) {
     }
 }
 
-// The elements from `data[first]` on. Those at or past `count` are the identity.
+// A vector from the bits that XESYNC_LOAD_VECTOR has given.
+XESYNC_INLINE XESYNC_SCAN(vector) XESYNC_SCAN(unpacked)(uint4 bits) {
+    XESYNC_SCAN(vector) vector;
+    XESYNC_UNPACK_VECTOR(bits, vector.item);
+    return vector;
+}
+
+// `sum`, combined with each element of the vector in turn.
+XESYNC_INLINE XESYNC_SCAN_TYPE XESYNC_SCAN(add_vector)(XESYNC_SCAN_TYPE sum,
+                                                       XESYNC_SCAN(vector) vector) {
+#pragma unroll
+    for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i)
+        sum = XESYNC_SCAN(combine)(sum, vector.item[i]);
+    return sum;
+}
+
+// The elements of `data` from `first` on, one by one. Those at or past `count` are the identity.
 XESYNC_INLINE XESYNC_SCAN(vector)
-    XESYNC_SCAN(load_part)(global const XESYNC_SCAN_TYPE *data, uint first, uint count) {
+    XESYNC_SCAN(load_part)(global const uchar *data, uint first, uint count) {
     XESYNC_SCAN(vector) vector;
 #pragma unroll
     for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
         vector.item[i] = XESYNC_SCAN_IDENTITY;
         if (first + i < count)
-            vector.item[i] = data[first + i];
+            vector.item[i] = XESYNC_LOAD_ELEMENT(data + (size_t)(first + i) * XESYNC_INPUT_BYTES);
     }
     return vector;
 }
 
-XESYNC_INLINE void XESYNC_SCAN(store_part)(global XESYNC_SCAN_TYPE *data, uint first, uint count,
+XESYNC_INLINE void XESYNC_SCAN(store_part)(global uchar *data, uint first, uint count,
                                            XESYNC_SCAN(vector) vector) {
 #pragma unroll
     for (uint i = 0; i < XESYNC_VECTOR_LENGTH; ++i) {
         if (first + i < count)
-            data[first + i] = vector.item[i];
+            XESYNC_STORE_ELEMENT(data + (size_t)(first + i) * XESYNC_OUTPUT_BYTES, vector.item[i]);
     }
+}
+
+// As those two, but in one access where that is possible. `first` is a multiple of a vector.
+XESYNC_INLINE XESYNC_SCAN(vector)
+    XESYNC_SCAN(load_any)(global const uchar *data, uint first, uint count) {
+    if (first + XESYNC_VECTOR_LENGTH <= count && XESYNC_VECTOR_ALIGNED(data, XESYNC_INPUT_BYTES))
+        return XESYNC_SCAN(unpacked)(XESYNC_LOAD_VECTOR(data + first * XESYNC_INPUT_BYTES));
+    return XESYNC_SCAN(load_part)(data, first, count);
+}
+
+XESYNC_INLINE void XESYNC_SCAN(store_any)(global uchar *data, uint first, uint count,
+                                          XESYNC_SCAN(vector) vector) {
+    if (first + XESYNC_VECTOR_LENGTH <= count && XESYNC_VECTOR_ALIGNED(data, XESYNC_OUTPUT_BYTES))
+        XESYNC_STORE_VECTOR(data + first * XESYNC_OUTPUT_BYTES, vector.item);
+    else
+        XESYNC_SCAN(store_part)(data, first, count, vector);
 }

@@ -1,0 +1,97 @@
+//! A call's length, which may live on the device, and the faults that kernels find in such data.
+
+use super::step::Owner;
+use super::{Argument, Entry, Number, Plan, Planner, Range, Step, arguments};
+use crate::Error;
+use crate::runtime::modules;
+
+/// `XESYNC_LENGTH_ON_DEVICE` in `length.h`.
+const ON_DEVICE: u64 = 1 << 63;
+/// The words of `Survey` in `segments.h` before its entries, which have two words each.
+const SURVEY_HEADER: usize = 32;
+/// `check_length` has a work-item for each of the survey's counts.
+const CHECK_GROUP: u32 = 64;
+
+/// The length that a call's kernels work on.
+#[derive(Clone, Copy)]
+pub(crate) struct Length {
+    /// The length, or if that is on the device, the most that it can be.
+    pub capacity: usize,
+    /// Where an earlier step has left it.
+    survey: Option<Range>,
+}
+
+impl Length {
+    /// One that the host knows.
+    pub(crate) fn known(len: usize) -> Length {
+        Length { capacity: len, survey: None }
+    }
+
+    /// The first of the parameters that `xesync_length` takes.
+    pub(crate) fn count(self) -> Argument {
+        Argument::Wide(self.capacity as u64 | self.survey.map_or(0, |_| ON_DEVICE))
+    }
+
+    /// The others.
+    pub(crate) fn word(self) -> Argument {
+        self.survey.into()
+    }
+}
+
+impl Plan<'_> {
+    /// The call's length. It is `capacity`, unless the queue has a length on the device. A step then
+    /// checks that, so call this before adding any other.
+    pub(crate) fn length(&mut self, planner: &Planner<'_>, capacity: usize) -> Length {
+        match planner.length {
+            Some(_) => self.begin_survey(planner, capacity, 0),
+            None => Length::known(capacity),
+        }
+    }
+
+    /// As [`length`](Plan::length), but always on the device, with room for so many `entries` in the
+    /// lists of `pieces.h`.
+    pub(super) fn begin_survey(
+        &mut self,
+        planner: &Planner<'_>,
+        capacity: usize,
+        entries: usize,
+    ) -> Length {
+        let survey = self.temporary(SURVEY_HEADER + 2 * entries, size_of::<u64>());
+        let arguments = arguments![
+            planner.length.map(|_| Range { owner: Owner::Length, element_bytes: 1 }),
+            planner.length.map_or(0, Number::index_code),
+            capacity as u64,
+            survey,
+            self.alarm(),
+        ];
+        // SAFETY: it reads the length, and writes the survey's header and the alarm.
+        unsafe {
+            self.push(Step::new(survey_entry(planner, "check_length"), 1, CHECK_GROUP, arguments))
+        };
+        Length { capacity, survey: Some(survey) }
+    }
+
+    /// A word to which a kernel writes a fault, for the next wait to report.
+    pub(crate) fn alarm(&mut self) -> Range {
+        self.has_alarm = true;
+        Range { owner: Owner::Alarm, element_bytes: size_of::<u32>() }
+    }
+}
+
+pub(super) fn survey_entry(planner: &Planner<'_>, kernel: &'static str) -> Entry {
+    let sub_group_size = planner.target().default_sub_group;
+    Entry::BuiltIn(modules::Survey { sub_group_size }.module(), kernel)
+}
+
+/// The error for what a kernel has written to an alarm. The faults are listed in `segments.h`.
+pub fn error_of_fault(fault: u32) -> Error {
+    Error::DeviceArgument(match fault {
+        1 => "the length on the device is negative",
+        2 => "the length on the device is greater than the capacity of the call's arrays",
+        3 => "an offset is negative",
+        4 => "the offsets fall, so that segments overlap",
+        5 => "an offset lies past the end of the array",
+        6 => "a segment to sort has 2^30 elements or more",
+        _ => "something has overwritten the word in which kernels report faults",
+    })
+}

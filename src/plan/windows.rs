@@ -1,0 +1,56 @@
+//! The grid of the kernels that share out segments by `windows.h`.
+
+use super::{Argument, Arithmetic, Entry, Layout, PLAIN_GROUP, Plan, Planner, Range, Step};
+
+const SHORTEST_WINDOW: usize = 1024;
+const LONGEST_WINDOW: usize = 1 << 16;
+/// One sub-group gets through a row of this length in less time than more launches would take.
+const LONGEST_LONE_ROW: usize = 4096;
+/// The words of 64 bits that a `Seam` may take.
+const SEAM_WORDS: usize = 3;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Windows {
+    /// The work in each.
+    pub len: u32,
+    /// `None` if no segment can be longer than a window.
+    pub seams: Option<Range>,
+    pub sub_group: u32,
+    groups: usize,
+}
+
+impl Windows {
+    /// Enough windows for every sub-group that runs at once to have a few.
+    pub(crate) fn new(
+        planner: &Planner<'_>,
+        plan: &mut Plan<'_>,
+        layout: Layout<'_>,
+        arithmetic: Arithmetic,
+    ) -> Windows {
+        let sub_group = arithmetic.sub_group(planner.target());
+        let in_group = (PLAIN_GROUP / sub_group) as usize;
+        let resident = planner.device.resident_groups(PLAIN_GROUP as usize) * in_group;
+        let wanted = 4 * resident;
+        let work = layout.covered() + layout.count();
+        let mut len = work.div_ceil(wanted).clamp(SHORTEST_WINDOW, LONGEST_WINDOW);
+        let longest_uncut =
+            if layout.count() >= resident / 2 { LONGEST_WINDOW } else { LONGEST_LONE_ROW };
+        if !layout.has_offsets() && layout.longest() <= longest_uncut {
+            len = len.max(layout.longest() + 1);
+        }
+        // This bound on their number never falls as the work grows, so neither does the scratch.
+        let most = work.div_ceil(SHORTEST_WINDOW).min(wanted).max(work.div_ceil(LONGEST_WINDOW));
+        let seam_words = most.next_multiple_of(in_group) * SEAM_WORDS;
+        Windows {
+            sub_group,
+            len: len as u32,
+            seams: (layout.longest() > len).then(|| plan.temporary(seam_words, size_of::<u64>())),
+            groups: work.div_ceil(len).div_ceil(in_group),
+        }
+    }
+
+    /// A launch with a sub-group for each window.
+    pub(crate) fn step(self, entry: Entry, arguments: Vec<Argument>) -> Step {
+        Step::new(entry, self.groups, PLAIN_GROUP, arguments)
+    }
+}

@@ -1,0 +1,48 @@
+//! The launches of a scan over rows or offsets, which needs no head flags.
+
+use super::plan::Request;
+use crate::plan::{
+    Arithmetic, Entry, Layout, PLAIN_GROUP, Plan, Planner, Windows, arguments, arithmetic_module,
+};
+
+// The bits of `mode` in `segmented_scan.cl`, besides those of the plain scan.
+const ONLY_TOTALS: u32 = 16;
+const HAS_SEAMS: u32 = 32;
+
+/// For a `request` that has been checked, and the bytes of the value that each segment starts from.
+pub(super) fn plan<'a>(
+    planner: &Planner<'_>,
+    request: &Request<'a>,
+    layout: Layout<'a>,
+    arithmetic: Arithmetic,
+    initial: &[u8],
+) -> Plan<'a> {
+    let mut plan = Plan::default();
+    let located = layout.survey(planner, &mut plan, [usize::MAX; 3], &mut []);
+    let [input, output] = request.declare(&mut plan);
+    if layout.longest() == 0 {
+        return plan;
+    }
+    let windows = Windows::new(planner, &mut plan, layout, arithmetic);
+    let module = arithmetic_module!(
+        arithmetic,
+        SegmentedScan { sub_group_size: windows.sub_group, group_size: PLAIN_GROUP }
+    );
+    let mode = request.mode() | windows.seams.map_or(0, |_| HAS_SEAMS);
+    let scan = |mode: u32| {
+        let rest = arguments![windows.len, windows.seams, initial, mode];
+        let arguments = located.between(arguments![input, output], rest);
+        windows.step(Entry::BuiltIn(module, "scan_parts"), arguments)
+    };
+    if let Some(seams) = windows.seams {
+        let carry = Entry::BuiltIn(module, "carry_parts");
+        // SAFETY: the kernels keep each segment within the input, and each window has a seam.
+        unsafe {
+            plan.push(scan(mode | ONLY_TOTALS));
+            plan.push(windows.step(carry, arguments![seams, initial, mode]));
+        }
+    }
+    // SAFETY: as above, and the output is as long as the input.
+    unsafe { plan.push(scan(mode).overwriting_input()) };
+    plan
+}
