@@ -57,7 +57,11 @@ impl Spirv {
             module.all_inst_iter().filter_map(|instruction| instruction.result_id).collect();
         let dangling = (module.all_inst_iter())
             .flat_map(|instruction| {
-                let operands = instruction.operands.iter().filter_map(Operand::id_ref_any);
+                // The last operand of one of these may be a literal, such as the rounding mode of
+                // `vstore_half_rte`, which the parser takes for an id.
+                let is_extended = instruction.class.opcode == Op::ExtInst;
+                let ids = instruction.operands.len() - usize::from(is_extended);
+                let operands = instruction.operands[..ids].iter().filter_map(Operand::id_ref_any);
                 operands.chain(instruction.result_type)
             })
             .find(|id| !defined.contains(id));
