@@ -23,7 +23,7 @@ void check(cudaError_t status) {
     }
 }
 
-__device__ uint64_t hash(uint64_t seed, uint64_t index) {
+__host__ __device__ uint64_t hash(uint64_t seed, uint64_t index) {
     uint64_t x = seed + (index + 1) * 0x9e3779b97f4a7c15;
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
     x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
@@ -129,6 +129,54 @@ double reduce(uint64_t seed, int length) {
         });
 }
 
+// The offsets of segments that cover `length` elements. `rule` is their length, or "power-law".
+thrust::device_vector<int> offsets_by(const std::string &rule, uint64_t seed, int length) {
+    const int fixed = rule == "power-law" ? 0 : std::stoi(rule);
+    std::vector<int> offsets = {0};
+    while (offsets.back() < length) {
+        const int drawn = (1 << 17) / (1 + hash(~seed, offsets.size() - 1) % (1 << 17));
+        offsets.push_back(std::min(length, offsets.back() + (fixed ? fixed : drawn)));
+    }
+    return {offsets.begin(), offsets.end()};
+}
+
+// CUB has two stable sorts of segments, and which is quicker depends on their lengths.
+double segmented_sort(uint64_t seed, int length, thrust::device_vector<int> offsets) {
+    const size_t total = size_t(length) * calls_for(length);
+    thrust::device_vector<uint32_t> keys(total), other_keys(length);
+    const int segments = offsets.size() - 1;
+    const int *const begins = raw(offsets);
+    const auto time = [&](bool is_radix) {
+        return with_storage(
+            length,
+            [&] {
+                generate<<<total / 256 + 1, 256>>>(raw(keys), total, length, seed, Spread::uniform);
+            },
+            [&](void *storage, size_t &bytes, int index) {
+                cub::DoubleBuffer<uint32_t> k(raw(keys) + size_t(index) * length, raw(other_keys));
+                return is_radix
+                           ? cub::DeviceSegmentedRadixSort::SortKeys(storage, bytes, k, length,
+                                                                     segments, begins, begins + 1)
+                           : cub::DeviceSegmentedSort::StableSortKeys(storage, bytes, k, length,
+                                                                      segments, begins, begins + 1);
+            });
+    };
+    // The radix sort has a group for each segment, which takes far longer if they are short.
+    return length / segments < 256 ? time(false) : std::min(time(false), time(true));
+}
+
+double segmented_sum(uint64_t seed, int length, thrust::device_vector<int> offsets) {
+    const int segments = offsets.size() - 1;
+    thrust::device_vector<uint32_t> input(length), sums(segments);
+    generate<<<length / 256 + 1, 256>>>(raw(input), length, length, seed, Spread::uniform);
+    return with_storage(
+        length, [] {},
+        [&](void *storage, size_t &bytes, int) {
+            return cub::DeviceSegmentedReduce::Sum(storage, bytes, raw(input), raw(sums), segments,
+                                                   raw(offsets), raw(offsets) + 1);
+        });
+}
+
 double select_odd(uint64_t seed, int length) {
     thrust::device_vector<uint32_t> input(length), output(length), count(1);
     thrust::device_vector<uint8_t> flags(length);
@@ -162,7 +210,17 @@ double run(const std::string &name, uint64_t seed) {
     const std::string size = name.substr(name.rfind('/') + 1);
     if (family == "barrier")
         return grid_sync(std::stoi(size));
+    if (size.rfind("2^", 0) != 0)
+        return 0;
     const int length = 1 << std::stoi(size.substr(2));
+    // These names end in "by-RULE" or "rows-RULE".
+    const auto offsets = [&] {
+        return offsets_by(family.substr(family.find('-', family.find('/')) + 1), seed, length);
+    };
+    if (family.rfind("segmented-sort/", 0) == 0)
+        return segmented_sort(seed, length, offsets());
+    if (family.rfind("segmented-reduce/", 0) == 0)
+        return segmented_sum(seed, length, offsets());
     if (family == "reduce/u32")
         return reduce(seed, length);
     if (family == "select/u32")
