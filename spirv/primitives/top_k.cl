@@ -2,7 +2,8 @@
 //
 // A group holds one tile of keys in its registers. From the top digit down, it counts the keys that
 // are still candidates, and so finds the digit of the k-th. It then takes the keys before that one,
-// and the earliest of its equals, in the order of their indices.
+// and the earliest of its equals, in the order of their indices. For a small k there is usually a
+// shorter way: see make_shortlist.
 //
 // A segment of several tiles goes one of two ways. If k is small, it is a tournament: each tile's k
 // best survive, and make a shorter segment for the next launch. Otherwise its groups count each
@@ -23,8 +24,8 @@
 #define MAX_ITEMS 32
 #define KEY_BYTES (KEY_BITS / 8)
 #define PASSES KEY_BYTES
-// Up to this many results are sorted here, by counting.
-#define MOST_SORTED 256u
+// Up to this many keys are sorted here, by counting.
+#define SHORTLIST 256u
 
 // A `stage` below PASSES counts that digit for the whole segment. COUNTING gives each tile's share
 // of the results, and WRITING follows an exclusive scan of those. In the last two, tiles work
@@ -49,20 +50,38 @@ typedef struct {
     uint equal;
 } Sides;
 
+// A key that is to be sorted.
+typedef struct __attribute__((aligned(8))) {
+    CODE position;
+    CODE code;
+} Listed;
+
 // What the work-items of a group tell each other.
 typedef struct {
     // The counts of each pass's digits.
     uint4 bins[sizeof(CODE) * DIGITS / 4];
     uint of_sub_group[64];
-    CODE codes[MOST_SORTED];
-    Piece piece;
+    CODE bounds[64];
+    Listed listed_keys[SHORTLIST];
+    uint listed;
+    uint segment[2];
 } Shared;
+
+// A group's keys. `origins` has their indices in their segment, or else those are `skipped` more
+// than their positions.
+typedef struct {
+    global const uchar *keys;
+    global const uint *origins;
+    bool has_origins;
+    uint skipped;
+} Tile;
 
 // Keys and their indices in their segments.
 typedef struct {
     global uchar *keys;
     global uchar *indices;
     uint index_bytes;
+    ulong first;
 } Results;
 
 // Bit i says whether the caller has an item i, in a tile of `length` keys.
@@ -70,6 +89,11 @@ XESYNC_INLINE uint items_present(uint length) {
     const uint left = sub_sat(length, first_position());
     const uint items = min((left + XESYNC_SUB_GROUP_SIZE - 1) / XESYNC_SUB_GROUP_SIZE, ITEMS);
     return items == 0 ? 0 : ~0u >> (32 - items);
+}
+
+XESYNC_INLINE CODE shuffle_code(CODE code, uint lane) {
+    const uint low = xesync_shuffle(code, lane);
+    return sizeof code == 4 ? low : upsample(xesync_shuffle((ulong)code >> 32, lane), low);
 }
 
 XESYNC_INLINE CODE load_key(global const uchar *keys, uint index) {
@@ -185,33 +209,161 @@ XESYNC_INLINE void list_results(Sides own, Sides earlier, uint ties, uint room,
     }
 }
 
-XESYNC_INLINE void store_result(Results results, ulong place, CODE key, ulong index) {
-    store_bits(results.keys + place * KEY_BYTES, KEY_BYTES, key);
-    store_bits(results.indices + place * results.index_bytes, results.index_bytes == 8 ? 8 : 4,
-               index);
+XESYNC_INLINE void store_result(Results results, uint place, CODE key, ulong index) {
+    const ulong at = results.first + place;
+    store_bits(results.keys + at * KEY_BYTES, KEY_BYTES, key);
+    store_bits(results.indices + at * results.index_bytes, results.index_bytes == 8 ? 8 : 4, index);
 }
 
-// How many of the `count` results come before result `own` in the sorted order.
-XESYNC_INLINE uint rank_of(local const CODE *codes, uint count, uint own) {
-    const CODE code = codes[own];
-    uint rank = 0;
+// The code that is `rank`-th among those of the lanes, counted from 0. It sorts them by a bitonic
+// network.
+XESYNC_INLINE CODE nth_of_lanes(CODE code, uint rank) {
+#pragma unroll
+    for (uint stage = 1; stage <= 5; ++stage) {
+#pragma unroll
+        for (uint step = 1; step <= stage; ++step) {
+            const uint distance = 1u << (stage - step);
+            if (1u << stage <= XESYNC_SUB_GROUP_SIZE) {
+                // A stage begins by comparing each lane with its mirror image.
+                const CODE other =
+                    shuffle_code(code, xesync_lane() ^ (step == 1 ? 2 * distance - 1 : distance));
+                code = xesync_lane() & distance ? max(code, other) : min(code, other);
+            }
+        }
+    }
+    return shuffle_code(code, rank);
+}
+
+// Lists a few keys among which are the tile's k first, in no order, and returns how many. If ties
+// or bad luck make them more than SHORTLIST, it lists none. The whole group calls this, for a k of
+// at most half its size.
+//
+// Each sub-group finds a code that its share of k work-items reach with their best keys. So at
+// least k keys reach the worst of those codes, and seldom many more.
+XESYNC_INLINE uint make_shortlist(const CODE *codes, uint length, uint k, local Shared *shared,
+                                  local ushort *positions) {
+    CODE best = codes[0];
+#pragma unroll
+    for (uint i = 1; i < ITEMS; ++i)
+        best = min(best, codes[i]);
+    const uint sub_groups = max(length / (XESYNC_SUB_GROUP_SIZE * ITEMS), 1u);
+    const uint share = (k - 1) / sub_groups;
+    const CODE own_bound = nth_of_lanes(best, share % XESYNC_SUB_GROUP_SIZE);
+    if (xesync_lane() == 0)
+        shared->bounds[xesync_sub_group()] = xesync_sub_group() < sub_groups ? own_bound : 0;
+    if (get_local_id(0) == 0)
+        shared->listed = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    CODE bound = share < XESYNC_SUB_GROUP_SIZE ? 0 : KEY_MASK;
+#pragma unroll
+    for (uint other = 0; other < SUB_GROUPS; ++other)
+        bound = max(bound, shared->bounds[other]);
+    uint chosen = 0;
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i)
+        chosen |= codes[i] <= bound ? 1u << i : 0;
+    chosen &= items_present(length);
+    if (chosen != 0) {
+        uint place = xesync_local_add(&shared->listed, popcount(chosen));
+        for (; chosen != 0 && place < SHORTLIST; chosen &= chosen - 1)
+            positions[place++] =
+                first_position() + xesync_lowest_lane(chosen) * XESYNC_SUB_GROUP_SIZE;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return shared->listed <= SHORTLIST ? shared->listed : 0;
+}
+
+// Finds the threshold of the segment's `k` first keys, or if the tile works alone, of its own. It
+// returns false if this `stage` only counts digits, into the segment's `table`.
+XESYNC_INLINE bool find_threshold(const CODE *codes, uint length, uint candidates, uint k,
+                                  uint stage, global uint *table, local uint4 *all_bins,
+                                  Threshold *threshold) {
+    const bool is_alone = stage >= TOURNAMENT;
+    local uint *bins = (local uint *)all_bins;
+    for (uint i = get_local_id(0); i < PASSES * DIGITS; i += GROUP_SIZE)
+        bins[i] = !is_alone && i / DIGITS < stage ? table[i] : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    threshold->prefix = threshold->mask = 0;
+    threshold->ties = k;
+    bool is_settled = candidates <= k;
+#pragma unroll 1
+    for (uint pass = 0; pass < PASSES && !is_settled; ++pass) {
+        const uint shift = (PASSES - 1 - pass) * DIGIT_BITS;
+        if (is_alone || pass == stage) {
+            if (first_position() < length)
+                count_candidates(codes, *threshold, shift, bins + pass * DIGITS);
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        if (pass == stage) {
+            // Only later launches read the table.
+            for (uint i = pass * DIGITS + (uint)get_local_id(0); i < (pass + 1) * DIGITS;
+                 i += GROUP_SIZE) {
+                if (bins[i] != 0)
+                    xesync_device_add(table + i, bins[i]);
+            }
+            break;
+        }
+        is_settled = narrow(threshold, shift, all_bins + pass * DIGITS / 4);
+    }
+    return stage >= COUNTING;
+}
+
+XESYNC_INLINE bool comes_before(Listed a, Listed b) {
+    if (sizeof(CODE) == 4)
+        return upsample((uint)a.code, (uint)a.position) < upsample((uint)b.code, (uint)b.position);
+    return (a.code < b.code) | ((a.code == b.code) & (a.position < b.position));
+}
+
+// Writes the `count` keys at `positions` as they are listed. If it `sorts`, it writes the k first
+// of them instead, in order. The whole group calls this.
+XESYNC_INLINE void write_results(Tile tile, local const ushort *positions, uint count, bool sorts,
+                                 uint k, CODE flips, local Listed *listed, Results results) {
+    if (sorts) {
+        for (uint i = get_local_id(0); i < count; i += GROUP_SIZE) {
+            listed[i].code = code_of(load_key(tile.keys, positions[i]), flips);
+            listed[i].position = positions[i];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    for (uint i = get_local_id(0); i < count; i += GROUP_SIZE) {
+        const uint position = positions[i];
+        const uint index = tile.has_origins ? tile.origins[position] : tile.skipped + position;
+        const CODE key = load_key(tile.keys, position);
+        uint place = i;
+        if (sorts) {
+            const Listed own = listed[i];
+            place = 0;
 #pragma unroll 4
-    for (uint other = 0; other < count; ++other)
-        rank += (codes[other] < code) | ((codes[other] == code) & (other < own));
-    return rank;
+            for (uint other = 0; other < count; ++other)
+                place += comes_before(listed[other], own);
+        }
+        if (place < k)
+            store_result(results, place, key, index);
+    }
 }
 
-// A segment with fewer than k keys gets the key that would come last, at an index of all ones.
-XESYNC_INLINE void pad_results(Results results, Piece piece, uint pieces, uint k, CODE flips) {
-    for (ulong place = (ulong)piece.segment_length + piece.index * GROUP_SIZE + get_local_id(0);
-         place < k; place += pieces * GROUP_SIZE)
-        store_result(results, (ulong)piece.segment * k + place, last_element(flips), ~0ul);
+// The piece in `slot`. In the stage SHORT_SEGMENTS, that is all of the segment with this number.
+XESYNC_INLINE Piece take_piece(Segments segments, Cutting cutting, uint stage, uint slot,
+                               local uint *shared) {
+    if (stage != SHORT_SEGMENTS)
+        return piece_at(segments, cutting, slot);
+    // All work-items must agree, even if the offsets change while they read them.
+    if (get_local_id(0) == 0) {
+        const Segment segment = segment_at(segments, slot);
+        shared[0] = segment.first;
+        shared[1] = segment.length;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const Piece piece = {slot, shared[0], shared[1], 0};
+    return piece;
 }
 
 // `keys` are the caller's, or with READS_SURVIVORS an earlier launch's, which have `origins`. In a
 // tournament, the survivors of each slot are k apart, and the segments that
 // they make get `next_cutting`. `tables` has the counts of all digits for each segment, and
-// `shares` has the two sides of each slot. `positions` has room for k or a tile, whichever is less.
+// `shares` has the two sides of each slot. `positions` has room for the results of a tile, or for a
+// shortlist.
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 select_top(global const uchar *keys, ulong keys_first, global const uint *origins,
            ulong origins_first, global uchar *survivor_keys, ulong survivor_keys_first,
@@ -222,112 +374,73 @@ select_top(global const uchar *keys, ulong keys_first, global const uint *origin
            uint stage, uint mode, local ushort *positions, uint first_tile) {
     local Shared shared;
     const Segments segments = unless_void(GIVEN_SEGMENTS);
-    const Cutting cutting = cutting_of(cutting_words);
-    const uint item = get_local_id(0);
+    Cutting cutting = cutting_of(cutting_words);
+    cutting.piece_length = TILE;
     const uint slot = first_tile + (uint)get_group_id(0);
     if (slot >= (stage == SHORT_SEGMENTS ? segments.count : count_pieces(segments, cutting)))
         return;
-    Piece piece;
-    if (stage == SHORT_SEGMENTS) {
-        // All work-items must agree, even if the offsets change while they read them.
-        if (item == 0) {
-            const Segment segment = segment_at(segments, slot);
-            shared.piece.segment_first = segment.first;
-            shared.piece.segment_length = segment.length;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        piece.segment = slot;
-        piece.segment_first = shared.piece.segment_first;
-        piece.segment_length = shared.piece.segment_length;
-        piece.index = 0;
-        if (piece.segment_length > TILE)
-            return;
-    } else {
-        piece = piece_at(segments, cutting, slot);
-    }
+    const Piece piece = take_piece(segments, cutting, stage, slot, shared.segment);
     const uint pieces = max(pieces_in(piece.segment_length, cutting), 1u);
-    const uint first = piece.segment_first + start_of_piece(piece, cutting);
+    if (stage == SHORT_SEGMENTS && pieces > 1)
+        return;
     const uint length = length_of_piece(piece, cutting);
-    global const uchar *tile = keys + keys_first + (ulong)first * KEY_BYTES;
+    const uint first = piece.segment_first + start_of_piece(piece, cutting);
+    const Tile tile = {keys + keys_first + (ulong)first * KEY_BYTES,
+                       origins + origins_first + first, mode & READS_SURVIVORS,
+                       start_of_piece(piece, cutting)};
     CODE codes[MAX_ITEMS];
-    load_codes(tile, length, flips, codes);
+    load_codes(tile.keys, length, flips, codes);
 
-    // Find the threshold, with the counts of earlier launches if the tile does not work alone.
     const bool is_alone = stage >= TOURNAMENT;
-    local uint *bins = (local uint *)shared.bins;
-    global uint *table =
-        tables + tables_first + (ulong)table_of_segment(segments, piece, TILE) * PASSES * DIGITS;
-    for (uint i = item; i < PASSES * DIGITS; i += GROUP_SIZE)
-        bins[i] = !is_alone && i / DIGITS < stage ? table[i] : 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    Threshold threshold;
-    threshold.prefix = threshold.mask = 0;
-    threshold.ties = k;
-    bool is_settled = (is_alone ? length : piece.segment_length) <= k;
-#pragma unroll 1
-    for (uint pass = 0; pass < PASSES && !is_settled; ++pass) {
-        const uint shift = (PASSES - 1 - pass) * DIGIT_BITS;
-        if (is_alone || pass == stage) {
-            if (first_position() < length)
-                count_candidates(codes, threshold, shift, bins + pass * DIGITS);
-            barrier(CLK_LOCAL_MEM_FENCE);
-        }
-        if (pass == stage) {
-            // Only later launches read the table.
-            for (uint i = pass * DIGITS + item; i < (pass + 1) * DIGITS; i += GROUP_SIZE) {
-                if (bins[i] != 0)
-                    xesync_device_add(table + i, bins[i]);
-            }
+    const bool survives = is_alone && pieces > 1;
+    bool sorts = mode & SORTS && !survives;
+    uint found = 0;
+    uint first_place = 0;
+    // Survivors may be in any order that keeps equal keys in theirs.
+    if (is_alone && (sorts || survives) && k <= min(GROUP_SIZE, SHORTLIST) / 2)
+        found = make_shortlist(codes, length, k, &shared, positions);
+    if (found > 0) {
+        sorts = true;
+    } else {
+        global uint *table = tables + tables_first +
+                             (ulong)table_of_segment(segments, piece, TILE) * PASSES * DIGITS;
+        const uint candidates = is_alone ? length : piece.segment_length;
+        Threshold threshold;
+        if (!find_threshold(codes, length, candidates, k, stage, table, shared.bins, &threshold))
+            return;
+        const Sides own = compare_items(codes, length, threshold);
+        Sides earlier;
+        const Sides sides = count_sides(own, shared.of_sub_group, &earlier);
+        shares += shares_first;
+        if (stage == COUNTING) {
+            if (get_local_id(0) == 0)
+                shares[slot] = upsample(sides.equal, sides.below);
             return;
         }
-        is_settled = narrow(&threshold, shift, shared.bins + pass * DIGITS / 4);
-    }
-    if (stage < COUNTING)
-        return;
-
-    // Find the tile's results, and where among the segment's they go.
-    const Sides own = compare_items(codes, length, threshold);
-    Sides earlier;
-    const Sides sides = count_sides(own, shared.of_sub_group, &earlier);
-    shares += shares_first;
-    if (stage == COUNTING) {
-        if (item == 0)
-            shares[slot] = upsample(sides.equal, sides.below);
-        return;
-    }
-    const ulong before = stage == WRITING ? shares[slot] - shares[slot - piece.index] : 0;
-    const uint ties = sub_sat(threshold.ties, (uint)(before >> 32));
-    // The results must lie in their range even if the keys have changed since they were counted.
-    const uint first_place = min((uint)before + (threshold.ties - ties), k);
-    const uint found = min(sides.below + min(sides.equal, ties), k - first_place);
-    list_results(own, earlier, ties, found, positions);
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    const bool survives = is_alone && pieces > 1;
-    const Results results = {survives ? survivor_keys + survivor_keys_first : values + values_first,
-                             survives ? survivor_origins + survivor_origins_first
-                                      : indices + indices_first,
-                             survives ? 4 : index_bytes};
-    const ulong start = (ulong)(survives ? slot : piece.segment) * k + first_place;
-    const bool sorts = mode & SORTS && !survives;
-    if (sorts) {
-        for (uint i = item; i < found; i += GROUP_SIZE)
-            shared.codes[i] = code_of(load_key(tile, positions[i]), flips);
+        const ulong before = stage == WRITING ? shares[slot] - shares[slot - piece.index] : 0;
+        const uint ties = sub_sat(threshold.ties, (uint)(before >> 32));
+        // The results must lie in their range even if the keys have changed since they were
+        // counted.
+        first_place = min((uint)before + (threshold.ties - ties), k);
+        found = min(sides.below + min(sides.equal, ties), k - first_place);
+        list_results(own, earlier, ties, found, positions);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
-    for (uint i = item; i < found; i += GROUP_SIZE) {
-        const uint position = positions[i];
-        const uint index = mode & READS_SURVIVORS ? origins[origins_first + first + position]
-                                                  : first - piece.segment_first + position;
-        const CODE key = load_key(tile, position);
-        store_result(results, start + (sorts ? rank_of(shared.codes, found, i) : i), key, index);
-    }
 
+    Results results = {survives ? survivor_keys + survivor_keys_first : values + values_first,
+                       survives ? survivor_origins + survivor_origins_first
+                                : indices + indices_first,
+                       survives ? 4 : index_bytes, (ulong)(survives ? slot : piece.segment) * k};
     if (!survives) {
-        pad_results(results, piece, pieces, k, flips);
+        // A segment with fewer than k keys gets the key that would come last, at an index of -1.
+        ulong place = (ulong)piece.segment_length + piece.index * GROUP_SIZE + get_local_id(0);
+        for (; place < k; place += pieces * GROUP_SIZE)
+            store_result(results, place, last_element(flips), ~0ul);
     } else if (has_offsets(segments) && piece.index == 0 && xesync_sub_group() == 0) {
         const uint in_last = min(piece.segment_length - (pieces - 1) * TILE, k);
         list_pieces(segments, cutting_of(next_cutting), piece.segment, slot * k,
                     (pieces - 1) * k + in_last);
     }
+    results.first += first_place;
+    write_results(tile, positions, found, sorts, k, flips, shared.listed_keys, results);
 }

@@ -156,9 +156,14 @@ impl<'a> Layout<'a> {
         matches!(self.form, Form::Offsets(_))
     }
 
+    /// Whether it is rows that do not follow each other directly.
+    pub(crate) fn has_gaps(self) -> bool {
+        matches!(self.form, Form::Rows { len, stride, .. } if stride > len)
+    }
+
     /// The most segments that can have over `limit` elements.
     pub(crate) fn most_longer_than(self, limit: usize) -> usize {
-        self.count().min(self.covered() / (limit + 1))
+        if self.longest() <= limit { 0 } else { self.count().min(self.covered() / (limit + 1)) }
     }
 
     /// How many tables `table_of_segment` in `pieces.h` tells apart.

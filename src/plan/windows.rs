@@ -20,7 +20,7 @@ pub(crate) struct Windows {
 }
 
 impl Windows {
-    /// Enough windows for every sub-group that runs at once to have a few.
+    /// Enough windows for every sub-group that runs at once to have two.
     pub(crate) fn new(
         planner: &Planner<'_>,
         plan: &mut Plan<'_>,
@@ -30,7 +30,7 @@ impl Windows {
         let sub_group = arithmetic.sub_group(planner.target());
         let in_group = (PLAIN_GROUP / sub_group) as usize;
         let resident = planner.device.resident_groups(PLAIN_GROUP as usize) * in_group;
-        let wanted = 4 * resident;
+        let wanted = 2 * resident;
         let work = layout.covered() + layout.count();
         let mut len = work.div_ceil(wanted).clamp(SHORTEST_WINDOW, LONGEST_WINDOW);
         let longest_uncut =

@@ -202,6 +202,12 @@ XESYNC_INLINE uint xesync_hide_lane(uint lane) {
     return lane + (get_num_groups(0) == 0);
 }
 
+// The caller's local id. It is a hint to work out anew what depends on that, and not to keep it in
+// registers throughout a loop.
+XESYNC_INLINE uint xesync_fresh_local_id(void) {
+    return get_local_id(0);
+}
+
 // The value of the IEEE float in the low 16 `bits`.
 XESYNC_INLINE float xesync_from_f16(uint bits) {
     const ushort narrow = bits;
@@ -432,6 +438,12 @@ XESYNC_INLINE uint xesync_compute_now(uint value) {
 
 XESYNC_INLINE uint xesync_hide_lane(uint lane) {
     return lane;
+}
+
+XESYNC_INLINE uint xesync_fresh_local_id(void) {
+    uint id;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(id));
+    return id;
 }
 
 XESYNC_INLINE float xesync_from_f16(uint bits) {

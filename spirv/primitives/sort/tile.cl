@@ -15,6 +15,8 @@
 #include "primitives/sort/keys.h"
 
 #define HAS_ORIGINS CONSTANT(has_origins)
+// Whether a batch can be rows with gaps between them.
+#define HAS_GAPS CONSTANT(has_gaps)
 
 #define ITEMS 8u
 #define TILE (GROUP_SIZE * ITEMS)
@@ -47,6 +49,8 @@ typedef struct {
     uint end_segment;
     uint first;
     uint length;
+    // The widths of the runs that have anything to merge, one bit for each.
+    uint widths;
 } Shared;
 
 // The caller's items, and where segments begin around them.
@@ -72,7 +76,7 @@ XESYNC_INLINE CODE code_in(ENTRY entry) {
 }
 
 XESYNC_INLINE bool is_less(ENTRY a, ENTRY b) {
-    return a.x < b.x;
+    return (a.x < b.x) | ((a.x == b.x) & ((uint)a.y < (uint)b.y));
 }
 #else
 XESYNC_INLINE ENTRY entry_of(CODE field, uint origin) {
@@ -93,6 +97,10 @@ XESYNC_INLINE bool is_less(ENTRY a, ENTRY b) {
 }
 #endif
 
+XESYNC_INLINE uint own_item(void) {
+    return xesync_fresh_local_id();
+}
+
 // Where a position's entry lies. The gaps put neighbouring work-items' items in different banks.
 XESYNC_INLINE uint spread(uint position) {
     return position + position / 32;
@@ -100,7 +108,7 @@ XESYNC_INLINE uint spread(uint position) {
 
 // For loads and stores, the work-items take turns.
 XESYNC_INLINE uint striped(uint i) {
-    return i * GROUP_SIZE + (uint)get_local_id(0);
+    return i * GROUP_SIZE + own_item();
 }
 
 // Takes the group's next segments that fit into a tile together, and notes their heads. The batch
@@ -108,9 +116,9 @@ XESYNC_INLINE uint striped(uint i) {
 XESYNC_INLINE Batch take_segments(Segments segments, local Shared *shared) {
     const uint next = shared->next_segment;
     const uint end = shared->end_segment;
-    shared->notes[get_local_id(0)] = 0;
+    shared->notes[own_item()] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) == 0) {
+    if (own_item() == 0) {
         shared->next_segment = next + 1;
         shared->first = offset_at(segments, next);
         shared->length = 0;
@@ -118,7 +126,7 @@ XESYNC_INLINE Batch take_segments(Segments segments, local Shared *shared) {
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint first = shared->first;
-    for (uint i = get_local_id(0); i < end - next; i += GROUP_SIZE) {
+    for (uint i = own_item(); i < end - next; i += GROUP_SIZE) {
         const ulong start = offset_at(segments, next + i) - first;
         const ulong stop = offset_at(segments, next + i + 1) - first;
         if (stop > TILE || start > stop)
@@ -138,67 +146,88 @@ XESYNC_INLINE Batch take_segments(Segments segments, local Shared *shared) {
 // Bit i says whether a row begins at the caller's item i.
 XESYNC_INLINE uint heads_of_rows(uint row_length) {
     uint heads = 0;
-    uint to_head = row_length - 1 - ((uint)get_local_id(0) * ITEMS + row_length - 1) % row_length;
+    uint to_head = row_length - 1 - (own_item() * ITEMS + row_length - 1) % row_length;
     for (; to_head < ITEMS; to_head += row_length)
         heads |= 1u << to_head;
     return heads;
 }
 
-// An odd-even transposition sort, which is stable. No item passes one of the `heads`.
+// Puts two items in order, unless they `stay`.
+XESYNC_INLINE void order_items(ENTRY *items, uint i, uint k, bool stay) {
+    const ENTRY a = items[i];
+    const ENTRY b = items[k];
+    const bool swaps = !stay & is_less(b, a);
+    items[i] = swaps ? b : a;
+    items[k] = swaps ? a : b;
+}
+
+// An odd-even transposition sort, in which no item passes one of the `heads`.
 XESYNC_INLINE void sort_items(ENTRY *items, uint heads) {
 #pragma unroll
     for (uint round = 0; round < ITEMS; ++round) {
 #pragma unroll
         for (uint pair = 0; pair < ITEMS / 2; ++pair) {
             const uint i = 2 * pair + round % 2;
-            if (i + 1 < ITEMS) {
-                const ENTRY a = items[i];
-                const ENTRY b = items[i + 1];
-                const bool swaps = ((heads & 2u << i) == 0) & is_less(b, a);
-                items[i] = swaps ? b : a;
-                items[i + 1] = swaps ? a : b;
-            }
+            if (i + 1 < ITEMS)
+                order_items(items, i, i + 1, heads & 2u << i);
         }
     }
 }
 
-// Gives the caller its share of the merge of the entries from `low` to `middle` with those from
-// there to `high`. It finds where that begins by a binary search along the merge path's diagonal.
-XESYNC_INLINE void merge_items(local const ENTRY *entries, uint low, uint middle, uint high,
-                               ENTRY *items) {
-    const uint own = (uint)get_local_id(0) * ITEMS;
-    // The two cursors always add up to this and the number of items taken.
-    const uint sum = max(own, low) + middle;
-    uint a = max(low, sub_sat(sum, high));
-    uint most = min(middle, sum - middle);
-    while (a < most) {
-        const uint probe = (a + most) / 2;
-        if (is_less(entries[spread(sum - 1 - probe)], entries[spread(probe)]))
+// How many of the first `taken` entries of a merge come from the run between `low` and `middle`,
+// and not from that between there and `high`. This is a binary search along a merge path's
+// diagonal.
+XESYNC_INLINE uint split_merge(local const ENTRY *entries, uint low, uint middle, uint high,
+                               uint taken) {
+    const uint last = low + middle + taken - 1;
+    uint least = max(low, sub_sat(last + 1, high));
+    uint most = min(middle, low + taken);
+    while (least < most) {
+        const uint probe = (least + most) / 2;
+        if (is_less(entries[spread(last - probe)], entries[spread(probe)]))
             most = probe;
         else
-            a = probe + 1;
+            least = probe + 1;
     }
-    uint b = sum - a;
-    ENTRY next_a = entries[spread(a)];
-    ENTRY next_b = entries[spread(min(b, high - 1))];
+    return least - low;
+}
+
+// Gives the caller its share of that merge. Of the next ITEMS entries of one run and those of the
+// other in reverse, the lesser of each pair are that share, and a bitonic merge sorts them.
+XESYNC_INLINE void merge_items(local const ENTRY *entries, uint low, uint middle, uint high,
+                               ENTRY *items) {
+    const uint own = own_item() * ITEMS;
+    const uint taken = sub_sat(own, low);
+    const uint from_first = split_merge(entries, low, middle, high, taken);
+    const uint a = min(own, low + from_first);
+    const uint b = middle + taken - from_first;
+    ENTRY merged[ITEMS];
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-        if (own + i - low < high - low) {
-            const bool takes_b = (b < high) & ((a >= middle) | is_less(next_b, next_a));
-            items[i] = takes_b ? next_b : next_a;
-            a += !takes_b;
-            b += takes_b;
-            const ENTRY fresh = entries[spread(min(takes_b ? b : a, high - 1))];
-            next_a = takes_b ? next_a : fresh;
-            next_b = takes_b ? fresh : next_b;
+        const uint k = ITEMS - 1 - i;
+        const ENTRY first = a + i < middle ? entries[spread(a + i)] : ~(ENTRY)0;
+        const ENTRY second = b + k < high ? entries[spread(b + k)] : ~(ENTRY)0;
+        // The places before `low` belong to other segments. The least entry keeps them free.
+        merged[i] = own + i < low ? (ENTRY)0 : is_less(second, first) ? second : first;
+    }
+#pragma unroll
+    for (uint step = 0; step < 3; ++step) {
+        const uint distance = ITEMS / 2 >> step;
+#pragma unroll
+        for (uint i = 0; i < ITEMS; ++i) {
+            if ((i & distance) == 0)
+                order_items(merged, i, i | distance, false);
         }
     }
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i)
+        items[i] = own + i - low < high - low ? merged[i] : items[i];
 }
 
 XESYNC_INLINE void store_items(const ENTRY *items, local ENTRY *entries) {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
-        entries[spread((uint)get_local_id(0) * ITEMS) + i] = items[i];
+        entries[spread(own_item() * ITEMS) + i] = items[i];
 }
 
 // A barrier between the work-items of two runs that each have `width` of them.
@@ -209,10 +238,25 @@ XESYNC_INLINE void meet(uint width) {
         barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+// Two runs of some width meet at the start of each work-item's items but the first. They have
+// something to merge unless a segment begins there. Rows of 2^n elements need few widths.
+XESYNC_INLINE void note_widths(uint length, uint heads, local uint *widths) {
+    const uint item = own_item();
+    const uint lanes = xesync_ballot((heads & 1) == 0 && item * ITEMS < length);
+    if (xesync_lane() != 0)
+        return;
+    // The lanes whose numbers are odd multiples of 1, 2, 4, 8 and 16, and then this one.
+    const uint within = (lanes & 0xaaaaaaaau ? 1 : 0) | (lanes & 0x44444444u ? 2 : 0) |
+                        (lanes & 0x10101010u ? 4 : 0) | (lanes & 0x01000100u ? 8 : 0) |
+                        (lanes & 0x00010000u ? 16 : 0);
+    xesync_local_or(widths, within | (lanes & 1 ? item & -item : 0));
+}
+
 // Sorts each segment of the `length` entries. Afterwards each work-item's note has its `heads`, and
 // above them the last head before its items. The whole group calls this, between barriers.
-XESYNC_INLINE void sort_entries(local ENTRY *entries, uint length, uint heads, local uint *notes) {
-    const uint item = get_local_id(0);
+XESYNC_INLINE void sort_entries(local ENTRY *entries, uint length, uint heads, uint widths,
+                                local uint *notes) {
+    const uint item = own_item();
     const uint first = item * ITEMS;
     // Each place past the end is a segment of its own, so nothing is moved there.
     heads = (heads | ~0u << min(sub_sat(length, first), ITEMS)) % (1u << ITEMS);
@@ -231,7 +275,7 @@ XESYNC_INLINE void sort_entries(local ENTRY *entries, uint length, uint heads, l
     for (uint width = 1;; width *= 2) {
         if (is_changed)
             store_items(own.items, entries);
-        if (width * ITEMS >= length)
+        if (width > widths)
             break;
         notes[item] = own.first_head << 16 | own.last_head;
         meet(width);
@@ -258,16 +302,37 @@ XESYNC_INLINE uint head_of(uint position, local const uint *notes) {
     return heads == 0 ? note >> ITEMS : position / ITEMS * ITEMS + xesync_highest_lane(heads);
 }
 
-// Moves a word of `word_bytes` of each element. Each work-item writes only what it has read itself,
-// so `target` may be `source`.
+// How far the caller's striped item i lies from its first one, in memory.
+XESYNC_INLINE uint distance_to(Batch batch, uint i) {
+    return i * GROUP_SIZE + (HAS_GAPS ? striped(i) / batch.row_length * batch.gap : 0);
+}
+
+// The bytes before the caller's first striped item, but for gaps.
+XESYNC_INLINE ulong bytes_before(Batch batch, uint element_bytes) {
+    return ((ulong)batch.first + own_item()) * element_bytes;
+}
+
+XESYNC_INLINE bool has_item(Batch batch, uint i) {
+    return (int)(i * GROUP_SIZE) < (int)(batch.length - own_item());
+}
+
+// The entry at the position of the caller's striped item i.
+XESYNC_INLINE local ENTRY *striped_entry(local ENTRY *entries, uint i) {
+    return entries + spread(own_item()) + spread(i * GROUP_SIZE);
+}
+
+// Moves one word of each element of `bytes`. Each work-item writes only what it has read itself, so
+// `target` may be `source`.
 XESYNC_INLINE void move_words(global const uchar *source, global uchar *target, uint bytes,
-                              uint word_bytes, uint length, const uint *places, const uint *origins,
-                              local uint *exchange) {
+                              Batch batch, const uint *origins, local uint *exchange) {
+    source += bytes_before(batch, bytes);
+    target += bytes_before(batch, bytes);
     uint words[ITEMS];
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i)
-        words[i] =
-            striped(i) < length ? load_word(source + (ulong)places[i] * bytes, word_bytes) : 0;
+    for (uint i = 0; i < ITEMS; ++i) {
+        global const uchar *address = source + (ulong)distance_to(batch, i) * bytes;
+        words[i] = has_item(batch, i) ? load_word(address, min(bytes, 4u)) : 0;
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
@@ -275,8 +340,9 @@ XESYNC_INLINE void move_words(global const uchar *source, global uchar *target, 
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-        if (striped(i) < length)
-            store_word(target + (ulong)places[i] * bytes, word_bytes, exchange[origins[i]]);
+        global uchar *address = target + (ulong)distance_to(batch, i) * bytes;
+        if (has_item(batch, i))
+            store_word(address, min(bytes, 4u), exchange[origins[i]]);
     }
 }
 
@@ -291,17 +357,19 @@ typedef struct {
 } Arrays;
 
 // Writes the keys, the values and the indices in the order of the sorted `entries`.
-XESYNC_INLINE void move_by_origins(Arrays arrays, Batch batch, const uint *places,
-                                   local ENTRY *entries, local const uint *notes) {
+XESYNC_INLINE void move_by_origins(Arrays arrays, Batch batch, local ENTRY *entries,
+                                   local const uint *notes) {
     uint origins[ITEMS];
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) {
-        origins[i] = 0;
-        if (striped(i) < batch.length) {
-            origins[i] = origin_of(entries[spread(striped(i))]);
-            if (arrays.mode & MAKES_INDICES) {
-                store_bits(arrays.values_out + (ulong)places[i] * arrays.value_bytes,
-                           arrays.value_bytes == 8 ? 8 : 4,
+    for (uint i = 0; i < ITEMS; ++i)
+        origins[i] = origin_of(*striped_entry(entries, i));
+    if (arrays.mode & MAKES_INDICES) {
+        const uint bytes = arrays.value_bytes == 8 ? 8 : 4;
+        global uchar *indices = arrays.values_out + bytes_before(batch, bytes);
+#pragma unroll
+        for (uint i = 0; i < ITEMS; ++i) {
+            if (has_item(batch, i)) {
+                store_bits(indices + (ulong)distance_to(batch, i) * bytes, bytes,
                            batch.skipped + origins[i] - head_of(striped(i), notes));
             }
         }
@@ -310,51 +378,55 @@ XESYNC_INLINE void move_by_origins(Arrays arrays, Batch batch, const uint *place
     const uint value_bytes = arrays.mode & MAKES_INDICES ? 0 : arrays.value_bytes;
 #pragma unroll 1
     for (uint done = 0; done < key_bytes; done += 4) {
-        move_words(arrays.keys_in + done, arrays.keys_out + done, ELEMENT_BYTES,
-                   min(ELEMENT_BYTES, 4u), batch.length, places, origins, (local uint *)entries);
+        move_words(arrays.keys_in + done, arrays.keys_out + done, ELEMENT_BYTES, batch, origins,
+                   (local uint *)entries);
     }
 #pragma unroll 1
     for (uint done = 0; done < value_bytes; done += 4) {
-        move_words(arrays.values_in + done, arrays.values_out + done, value_bytes,
-                   min(value_bytes, 4u), batch.length, places, origins, (local uint *)entries);
+        move_words(arrays.values_in + done, arrays.values_out + done, value_bytes, batch, origins,
+                   (local uint *)entries);
     }
 }
 
-XESYNC_INLINE void sort_batch(Arrays arrays, Batch batch, uint heads, Field field,
-                              local ENTRY *entries, local uint *notes) {
-    uint places[ITEMS];
+XESYNC_INLINE void load_entries(global const uchar *keys, Batch batch, Field field,
+                                local ENTRY *entries) {
+    keys += bytes_before(batch, ELEMENT_BYTES);
+    CODE own[ITEMS];
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
-        places[i] = batch.first + striped(i);
-    if (batch.gap != 0) {
-#pragma unroll
-        for (uint i = 0; i < ITEMS; ++i)
-            places[i] += striped(i) / batch.row_length * batch.gap;
-    }
-    CODE keys[ITEMS];
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i)
-        keys[i] = striped(i) < batch.length ? load_key(arrays.keys_in, places[i]) : 0;
+        own[i] = has_item(batch, i) ? load_key(keys, distance_to(batch, i)) : 0;
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-        const CODE compared = HAS_ORIGINS ? field_of(keys[i], field) : keys[i] ^ field.flips;
-        entries[spread(striped(i))] = entry_of(compared, striped(i));
+        const CODE compared = HAS_ORIGINS ? field_of(own[i], field) : own[i] ^ field.flips;
+        *striped_entry(entries, i) = entry_of(compared, striped(i));
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    sort_entries(entries, batch.length, heads, notes);
-    barrier(CLK_LOCAL_MEM_FENCE);
+}
 
-    if (HAS_ORIGINS) {
-        move_by_origins(arrays, batch, places, entries, notes);
-        return;
-    }
+// For entries with no origins.
+XESYNC_INLINE void store_keys(global uchar *keys, Batch batch, Field field, local ENTRY *entries) {
+    keys += bytes_before(batch, ELEMENT_BYTES);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-        if (striped(i) < batch.length) {
-            store_bits(arrays.keys_out + (ulong)places[i] * ELEMENT_BYTES, ELEMENT_BYTES,
-                       code_in(entries[spread(striped(i))]) ^ field.flips);
-        }
+        const CODE key = code_in(*striped_entry(entries, i)) ^ field.flips;
+        if (has_item(batch, i))
+            store_bits(keys + (ulong)distance_to(batch, i) * ELEMENT_BYTES, ELEMENT_BYTES, key);
     }
+}
+
+// The whole group calls this, once `shared->widths` is 0 for all.
+XESYNC_INLINE void sort_batch(Arrays arrays, Batch batch, uint heads, Field field,
+                              local ENTRY *entries, local Shared *shared) {
+    load_entries(arrays.keys_in, batch, field, entries);
+    note_widths(batch.length, heads, &shared->widths);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    sort_entries(entries, batch.length, heads, shared->widths, shared->notes);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (own_item() == 0)
+        shared->widths = 0;
+    if (HAS_ORIGINS)
+        move_by_origins(arrays, batch, entries, shared->notes);
+    else
+        store_keys(arrays.keys_out, batch, field, entries);
 }
 
 // With SORTS_PIECES, the groups take the pieces of `cutting` in turn. Otherwise each takes `share`
@@ -378,6 +450,8 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
                            mode};
     uint turn = first_tile + (uint)get_group_id(0);
     const bool takes_segments = has_offsets(segments) && !(mode & SORTS_PIECES);
+    if (own_item() == 0)
+        shared.widths = 0;
     if (takes_segments && xesync_sub_group() < 2) {
         const uint found = first_segment_from(segments, (ulong)(turn + xesync_sub_group()) * share);
         if (xesync_lane() == 0)
@@ -393,7 +467,7 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
             if (shared.next_segment >= shared.end_segment)
                 return;
             batch = take_segments(segments, &shared);
-            heads = shared.notes[get_local_id(0)];
+            heads = shared.notes[own_item()];
         } else if (mode & SORTS_PIECES) {
             if (turn >= count_pieces(segments, cutting))
                 return;
@@ -415,6 +489,6 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
             heads = heads_of_rows(batch.row_length);
         }
         if (batch.length > 0)
-            sort_batch(arrays, batch, heads, field, entries, shared.notes);
+            sort_batch(arrays, batch, heads, field, entries, &shared);
     }
 }

@@ -44,7 +44,12 @@ pub(super) fn choose(planner: &Planner<'_>, number: Number, segmented: bool, len
         8 => Some(TUNABLES[1].name),
         _ => None,
     };
-    planner.shape(tuned, large(target, number.bytes, segmented))
+    let mut shape = large(target, number.bytes, segmented);
+    // A float's rows take more steps, so fewer and larger tiles pay.
+    if target.architecture == Architecture::Nvidia && number == Number::F32 && !segmented {
+        shape.items = 20;
+    }
+    planner.shape(tuned, shape)
 }
 
 /// The default for elements of `bytes` each.

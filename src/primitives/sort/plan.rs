@@ -236,10 +236,7 @@ impl<'p> Sorting<'p> {
 
     /// For the segments that are merged, and for those that take the passes.
     fn cuttings(&self, layout: Layout<'_>) -> [Cutting; 2] {
-        let long = match layout.longest() > self.longest_merged {
-            true => layout.cutting(self.passes().tile(), self.longest_merged),
-            false => Cutting::default(),
-        };
+        let long = layout.cutting(self.passes().tile(), self.longest_merged);
         match layout.has_offsets() || long.slots == 0 {
             true => [layout.cutting(self.tile.max(1), self.tile), long],
             false => [Cutting::default(), long],
@@ -345,6 +342,7 @@ impl<'p> Sorting<'p> {
             fraction_bits: key.number.fraction_bits(),
             nans_come_first: key.nans_come_first.into(),
             has_origins: self.has_origins.into(),
+            has_gaps: (share > 1 && located.layout.has_gaps()).into(),
         };
         let variant = [self.entry_bytes, key.code_bytes()].map(unsigned_variant).join("-");
         let bit = |is_set: bool, bit: u32| if is_set { bit } else { 0 };

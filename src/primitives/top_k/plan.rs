@@ -12,7 +12,7 @@ use crate::{Error, Result, Segments};
 
 // As in `top_k.cl`.
 const DIGITS: usize = 256;
-const MOST_SORTED: usize = 256;
+const SHORTLIST: usize = 256;
 const COUNTING: u32 = 8;
 const WRITING: u32 = 9;
 const TOURNAMENT: u32 = 10;
@@ -70,7 +70,7 @@ pub fn top_k<'a>(
         values: plan.write(values),
         indices: plan.write(indices),
         index_bytes,
-        sorts: which.is_sorted && k <= MOST_SORTED && tournament.is_some(),
+        sorts: which.is_sorted && k <= SHORTLIST && tournament.is_some(),
     };
     if results == 0 {
         return Ok(plan);
@@ -194,10 +194,17 @@ impl Selection<'_> {
     }
 
     fn push(&self, plan: &mut Plan<'_>, launch: Launch<'_>) {
+        // The last round of a tournament of rows may fit into a smaller tile.
+        let shape = match launch.located.layout.has_offsets() {
+            true => self.shape,
+            false => {
+                shapes::choose(self.planner, self.key.code_bytes(), launch.located.layout.longest())
+            }
+        };
         let constants = modules::TopK {
-            sub_group_size: self.shape.sub_group,
-            group_size: self.shape.group,
-            items: self.shape.items,
+            sub_group_size: shape.sub_group,
+            group_size: shape.group,
+            items: shape.items,
             key_bits: self.key.number.bits(),
             fraction_bits: self.key.number.fraction_bits(),
             nans_come_first: self.key.nans_come_first.into(),
@@ -222,11 +229,11 @@ impl Selection<'_> {
             self.key.flips,
             launch.stage,
             survivors_in.map_or(0, |_| READS_SURVIVORS) | if self.sorts { SORTS } else { 0 },
-            Argument::Local(size_of::<u16>() * self.k.min(self.shape.tile())),
+            Argument::Local(size_of::<u16>() * self.k.clamp(SHORTLIST, shape.tile())),
         ];
         let arguments = launch.located.between(arrays, rest);
         let entry = Entry::BuiltIn(module, "select_top");
-        let step = Step::new(entry, launch.cutting.slots, self.shape.group, arguments);
+        let step = Step::new(entry, launch.cutting.slots, shape.group, arguments);
         // SAFETY: the kernel keeps each piece within its keys, and writes at most k results for a
         // segment, or k survivors for a slot.
         unsafe { plan.push(step.tiled(self.planner.schedule)) };

@@ -21,7 +21,7 @@ type Modules = BTreeMap<Specialised, usize>;
 
 /// Those that the registry's samples launch on `card`.
 pub(super) fn of_primitives(card: &DeviceInfo, schedule: Schedule) -> Modules {
-    let planner = Planner { device: card, tuned: &Shapes::default(), schedule };
+    let planner = Planner { device: card, tuned: &Shapes::default(), schedule, length: None };
     let mut modules = Modules::new();
     for step in LENGTHS.into_iter().flat_map(|len| samples(&planner, len)).flat_map(|it| it.steps) {
         let Entry::BuiltIn(module, _) = step.entry else { continue };
@@ -152,8 +152,11 @@ pub(super) fn inspect(
         // A kernel that looks at the keys of interleaved pairs does not want the values between.
         let key_bits = module.constant("key_bits");
         let is_pair = key_bits.is_some_and(|bits| !module.name().ends_with(&bits.to_string()));
-        require(!rules.has_wide_loads || is_pair || has("load"), "has no 16-byte load");
-        require(!rules.has_wide_stores || has("store"), "has no 16-byte store");
+        // One that converts its elements has fewer bytes in a vector of them.
+        let narrows = module.constant("output_form").is_some_and(|form| form > 0);
+        let widens = narrows || module.constant("input_bytes") != module.constant("output_bytes");
+        require(!rules.has_wide_loads || is_pair || widens || has("load"), "has no 16-byte load");
+        require(!rules.has_wide_stores || narrows || has("store"), "has no 16-byte store");
     }
     flaws
 }

@@ -39,6 +39,11 @@ fn of_protocol(protocol: Protocol) -> fn(&mut Audit) {
             fences_local_memory(code);
         },
         Protocol::AtomicSums => |code| code.has_only(&[ADD]),
+        Protocol::LocalMemoryAndSums => |code| {
+            code.has_only(&[ADD, Barrier]);
+            fences_local_memory(code);
+        },
+        Protocol::Survey => |code| code.has_only(&[ADD, STORE]),
         Protocol::LookBack => select,
         Protocol::LookBackInPlace => scan,
         Protocol::LastGroupReads => sort_histogram,

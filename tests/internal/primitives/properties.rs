@@ -164,8 +164,14 @@ fn sorts<K: Scalar>(turns: &mut Turns) {
             check(cases, |(Extent { len, offset }, [descending, argsort], bits, spread), rng| {
                 let values =
                     if argsort && values == Values::U32 { Values::Indices } else { values };
-                sort::Case { values, order: Order { descending, bits }, spread, len, offset }
-                    .run::<K>(queue, rng)
+                sort::Case {
+                    values,
+                    order: Order { descending, bits, nan_is_largest: false },
+                    spread,
+                    len,
+                    offset,
+                }
+                .run::<K>(queue, rng)
             });
         });
     }
