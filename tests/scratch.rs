@@ -99,7 +99,7 @@ fn scratch_that_is_misaligned_or_is_an_operand_is_refused() {
         ));
 
         let misaligned = queue.with_scratch(bytes.slice_mut(8..).unwrap());
-        let error = misaligned.sort(&mut queue.upload(&[2u32, 1]).unwrap()).unwrap_err();
+        let error = misaligned.sort(&mut queue.upload(&numbers()).unwrap()).unwrap_err();
         assert!(error.to_string().contains("aligned to 16"), "{error}");
         assert!(queue.read(&bytes).unwrap().iter().all(|&byte| byte == 1));
     });

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
-use xesync::{Buffer, Compare, DeviceKind, Op, Order, Queue, Scan, Search};
+use xesync::{Buffer, Compare, DeviceKind, Op, Order, Queue, Scan, Search, Segments, TopK};
 
 /// Above ten, since the smaller input gets more help from caches.
 const MOST_TIME: f64 = 13.0;
@@ -15,6 +15,8 @@ struct Data {
     /// Rising, in runs of 16.
     sorted: Buffer<u32>,
     flags: Buffer<u8>,
+    /// Of segments of 1,000.
+    offsets: Buffer<u32>,
     /// A copy of `random` before each call.
     keys: Buffer<u32>,
     values: Buffer<u32>,
@@ -23,7 +25,7 @@ struct Data {
 
 type Call = fn(&Queue, &mut Data) -> xesync::Result<()>;
 
-const CALLS: [(&str, Call); 11] = [
+const CALLS: [(&str, Call); 16] = [
     ("fill", |queue, it| queue.fill(&mut it.values, 7)),
     ("scan", |queue, it| queue.inclusive_sum(&mut it.keys)),
     ("segmented scan", |queue, it| {
@@ -33,6 +35,29 @@ const CALLS: [(&str, Call); 11] = [
     ("sort", |queue, it| queue.sort(&mut it.keys)),
     ("sort pairs", |queue, it| queue.sort_pairs(&mut it.keys, &mut it.values)),
     ("argsort", |queue, it| queue.argsort(&it.random, &mut it.values, Order::ASCENDING)),
+    ("sort rows", |queue, it| {
+        let rows = rows_of(&it.keys, 100_000);
+        queue.segmented_sort(&mut it.keys, rows, Order::ASCENDING)
+    }),
+    ("sort segments", |queue, it| {
+        queue.segmented_sort(&mut it.keys, Segments::offsets(&it.offsets), Order::ASCENDING)
+    }),
+    ("scan segments", |queue, it| {
+        queue
+            .scan_in_place(
+                &mut it.keys,
+                Scan::inclusive(Op::ADD).over(Segments::offsets(&it.offsets)),
+            )
+            .map(drop)
+    }),
+    ("reduce segments", |queue, it| {
+        let sums = it.values.slice_mut(..it.offsets.len() - 1)?;
+        queue.segmented_reduce(&it.random, Segments::offsets(&it.offsets), Op::ADD, sums)
+    }),
+    ("top-k", |queue, it| {
+        let (values, indices) = (it.keys.slice_mut(..50)?, it.values.slice_mut(..50)?);
+        queue.top_k(&it.random, Segments::WHOLE, TopK::largest(50), values, indices)
+    }),
     ("flags", |queue, it| queue.head_flags(&it.sorted, Compare::NotEqual, &mut it.bytes)),
     ("difference", |queue, it| queue.adjacent_difference(&it.random, &mut it.values)),
     ("select", |queue, it| queue.select(&it.random, &it.flags, &mut it.values).map(drop)),
@@ -42,6 +67,10 @@ const CALLS: [(&str, Call); 11] = [
     }),
 ];
 
+fn rows_of(array: &Buffer<u32>, len: usize) -> Segments<'static> {
+    Segments::rows(array.len() / len, len)
+}
+
 /// Each call's median time, and its scratch memory.
 fn measure(queue: &Queue, len: usize) -> Result<Vec<(Duration, usize)>> {
     let mut rng = Rng::with_seed(1);
@@ -49,6 +78,7 @@ fn measure(queue: &Queue, len: usize) -> Result<Vec<(Duration, usize)>> {
         random: queue.upload(&(0..len).map(|_| rng.u32(..)).collect::<Vec<_>>())?,
         sorted: queue.upload(&(0..len).map(|i| (i / 16) as u32).collect::<Vec<_>>())?,
         flags: queue.upload(&(0..len).map(|_| rng.bool().into()).collect::<Vec<u8>>())?,
+        offsets: queue.upload(&(0..len as u32).step_by(1000).collect::<Vec<_>>())?,
         keys: queue.zeros(len)?,
         values: queue.zeros(len)?,
         bytes: queue.zeros(len)?,

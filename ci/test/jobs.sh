@@ -80,7 +80,7 @@ job_fences() {
 job examples all '' 'The Rust examples run.'
 job_examples() {
     with_env cargo build --workspace --examples
-    for example in first particle_grid run_length grid_barrier scan_operator; do
+    for example in first particle_grid run_length grid_barrier scan_operator splat_binning; do
         with_env "${CARGO_TARGET_DIR:-target}/debug/examples/$example"
     done
 }

@@ -4,5 +4,6 @@ use xesync::build::Kernels;
 
 fn main() -> xesync::Result<()> {
     Kernels::new("kernels/heat.cl").build()?;
+    Kernels::new("kernels/splats.cl").build()?;
     Kernels::new("kernels/recurrence.cl").build()
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use xesync::{
     Arg, Buffer, Compare, CustomOp, Error, GridBarrier, Module, Op, Order, Queue, Result, Scan,
-    Search,
+    Search, Segments,
 };
 
 use crate::kernels;
@@ -73,25 +73,26 @@ fn scan_in_place(run: &Run) -> Result<()> {
     Ok(())
 }
 
-/// The indices show it if a failed call has left the keys in another order.
+/// It is one launch, which is tried again.
 fn sort(run: &Run) -> Result<()> {
     let mut keys = run.call(|queue| queue.upload(&KEYS))?;
-    let mut indices = run.call(|queue| queue.zeros(4))?;
-    run.call(|queue| queue.sort_with_indices(&mut keys, &mut indices, Order::ASCENDING))?;
+    let mut indices = run.call(|queue| queue.upload(&[0u32, 1, 2, 3]))?;
+    run.call(|queue| queue.sort_pairs(&mut keys, &mut indices))?;
     assert_eq!(run.call(|queue| queue.read(&indices))?, [1, 3, 2, 0]);
     assert_eq!(run.call(|queue| queue.read(&keys))?, [1, 3, 2, 0].map(|index| KEYS[index]));
     Ok(())
 }
 
-/// Several tiles, so that a pass which runs twice meets its own statuses.
+/// Several tiles, so that a pass which runs twice meets its own statuses. The indices show it if a
+/// failed call has left the keys in another order.
 fn long_sort(run: &Run) -> Result<()> {
-    let shuffled: Vec<u32> = (0..20_000).map(|index| index * 7919 % 20_000 * 200_003).collect();
+    let shuffled: Vec<u32> = (0..33_000).map(|index| index * 7919 % 33_000 * 130_003).collect();
     let mut keys = run.call(|queue| queue.upload(&shuffled))?;
     let mut indices = run.call(|queue| queue.zeros(shuffled.len()))?;
     run.call(|queue| queue.sort_with_indices(&mut keys, &mut indices, Order::ASCENDING))?;
     let indices = run.call(|queue| queue.read(&indices))?;
     let sorted = indices.iter().map(|&index| shuffled[index as usize]);
-    assert!(sorted.eq((0..20_000).map(|rank| rank * 200_003)));
+    assert!(sorted.eq((0..33_000).map(|rank| rank * 130_003)));
     Ok(())
 }
 
@@ -122,6 +123,24 @@ fn argsort(run: &Run) -> Result<()> {
     let mut indices = run.call(|queue| queue.zeros(4))?;
     run.call(|queue| queue.argsort(&keys, &mut indices, Order::ASCENDING.bits(0..8)))?;
     assert_eq!(run.call(|queue| queue.read(&indices))?, [0, 1, 3, 2]);
+    Ok(())
+}
+
+/// With offsets and their number on the device, so that it has an alarm.
+fn segmented_reduce(run: &Run) -> Result<()> {
+    let input = run.call(|queue| queue.upload(&[1u32, 2, 3]))?;
+    let offsets = run.call(|queue| queue.upload(&[0u32, 2, 3]))?;
+    let (count, mut sums) =
+        (run.call(|queue| queue.upload(&[1u32]))?, run.call(|queue| queue.zeros::<u32>(2))?);
+    run.call(|queue| {
+        queue.with_length(&count)?.segmented_reduce(
+            &input,
+            Segments::offsets(&offsets),
+            Op::ADD,
+            &mut sums,
+        )
+    })?;
+    assert_eq!(run.call(|queue| queue.read(&sums))?, [3, 0]);
     Ok(())
 }
 
@@ -204,7 +223,7 @@ macro_rules! sweeps {
 
 sweeps! {
     own_queue: Xesync => transfers two_queues fill scan scan_in_place sort argsort reduce select
-        bounds flags adjacent_difference grid_barrier long_sort custom_scan;
+        bounds flags adjacent_difference grid_barrier long_sort custom_scan segmented_reduce;
     callers_list: CallersList => transfers two_queues scan_in_place sort grid_barrier;
     callers_queue: CallersQueue => transfers two_queues scan_in_place sort grid_barrier;
 }

@@ -19,23 +19,26 @@ fn a_card_gives_its_pci_numbers() {
 #[test]
 fn a_build_that_fails_leaves_the_input_alone_and_is_tried_again() {
     alone("a770", |home| {
-        let mut failed = BTreeSet::new();
+        let (mut failed, falling) = (BTreeSet::new(), Vec::from_iter((0..40_000u32).rev()));
         for call in 1.. {
             let queue = Queue::new(&Context::new(home.device()).unwrap()).unwrap();
-            let mut keys = queue.upload(&[2u32, 1]).unwrap();
-            let mut indices = queue.upload(&[7, 7]).unwrap();
+            let mut keys = queue.upload(&falling).unwrap();
+            let mut indices = queue.zeros(falling.len()).unwrap();
             arm(&format!("build-failure@{call}"));
             let mut sort = |keys: &mut Buffer<u32>| {
                 queue.sort_with_indices(keys, &mut indices, Order::ASCENDING)
             };
             let Err(Error::Build { module, log, .. }) = sort(&mut keys) else { break };
             assert!(log.contains("fault is on"), "{log}");
-            assert_eq!(queue.read(&keys).unwrap(), [2, 1]);
+            assert!(queue.read(&keys).unwrap() == falling);
             sort(&mut keys).unwrap();
-            assert_eq!(queue.read(&indices).unwrap(), [1, 0]);
+            assert!(queue.read(&indices).unwrap() == falling);
             failed.insert(module);
         }
-        assert_eq!(Vec::from_iter(failed), ["fill", "sort-histogram-u32", "sort-pass-u32-u32"]);
+        assert_eq!(
+            Vec::from_iter(failed),
+            ["sort-histogram-u32", "sort-merge-u32", "sort-pass-u32-u32"]
+        );
     });
 }
 

@@ -60,7 +60,7 @@ static xesync_status holds(const xesync_buffer *buffer, uint32_t a, uint32_t b, 
 }
 
 static xesync_status sort(void) {
-    TRY(xesync_sort_with_indices(made.queue, made.keys, made.words, XESYNC_BITS(0, 8)));
+    TRY(xesync_argsort(made.queue, made.keys, made.words, XESYNC_BITS(0, 8)));
     return holds(made.words, 1, 2, 0);
 }
 

@@ -6,3 +6,5 @@ use xesync::{KernelCode, include_kernels};
 pub const HEAT: KernelCode<'_> = include_kernels!("heat");
 /// A scan that solves a linear recurrence.
 pub const RECURRENCE: KernelCode<'_> = include_kernels!("recurrence");
+/// The steps of binning splats that are no primitive.
+pub const SPLATS: KernelCode<'_> = include_kernels!("splats");

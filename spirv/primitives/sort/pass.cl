@@ -23,6 +23,9 @@
 // 0 for no values. One of 16 bytes is moved as two VALUEs, and one of 1 or 2 as the low bits of
 // one.
 #define VALUE_BYTES CONSTANT(value_bytes)
+// For an argsort with room for only one copy of the keys. The values are then the indices of the
+// caller's keys, which are never written: a pass that would read them there looks them up instead.
+#define GATHERS_KEYS CONSTANT(gathers_keys)
 #define MATCHES_BY_ATOMICS CONSTANT(matches_by_atomics)
 
 #include "primitives/parts/elements.h"
@@ -38,6 +41,10 @@ typedef struct {
     global ELEMENT *keys_out;
     global const uchar *values_in;
     global uchar *values_out;
+    // Whether `keys_in` are in their first order, and whether `keys_out` are wanted.
+    bool gathers;
+    bool writes_keys;
+    uint length;
 } Buffers;
 
 // What the work-items of a group tell each other.
@@ -59,29 +66,51 @@ typedef struct {
     uint in_output;
 } Run;
 
+// The key that the pass reads at a place in the segment.
+XESYNC_INLINE ELEMENT key_at(Buffers buffers, uint place) {
+    if (buffers.gathers) {
+        const uint index = load_word(buffers.values_in + (size_t)place * VALUE_BYTES, 4);
+        // It must lie in the range even if something else has written to the indices.
+        place = min(index, buffers.length - 1);
+    }
+    return buffers.keys_in[place];
+}
+
+// As load_keys, for a pass that gathers.
+XESYNC_INLINE void gather_keys(Buffers buffers, uint first, uint length, DigitField field,
+                               ELEMENT *keys) {
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+        const uint position = first_position() + i * XESYNC_SUB_GROUP_SIZE;
+        const ELEMENT key = key_at(buffers, first + min(position, length - 1));
+        keys[i] = position < length ? key : last_element(field.flips);
+    }
+}
+
 XESYNC_INLINE void copy_tile(Buffers buffers, uint first, uint length) {
     for (uint i = get_local_id(0); i < length; i += GROUP_SIZE) {
-        buffers.keys_out[first + i] = buffers.keys_in[first + i];
+        if (buffers.writes_keys)
+            buffers.keys_out[first + i] = key_at(buffers, first + i);
         move_element(buffers.values_in, first + i, buffers.values_out, first + i, VALUE_BYTES);
     }
 }
 
-// Counts the digits of a whole tile into `counts`. The whole group calls this.
-XESYNC_INLINE void recount(global const ELEMENT *tile, DigitField field, local uint *counts) {
+// Counts the digits of the whole tile from `first` on into `counts`. The whole group calls this.
+XESYNC_INLINE void recount(Buffers buffers, uint first, DigitField field, local uint *counts) {
     const uint item = get_local_id(0);
     if (has_digit())
         counts[item] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 1
     for (uint i = item; i < TILE; i += GROUP_SIZE)
-        xesync_local_add(counts + digit_of(tile[i], field), 1);
+        xesync_local_add(counts + digit_of(key_at(buffers, first + i), field), 1);
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // Looks back, fills `shared->shifts`, and returns how many keys of earlier tiles have the caller's
-// digit. If a tile of the `portion` is stalled, the group counts its digits into `spare_counts`.
+// digit. If a tile of the portion is stalled, the group counts its digits into `spare_counts`.
 XESYNC_INLINE uint find_shifts(Board board, uint tile, uint patience, Run run, uint length,
-                               uint count, global const ELEMENT *portion, DigitField field,
+                               Buffers buffers, uint portion_first, DigitField field,
                                local uint *spare_counts, local Shared *shared) {
     const uint digit = get_local_id(0);
     Walk walk = {has_digit() ? tile : 0, 0, patience};
@@ -93,13 +122,14 @@ XESYNC_INLINE uint find_shifts(Board board, uint tile, uint patience, Run run, u
             post(board, tile, digit, walk.sum + run.count, PREFIX);
             // The run must lie in the range even if the keys have changed since they were counted.
             const uint run_length = min(run.count, sub_sat(length, run.in_tile));
-            shared->shifts[digit] = min(run.in_output + walk.sum, count - run_length) - run.in_tile;
+            shared->shifts[digit] =
+                min(run.in_output + walk.sum, buffers.length - run_length) - run.in_tile;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         const uint stalled_end = shared->stalled;
         if (stalled_end == 0)
             return walk.sum;
-        recount(portion + (stalled_end - 1) * TILE, field, spare_counts);
+        recount(buffers, portion_first + (stalled_end - 1) * TILE, field, spare_counts);
         if (walk.tiles_left == stalled_end) {
             walk.sum += spare_counts[digit];
             --walk.tiles_left;
@@ -113,15 +143,15 @@ XESYNC_INLINE uint find_shifts(Board board, uint tile, uint patience, Run run, u
 // Writes the sorted tile's runs, and adds the digit of each key that the caller wrote to `moves`.
 // Neighbours in the sorted tile are mostly neighbours in the output.
 XESYNC_INLINE void store_keys(local const ELEMENT *sorted, uint length, DigitField field,
-                              local const uint *shifts, global ELEMENT *keys_out, uint *moves) {
+                              local const uint *shifts, Buffers buffers, uint *moves) {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
         const uint rank = i * GROUP_SIZE + (uint)get_local_id(0);
         const ELEMENT key = sorted[rank];
         const uint digit = digit_of(key, field);
         const uint target = shifts[digit] + rank;
-        if (length == TILE || rank < length)
-            keys_out[target] = key;
+        if (buffers.writes_keys && (length == TILE || rank < length))
+            buffers.keys_out[target] = key;
         moves[i] |= digit << 16;
     }
 }
@@ -196,9 +226,13 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     user_values += values_first + (size_t)piece.segment_first * VALUE_BYTES;
     scratch_values += scratch_values_first + (size_t)piece.segment_first * VALUE_BYTES;
     const bool from_scratch = plan & PLAN_FROM_SCRATCH;
-    const Buffers buffers = {
-        from_scratch ? scratch_keys : user_keys, from_scratch ? user_keys : scratch_keys,
-        from_scratch ? scratch_values : user_values, from_scratch ? user_values : scratch_values};
+    const Buffers buffers = {from_scratch ? scratch_keys : user_keys,
+                             from_scratch ? user_keys : scratch_keys,
+                             from_scratch ? scratch_values : user_values,
+                             from_scratch ? user_values : scratch_values,
+                             GATHERS_KEYS && !from_scratch,
+                             !GATHERS_KEYS || !from_scratch,
+                             piece.segment_length};
     const uint tile = piece.index - tiles_before_portion;
     const uint first = start_of_piece(piece, cutting);
     const uint length = length_of_piece(piece, cutting);
@@ -208,7 +242,10 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     }
 
     ELEMENT keys[MAX_ITEMS];
-    load_keys(buffers.keys_in + first, length, field, keys);
+    if (buffers.gathers)
+        gather_keys(buffers, first, length, field, keys);
+    else
+        load_keys(buffers.keys_in + first, length, field, keys);
     xesync_prefetch_tile(buffers.keys_in + first, TILE * sizeof(ELEMENT),
                          (piece.segment_length - first) * sizeof(ELEMENT), PREFETCH_DISTANCE,
                          GROUP_SIZE);
@@ -232,17 +269,16 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     rank_and_exchange(keys, field, counts, places, sorted, moves);
 
     run.in_output = has_digit() ? digits_of(table, portion, pass_index)[digit] : 0;
-    const uint earlier =
-        find_shifts(board, tile, patience, run, length, piece.segment_length,
-                    buffers.keys_in + tiles_before_portion * TILE, field, places, &shared);
+    const uint earlier = find_shifts(board, tile, patience, run, length, buffers,
+                                     tiles_before_portion * TILE, field, places, &shared);
     if (!IS_SEGMENTED && has_digit() && tile == portion_tiles - 1)
         digits_of(table, portion + 1, pass_index)[digit] = run.in_output + earlier + run.count;
 
     // A whole tile's stores need no branches.
     if (length == TILE)
-        store_keys(sorted, TILE, field, shared.shifts, buffers.keys_out, moves);
+        store_keys(sorted, TILE, field, shared.shifts, buffers, moves);
     else
-        store_keys(sorted, length, field, shared.shifts, buffers.keys_out, moves);
+        store_keys(sorted, length, field, shared.shifts, buffers, moves);
 #pragma unroll 1
     for (uint done = 0; done < VALUE_BYTES; done += sizeof(VALUE)) {
         move_values(buffers.values_in + (size_t)first * VALUE_BYTES + done, length,

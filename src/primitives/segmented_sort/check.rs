@@ -41,7 +41,8 @@ fn tests() -> Vec<Test> {
 fn samples(planner: &Planner<'_>, len: usize) -> Vec<Result<Plan<'static>>> {
     let sort = |(key, values): (Number, Values<'static>)| {
         let (keys, segments) = (Array::absent(key, len), absent_offsets(len));
-        let request = Request { keys, sorted: Sorted::Into(keys), values, segments };
+        let sorted = if key == f32::NUMBER { Sorted::Unwanted } else { Sorted::Into(keys) };
+        let request = Request { keys, sorted, values, segments };
         plan::sort(planner, request, &Order::DESCENDING.nan_largest())
     };
     let indices = |number: Number| Values::Indices(Array::absent(number, len));
@@ -199,7 +200,9 @@ fn fallback(queue: &Queue, rng: &mut Rng) -> Trial<String> {
     let queue =
         &queue.scheduled(Schedule { backwards: true, max_groups: 2, ..Schedule::default() });
     let division = Division::of_lengths(1, &[LONG, 5, LONG], u32::NUMBER);
-    keys::<u32>(queue, rng, &Case { division, order: Order::ASCENDING, spread: Spread::Uniform })?;
+    let case = Case { division, order: Order::ASCENDING, spread: Spread::Uniform };
+    keys::<u32>(queue, rng, &case)?;
+    indices::<f16, i64>(queue, rng, &Case { order: Order::DESCENDING.nan_largest(), ..case })?;
     Ok("later tiles finished before earlier ones were scheduled".to_owned())
 }
 

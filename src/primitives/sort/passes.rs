@@ -24,6 +24,8 @@ pub(super) struct Passes<'p> {
     /// Of the values in a separate array; 0 for none.
     value_bytes: usize,
     shape: Shape,
+    /// Whether the values are indices of the keys, which are then left as they are.
+    gathers_keys: bool,
 }
 
 /// What the histogram and all passes are given.
@@ -43,7 +45,12 @@ struct Common<'a> {
 impl<'p> Passes<'p> {
     pub(super) fn new(planner: &'p Planner<'p>, key: Key, value_bytes: usize) -> Passes<'p> {
         let shape = shapes::choose(planner, key.element_bytes, value_bytes);
-        Passes { planner, key, value_bytes, shape }
+        Passes { planner, key, value_bytes, shape, gathers_keys: false }
+    }
+
+    /// For an argsort that has no second array of keys to sort in.
+    pub(super) fn gathering_keys(self, gathers_keys: bool) -> Passes<'p> {
+        Passes { gathers_keys, ..self }
     }
 
     pub(super) fn tile(&self) -> usize {
@@ -151,6 +158,7 @@ impl<'p> Passes<'p> {
             tickets: self.shape.tickets.into(),
             prefetch_distance: self.shape.prefetch_distance,
             value_bytes: self.value_bytes as u32,
+            gathers_keys: self.gathers_keys.into(),
             matches_by_atomics: self.shape.matches_by_atomics.into(),
         };
         let sizes = [self.key.element_bytes, self.value_bytes.clamp(4, 8)];

@@ -257,8 +257,11 @@ impl<'p> Sorting<'p> {
             return;
         }
         if layout.has_offsets() || layout.longest() <= self.tile {
+            // Sorting twice is as good as once, unless the second time would number sorted keys.
+            let renumbers = arrays.makes_indices() && arrays.keys_out == Some(arrays.keys_in);
+            let step = self.sort_short(located, arrays).overwriting_input();
             // SAFETY: the kernel keeps every segment within the arrays.
-            unsafe { plan.push(self.sort_short(located, arrays).overwriting_input()) };
+            unsafe { plan.push(if renumbers { step } else { step.repeatable() }) };
         }
         if merged.slots + long.slots == 0 {
             return;
@@ -278,9 +281,14 @@ impl<'p> Sorting<'p> {
             }
         }
         if long.slots > 0 {
-            let keys = arrays
-                .keys_out
-                .unwrap_or_else(|| plan.temporary(layout.elements, self.key.element_bytes));
+            // An argsort of segments looks its keys up, which is quick while a segment fits into the
+            // cache. That of a whole array sorts a copy.
+            let gathers_keys = arrays.keys_out.is_none() && !layout.is_whole();
+            let keys = match arrays.keys_out {
+                Some(keys) => keys,
+                None if gathers_keys => arrays.keys_in,
+                None => plan.temporary(layout.elements, self.key.element_bytes),
+            };
             if !arrays.is_in_place() {
                 // SAFETY: as above.
                 unsafe {
@@ -292,7 +300,7 @@ impl<'p> Sorting<'p> {
                 };
             }
             let values = arrays.values_out.zip(spare_values).map(<[Range; 2]>::from);
-            self.passes().add_to(
+            self.passes().gathering_keys(gathers_keys).add_to(
                 plan,
                 located,
                 (long, self.longest_merged + 1),

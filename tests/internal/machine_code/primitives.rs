@@ -59,6 +59,7 @@ fn rules(module: &str, kernel: &str) -> Option<fn(&mut Audit)> {
     Some(match (&module.split('-').collect::<Vec<_>>()[..], kernel) {
         (["transfer"], "copy" | "fill_words")
         | (["litmus", _], "litmus_prepare")
+        | (["splats"], "count_tiles" | "list_tiles" | "find_starts")
         | (["recurrence"], "recurrence_describe") => of_protocol(Protocol::Independent),
         (["hipcub", ..], "tiles") => of_protocol(Protocol::LocalMemory),
         (["poll"], "poll") => |code| {

@@ -8,6 +8,7 @@ mod properties;
 pub(super) mod registry;
 mod schedules;
 mod scratch;
+mod segments;
 
 use std::sync::{Arc, Mutex};
 

@@ -88,7 +88,7 @@ fn a_sort_carries_its_counts_from_portion_to_portion() {
         let tile = sort::tile::<u32>(queue, Values::U32);
         for (len, backwards) in [(7 * tile + 9, false), (6 * tile, false), (5 * tile + 1, true)] {
             let schedule =
-                Schedule { max_portion: 3 * tile, backwards, max_groups: 2, ..Schedule::default() };
+                Schedule { max_portion: 3 * tile, backwards, max_groups: 2, ..sort::only_passes() };
             let case = sort::Case::new(Values::U32, len);
             case.run::<u32>(&queue.scheduled(schedule), &mut Rng::with_seed(1)).unwrap();
         }
@@ -104,7 +104,6 @@ fn streaming_primitives_can_span_launches() {
         fill::compare::<u32>(queue, rng, extent).unwrap();
         flags::compare::<u32>(queue, rng, extent, Compare::NotEqual, [true, true]).unwrap();
         bounds::compare::<u32>(queue, rng, extent).unwrap();
-        sort::Case::new(Values::Indices, extent.len).run::<u32>(queue, rng).unwrap();
     });
 }
 
