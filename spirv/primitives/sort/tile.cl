@@ -2,11 +2,13 @@
 // local memory.
 //
 // A group takes a batch of neighbouring segments that fit into one tile. Each work-item sorts ITEMS
-// neighbours in its registers, and then runs of doubling length are merged. Where two runs meet,
+// neighbours in its registers, and then runs of doubling length are merged: by shuffles within a
+// sub-group, and after that in local memory. Where two runs meet,
 // only the segment that lies across that place has anything to merge.
 //
 // What is sorted is an ENTRY: the compared bits of a key and, below them, its origin in the tile.
-// Keys and values are then moved once, by those origins. Whole integers with no values need none.
+// So no two are equal, and any method is stable. Keys and values are then moved once, by those
+// origins. Whole integers with no values need none.
 //
 // variant u32-u32: -DENTRY=uint -DCODE=uint
 // variant u64-u32: -DENTRY=ulong -DCODE=uint
@@ -174,42 +176,50 @@ XESYNC_INLINE void sort_items(ENTRY *items, uint heads) {
     }
 }
 
-// How many of the first `taken` entries of a merge come from the run between `low` and `middle`,
-// and not from that between there and `high`. This is a binary search along a merge path's
-// diagonal.
-XESYNC_INLINE uint split_merge(local const ENTRY *entries, uint low, uint middle, uint high,
-                               uint taken) {
-    const uint last = low + middle + taken - 1;
-    uint least = max(low, sub_sat(last + 1, high));
-    uint most = min(middle, low + taken);
-    while (least < most) {
-        const uint probe = (least + most) / 2;
-        if (is_less(entries[spread(last - probe)], entries[spread(probe)]))
-            most = probe;
-        else
-            least = probe + 1;
-    }
-    return least - low;
+// The two runs that meet at `middle`, as far as they are of one segment.
+typedef struct {
+    uint low;
+    uint middle;
+    uint high;
+} Merge;
+
+XESYNC_INLINE ENTRY shuffle_entry(ENTRY entry, uint lane) {
+#ifdef WIDE_ENTRY
+    return (ENTRY)(shuffle_code(entry.x, lane), xesync_shuffle(entry.y, lane));
+#else
+    const uint low = xesync_shuffle(entry, lane);
+    return sizeof entry == 4 ? low : upsample(xesync_shuffle((ulong)entry >> 32, lane), low);
+#endif
 }
 
-// Gives the caller its share of that merge. Of the next ITEMS entries of one run and those of the
-// other in reverse, the lesser of each pair are that share, and a bitonic merge sorts them.
-XESYNC_INLINE void merge_items(local const ENTRY *entries, uint low, uint middle, uint high,
-                               ENTRY *items) {
+// One step of a bitonic network between the lanes whose numbers differ by `flipped` bits. The lower
+// lane keeps the lesser entries. If it `mirrors`, each item meets the opposite one.
+XESYNC_INLINE void order_lanes(ENTRY *items, uint flipped, bool mirrors) {
+    const uint partner = xesync_lane() ^ flipped;
+    ENTRY others[ITEMS];
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i)
+        others[i] = shuffle_entry(items[mirrors ? ITEMS - 1 - i : i], partner);
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i)
+        items[i] = is_less(others[i], items[i]) == (xesync_lane() < partner) ? others[i] : items[i];
+}
+
+// A bitonic merge of runs of `width` lanes, in registers. The whole sub-group calls this. Entries
+// of other segments take part as the least or the greatest there is, which keeps their places free.
+XESYNC_INLINE void merge_lanes(Merge merge, uint width, ENTRY *items) {
     const uint own = own_item() * ITEMS;
-    const uint taken = sub_sat(own, low);
-    const uint from_first = split_merge(entries, low, middle, high, taken);
-    const uint a = min(own, low + from_first);
-    const uint b = middle + taken - from_first;
+    const ENTRY outside = own < merge.middle ? (ENTRY)0 : ~(ENTRY)0;
+    const uint inside =
+        ~0u << min(sub_sat(merge.low, own), ITEMS) & ~(~0u << min(sub_sat(merge.high, own), ITEMS));
     ENTRY merged[ITEMS];
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) {
-        const uint k = ITEMS - 1 - i;
-        const ENTRY first = a + i < middle ? entries[spread(a + i)] : ~(ENTRY)0;
-        const ENTRY second = b + k < high ? entries[spread(b + k)] : ~(ENTRY)0;
-        // The places before `low` belong to other segments. The least entry keeps them free.
-        merged[i] = own + i < low ? (ENTRY)0 : is_less(second, first) ? second : first;
-    }
+    for (uint i = 0; i < ITEMS; ++i)
+        merged[i] = inside >> i & 1 ? items[i] : outside;
+    order_lanes(merged, 2 * width - 1, true);
+#pragma unroll 1
+    for (uint distance = width / 2; distance > 0; distance /= 2)
+        order_lanes(merged, distance, false);
 #pragma unroll
     for (uint step = 0; step < 3; ++step) {
         const uint distance = ITEMS / 2 >> step;
@@ -221,7 +231,42 @@ XESYNC_INLINE void merge_items(local const ENTRY *entries, uint low, uint middle
     }
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
-        items[i] = own + i - low < high - low ? merged[i] : items[i];
+        items[i] = inside >> i & 1 ? merged[i] : items[i];
+}
+
+// Gives the caller its share of a merge in local memory. It finds where that begins by a binary
+// search along the merge path's diagonal.
+XESYNC_INLINE void merge_items(local const ENTRY *entries, Merge merge, ENTRY *items) {
+    const uint low = merge.low;
+    const uint middle = merge.middle;
+    const uint high = merge.high;
+    const uint own = own_item() * ITEMS;
+    // The two cursors always add up to this and the number of items taken.
+    const uint sum = max(own, low) + middle;
+    uint a = max(low, sub_sat(sum, high));
+    uint most = min(middle, sum - middle);
+    while (a < most) {
+        const uint probe = (a + most) / 2;
+        if (is_less(entries[spread(sum - 1 - probe)], entries[spread(probe)]))
+            most = probe;
+        else
+            a = probe + 1;
+    }
+    uint b = sum - a;
+    ENTRY next_a = entries[spread(a)];
+    ENTRY next_b = entries[spread(min(b, high - 1))];
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+        if (own + i - low < high - low) {
+            const bool takes_b = (b < high) & ((a >= middle) | is_less(next_b, next_a));
+            items[i] = takes_b ? next_b : next_a;
+            a += !takes_b;
+            b += takes_b;
+            const ENTRY fresh = entries[spread(min(takes_b ? b : a, high - 1))];
+            next_a = takes_b ? next_a : fresh;
+            next_b = takes_b ? fresh : next_b;
+        }
+    }
 }
 
 XESYNC_INLINE void store_items(const ENTRY *items, local ENTRY *entries) {
@@ -230,12 +275,22 @@ XESYNC_INLINE void store_items(const ENTRY *items, local ENTRY *entries) {
         entries[spread(own_item() * ITEMS) + i] = items[i];
 }
 
-// A barrier between the work-items of two runs that each have `width` of them.
-XESYNC_INLINE void meet(uint width) {
-    if (width < XESYNC_SUB_GROUP_SIZE)
-        xesync_sub_group_barrier();
-    else
-        barrier(CLK_LOCAL_MEM_FENCE);
+// What the work-items of a run tell those of the run that it meets.
+XESYNC_INLINE uint note_of(const Own *own) {
+    return own->first_head << 16 | own->last_head;
+}
+
+// Makes one run of the caller's, which has `width` work-items, and that whose note is `other`.
+XESYNC_INLINE Merge join_runs(Own *own, uint width, uint other) {
+    const bool is_upper = own_item() & width;
+    const uint middle = ((own_item() | width) & ~(width - 1)) * ITEMS;
+    const Merge merge = {max(is_upper ? other & 0xffff : own->last_head, middle - width * ITEMS),
+                         middle,
+                         min(is_upper ? own->first_head : other >> 16, middle + width * ITEMS)};
+    own->first_head = min(own->first_head, other >> 16);
+    own->last_head = max(own->last_head, other & 0xffff);
+    own->head_before = max(own->head_before, is_upper ? other & 0xffff : 0);
+    return merge;
 }
 
 // Two runs of some width meet at the start of each work-item's items but the first. They have
@@ -264,33 +319,33 @@ XESYNC_INLINE void sort_entries(local ENTRY *entries, uint length, uint heads, u
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
         own.items[i] = entries[spread(first) + i];
-    bool is_changed = first < length;
-    if (is_changed)
+    if (first < length)
         sort_items(own.items, heads);
     own.first_head = heads == 0 ? NO_HEAD : first + xesync_lowest_lane(heads);
     own.last_head = heads == 0 ? 0 : first + xesync_highest_lane(heads);
     own.head_before = 0;
 
+    uint width = 1;
 #pragma unroll 1
-    for (uint width = 1;; width *= 2) {
-        if (is_changed)
+    for (; width <= widths && width < XESYNC_SUB_GROUP_SIZE; width *= 2) {
+        const uint other = xesync_shuffle(note_of(&own), xesync_lane() ^ width);
+        const Merge merge = join_runs(&own, width, other);
+        if (xesync_ballot(merge.high > merge.middle) != 0)
+            merge_lanes(merge, width, own.items);
+    }
+    store_items(own.items, entries);
+#pragma unroll 1
+    for (; width <= widths; width *= 2) {
+        notes[item] = note_of(&own);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const Merge merge = join_runs(&own, width, notes[item ^ width]);
+        const bool takes_part =
+            merge.high > merge.middle && first + ITEMS > merge.low && first < merge.high;
+        if (takes_part)
+            merge_items(entries, merge, own.items);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (takes_part)
             store_items(own.items, entries);
-        if (width > widths)
-            break;
-        notes[item] = own.first_head << 16 | own.last_head;
-        meet(width);
-        const uint other = notes[item ^ width];
-        const bool is_upper = item & width;
-        const uint middle = ((item | width) & ~(width - 1)) * ITEMS;
-        const uint low = max(is_upper ? other & 0xffff : own.last_head, middle - width * ITEMS);
-        const uint high = min(is_upper ? own.first_head : other >> 16, middle + width * ITEMS);
-        is_changed = high > middle && first + ITEMS > low && first < high;
-        if (is_changed)
-            merge_items(entries, low, middle, high, own.items);
-        own.first_head = min(own.first_head, other >> 16);
-        own.last_head = max(own.last_head, other & 0xffff);
-        own.head_before = max(own.head_before, is_upper ? other & 0xffff : 0);
-        meet(width);
     }
     notes[item] = own.head_before << ITEMS | heads;
 }

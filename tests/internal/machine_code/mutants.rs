@@ -129,19 +129,15 @@ fn spoilt(kernel: &Compiled) -> Vec<(String, Compiled, bool)> {
 fn synchronising_modules(card: &crate::DeviceInfo) -> Vec<Specialised> {
     let all = super::modules::of_primitives(card, large_tiles());
     let find = |prefix: &str, variant: &str| {
-        let is_plain = |module: &&Specialised| {
-            let is_off = |name: &str| module.constant(name).unwrap_or(0) == 0;
-            is_off("segmented")
-                && is_off("fraction_bits")
-                && module.constant("key_bits").unwrap_or(32) == 32
+        let oddities = |module: &&Specialised| {
+            let usual = [("segmented", 0), ("fraction_bits", 0), ("key_bits", 32), ("value_bytes", 4), ("input_bytes", 4)];
+            usual.iter().filter(|&&(name, value)| module.constant(name).is_some_and(|it| it != value)).count()
         };
         let named = |it: &&Specialised| it.name().starts_with(&format!("{prefix}-{variant}"));
-        let mut found = all.keys().filter(named).filter(is_plain);
-        *found.find(|it| it.constant("has_values") != Some(0)).unwrap()
+        *all.keys().filter(named).min_by_key(oddities).unwrap()
     };
     let kernels = REGISTRY.iter().flat_map(|primitive| primitive.trials.kernels);
-    let kernels =
-        kernels.filter(|it| !matches!(it.protocol, Protocol::Independent | Protocol::AtomicSums));
+    let kernels = kernels.filter(|it| !matches!(it.protocol, Protocol::Independent | Protocol::AtomicSums | Protocol::Survey));
     kernels
         .map(|it| find(it.module, "u32"))
         .chain([find("scan", "u64"), Barrier.module()])
