@@ -63,7 +63,6 @@ typedef struct {
     uint of_sub_group[64];
     CODE bounds[64];
     Listed listed_keys[SHORTLIST];
-    uint listed;
     uint segment[2];
 } Shared;
 
@@ -246,8 +245,6 @@ XESYNC_INLINE uint make_shortlist(const CODE *codes, uint length, uint k, local 
     const CODE own_bound = nth_of_lanes(best, share % XESYNC_SUB_GROUP_SIZE);
     if (xesync_lane() == 0)
         shared->bounds[xesync_sub_group()] = xesync_sub_group() < sub_groups ? own_bound : 0;
-    if (get_local_id(0) == 0)
-        shared->listed = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     CODE bound = share < XESYNC_SUB_GROUP_SIZE ? 0 : KEY_MASK;
@@ -259,14 +256,16 @@ XESYNC_INLINE uint make_shortlist(const CODE *codes, uint length, uint k, local 
     for (uint i = 0; i < ITEMS; ++i)
         chosen |= codes[i] <= bound ? 1u << i : 0;
     chosen &= items_present(length);
-    if (chosen != 0) {
-        uint place = xesync_local_add(&shared->listed, popcount(chosen));
-        for (; chosen != 0 && place < SHORTLIST; chosen &= chosen - 1)
-            positions[place++] =
-                first_position() + xesync_lowest_lane(chosen) * XESYNC_SUB_GROUP_SIZE;
-    }
+    const Sides own = {chosen, 0};
+    Sides earlier;
+    const uint listed = count_sides(own, shared->of_sub_group, &earlier).below;
+    if (listed > SHORTLIST)
+        return 0;
+    uint place = earlier.below + xesync_sum_below(popcount(chosen));
+    for (; chosen != 0; chosen &= chosen - 1)
+        positions[place++] = first_position() + xesync_lowest_lane(chosen) * XESYNC_SUB_GROUP_SIZE;
     barrier(CLK_LOCAL_MEM_FENCE);
-    return shared->listed <= SHORTLIST ? shared->listed : 0;
+    return listed;
 }
 
 // Finds the threshold of the segment's `k` first keys, or if the tile works alone, of its own. It

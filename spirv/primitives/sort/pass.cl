@@ -95,22 +95,25 @@ XESYNC_INLINE void copy_tile(Buffers buffers, uint first, uint length) {
     }
 }
 
-// Counts the digits of the whole tile from `first` on into `counts`. The whole group calls this.
-XESYNC_INLINE void recount(Buffers buffers, uint first, DigitField field, local uint *counts) {
+// Counts the digits of a whole `tile` of the input into `counts`. The whole group calls this.
+XESYNC_INLINE void recount(Buffers buffers, global const ELEMENT *tile, DigitField field,
+                           local uint *counts) {
     const uint item = get_local_id(0);
     if (has_digit())
         counts[item] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 1
-    for (uint i = item; i < TILE; i += GROUP_SIZE)
-        xesync_local_add(counts + digit_of(key_at(buffers, first + i), field), 1);
+    for (uint i = item; i < TILE; i += GROUP_SIZE) {
+        const ELEMENT key = buffers.gathers ? key_at(buffers, tile + i - buffers.keys_in) : tile[i];
+        xesync_local_add(counts + digit_of(key, field), 1);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // Looks back, fills `shared->shifts`, and returns how many keys of earlier tiles have the caller's
-// digit. If a tile of the portion is stalled, the group counts its digits into `spare_counts`.
+// digit. If a tile of the `portion` is stalled, the group counts its digits into `spare_counts`.
 XESYNC_INLINE uint find_shifts(Board board, uint tile, uint patience, Run run, uint length,
-                               Buffers buffers, uint portion_first, DigitField field,
+                               Buffers buffers, global const ELEMENT *portion, DigitField field,
                                local uint *spare_counts, local Shared *shared) {
     const uint digit = get_local_id(0);
     Walk walk = {has_digit() ? tile : 0, 0, patience};
@@ -129,7 +132,7 @@ XESYNC_INLINE uint find_shifts(Board board, uint tile, uint patience, Run run, u
         const uint stalled_end = shared->stalled;
         if (stalled_end == 0)
             return walk.sum;
-        recount(buffers, portion_first + (stalled_end - 1) * TILE, field, spare_counts);
+        recount(buffers, portion + (stalled_end - 1) * TILE, field, spare_counts);
         if (walk.tiles_left == stalled_end) {
             walk.sum += spare_counts[digit];
             --walk.tiles_left;
@@ -269,8 +272,9 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     rank_and_exchange(keys, field, counts, places, sorted, moves);
 
     run.in_output = has_digit() ? digits_of(table, portion, pass_index)[digit] : 0;
-    const uint earlier = find_shifts(board, tile, patience, run, length, buffers,
-                                     tiles_before_portion * TILE, field, places, &shared);
+    const uint earlier =
+        find_shifts(board, tile, patience, run, length, buffers,
+                    buffers.keys_in + tiles_before_portion * TILE, field, places, &shared);
     if (!IS_SEGMENTED && has_digit() && tile == portion_tiles - 1)
         digits_of(table, portion + 1, pass_index)[digit] = run.in_output + earlier + run.count;
 

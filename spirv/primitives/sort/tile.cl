@@ -24,6 +24,7 @@
 #define TILE (GROUP_SIZE * ITEMS)
 #define ORIGIN_BITS 12
 #define MAX_GROUP_SIZE ((1u << ORIGIN_BITS) / ITEMS)
+#define WIDTHS 9u
 // Stands for the first head of a run that has none.
 #define NO_HEAD 0xffffu
 
@@ -51,8 +52,8 @@ typedef struct {
     uint end_segment;
     uint first;
     uint length;
-    // The widths of the runs that have anything to merge, one bit for each.
-    uint widths;
+    // For each power of two, whether any runs of that width have something to merge.
+    uint is_needed[WIDTHS];
 } Shared;
 
 // The caller's items, and where segments begin around them.
@@ -293,18 +294,13 @@ XESYNC_INLINE Merge join_runs(Own *own, uint width, uint other) {
     return merge;
 }
 
-// Two runs of some width meet at the start of each work-item's items but the first. They have
-// something to merge unless a segment begins there. Rows of 2^n elements need few widths.
-XESYNC_INLINE void note_widths(uint length, uint heads, local uint *widths) {
+// Two runs meet at the start of each work-item's items but the first, and its lowest set bit is
+// their width. They have something to merge unless a segment begins there, so rows of 2^n elements
+// need few widths.
+XESYNC_INLINE void note_width(uint length, uint heads, local uint *is_needed) {
     const uint item = own_item();
-    const uint lanes = xesync_ballot((heads & 1) == 0 && item * ITEMS < length);
-    if (xesync_lane() != 0)
-        return;
-    // The lanes whose numbers are odd multiples of 1, 2, 4, 8 and 16, and then this one.
-    const uint within = (lanes & 0xaaaaaaaau ? 1 : 0) | (lanes & 0x44444444u ? 2 : 0) |
-                        (lanes & 0x10101010u ? 4 : 0) | (lanes & 0x01000100u ? 8 : 0) |
-                        (lanes & 0x00010000u ? 16 : 0);
-    xesync_local_or(widths, within | (lanes & 1 ? item & -item : 0));
+    if ((heads & 1) == 0 && item != 0 && item * ITEMS < length)
+        xesync_local_store(is_needed + xesync_lowest_lane(item), true);
 }
 
 // Sorts each segment of the `length` entries. Afterwards each work-item's note has its `heads`, and
@@ -468,16 +464,18 @@ XESYNC_INLINE void store_keys(global uchar *keys, Batch batch, Field field, loca
     }
 }
 
-// The whole group calls this, once `shared->widths` is 0 for all.
+// The whole group calls this, once `shared->is_needed` is clear for all.
 XESYNC_INLINE void sort_batch(Arrays arrays, Batch batch, uint heads, Field field,
                               local ENTRY *entries, local Shared *shared) {
     load_entries(arrays.keys_in, batch, field, entries);
-    note_widths(batch.length, heads, &shared->widths);
+    note_width(batch.length, heads, shared->is_needed);
     barrier(CLK_LOCAL_MEM_FENCE);
-    sort_entries(entries, batch.length, heads, shared->widths, shared->notes);
+    const uint widths =
+        xesync_ballot(xesync_lane() < WIDTHS && shared->is_needed[xesync_lane() % WIDTHS]);
+    sort_entries(entries, batch.length, heads, widths, shared->notes);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (own_item() == 0)
-        shared->widths = 0;
+    if (own_item() < WIDTHS)
+        shared->is_needed[own_item()] = false;
     if (HAS_ORIGINS)
         move_by_origins(arrays, batch, entries, shared->notes);
     else
@@ -505,8 +503,8 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
                            mode};
     uint turn = first_tile + (uint)get_group_id(0);
     const bool takes_segments = has_offsets(segments) && !(mode & SORTS_PIECES);
-    if (own_item() == 0)
-        shared.widths = 0;
+    if (own_item() < WIDTHS)
+        shared.is_needed[own_item()] = false;
     if (takes_segments && xesync_sub_group() < 2) {
         const uint found = first_segment_from(segments, (ulong)(turn + xesync_sub_group()) * share);
         if (xesync_lane() == 0)
