@@ -68,12 +68,28 @@ typedef uint32_t xesync_device_text;
 // A property for xesync_device_get_number().
 typedef uint32_t xesync_device_number;
 
-// The type of a buffer's elements: XESYNC_U8 to XESYNC_F64, XESYNC_PAIR or XESYNC_BYTES.
+// The type of a buffer's elements: XESYNC_U8 to XESYNC_BF16, XESYNC_PAIR or XESYNC_BYTES.
 typedef uint32_t xesync_type;
 
-// The order of a sort: XESYNC_ASCENDING or XESYNC_DESCENDING, to which XESYNC_BITS may be added.
-// In either, equal keys keep their order, -0.0 equals +0.0, and NaNs go last.
+// The order of a sort: XESYNC_ASCENDING or XESYNC_DESCENDING, to which XESYNC_BITS and
+// XESYNC_NAN_LARGEST may be added with `|`. In either, equal keys keep their order, -0.0 equals
+// +0.0, and NaNs go last.
 typedef uint32_t xesync_order;
+
+// How an array is divided into segments, each of which a call treats as an array of its own.
+// Elements in no segment are neither read nor written. A null pointer to it means the whole array.
+typedef struct xesync_segments {
+    // Null for rows. Otherwise segment i reaches from offsets[i] up to offsets[i + 1], and the
+    // other fields are 0. They are integers of 32 or 64 bits, which the host never reads. If they
+    // fall or leave the array, the next wait gives XESYNC_ERROR_DEVICE_ARGUMENT.
+    const struct xesync_buffer *offsets;
+    // The number of rows.
+    size_t rows;
+    // The elements in each row.
+    size_t length;
+    // How many elements apart the rows begin, which is at least `length`.
+    size_t stride;
+} xesync_segments;
 
 // A built-in operator.
 typedef uint32_t xesync_op;
@@ -86,15 +102,19 @@ typedef struct xesync_scan_options {
     xesync_op op;
     // 0 if output i combines inputs 0 to i, and 1 if it leaves out input i.
     uint32_t exclusive;
-    // One element on the host to start from, or null for none. An exclusive scan then begins
-    // with the operator's identity.
+    // One element of the output's type, on the host, to start from, or null for none. An
+    // exclusive scan then begins with the operator's identity.
     const void *initial;
     // Null, or a flag of 8 bits for each element. The scan starts again where that is not 0.
     const struct xesync_buffer *heads;
-    // Null, or one element, which gets the total of all inputs, or of the last segment's.
+    // Null, or one element of the output's type, which gets the total of all inputs, or of those
+    // from the last head on.
     const struct xesync_buffer *total;
     // Null, or the operator.
     const struct xesync_custom_op *custom;
+    // Null, or the rows or offsets to scan, each by itself and from `initial`. Such a scan has no
+    // `heads`, `total` or `custom`.
+    const struct xesync_segments *segments;
 } xesync_scan_options;
 
 // How an element `a` must compare with the next, `b`, for a run to end between them.
@@ -182,6 +202,12 @@ typedef uint32_t xesync_verdict;
 // double
 #define XESYNC_F64 10
 
+// An IEEE 754 float of 16 bits, as _Float16 and sycl::half are.
+#define XESYNC_F16 11
+
+// A bfloat16, which is the upper 16 bits of a float.
+#define XESYNC_BF16 12
+
 // The values of xesync_status begin here.
 //
 // It worked.
@@ -229,6 +255,10 @@ typedef uint32_t xesync_verdict;
 // The driver ran out of memory part-way through a call that works in place. The queue stays
 // usable, but the input must be written again.
 #define XESYNC_ERROR_INPUT_LOST 14
+
+// A kernel of an earlier call found a length or offsets on the device to be out of range. That call
+// touched nothing outside its buffers, but its outputs may hold anything. The queue stays usable.
+#define XESYNC_ERROR_DEVICE_ARGUMENT 15
 
 // The values of xesync_device_text begin here.
 //
@@ -285,6 +315,13 @@ typedef uint32_t xesync_verdict;
 
 // The greatest key first.
 #define XESYNC_DESCENDING 1
+
+// Takes a NaN to be larger than any number, as PyTorch does. So in a descending order NaNs come
+// first, and floats cannot then have XESYNC_BITS.
+#define XESYNC_NAN_LARGEST 4
+
+// Only for xesync_top_k(): gives the results in the order of their indices, which saves a sort.
+#define XESYNC_UNSORTED 8
 
 // The values of xesync_op begin here.
 //
@@ -483,28 +520,100 @@ xesync_status xesync_copy(const struct xesync_queue *queue,
                           const struct xesync_buffer *source,
                           const struct xesync_buffer *target);
 
+// Another handle on the same queue, whose primitives take their length from `length` when they
+// run. That is one integer of 32 or 64 bits, which the host never reads.
+//
+// A call's buffers then only give its capacity, and what lies past the length is left alone. In a
+// call on rows or offsets, the length is the number of segments. If it is negative or over the
+// capacity, it counts as 0, and the next wait gives XESYNC_ERROR_DEVICE_ARGUMENT.
+xesync_status xesync_queue_with_length(const struct xesync_queue *queue,
+                                       const struct xesync_buffer *length,
+                                       struct xesync_queue **result);
+
 // Sorts numbers, or pairs by their keys. It is stable, and takes up to 2^32 - 1 elements.
 xesync_status xesync_sort(const struct xesync_queue *queue,
                           const struct xesync_buffer *keys,
                           xesync_order order);
 
-// Sorts `keys`, and moves `values`, of 4 or 8 bytes each, along with them.
+// Sorts `keys`, and moves `values`, of 1, 2, 4, 8 or 16 bytes each, along with them.
 xesync_status xesync_sort_pairs(const struct xesync_queue *queue,
                                 const struct xesync_buffer *keys,
                                 const struct xesync_buffer *values,
                                 xesync_order order);
 
-// Sorts `keys`, and writes to `indices`, of 32 bits, where each of them was before.
+// Sorts `keys`, and writes to `indices`, of 32 or 64 bits, where each of them was before.
 xesync_status xesync_sort_with_indices(const struct xesync_queue *queue,
                                        const struct xesync_buffer *keys,
                                        const struct xesync_buffer *indices,
                                        xesync_order order);
 
-// Writes the `indices`, of 32 bits, that would sort `keys`, and leaves those as they are.
+// Writes the `indices`, of 32 or 64 bits, that would sort `keys`, and leaves those as they are.
 xesync_status xesync_argsort(const struct xesync_queue *queue,
                              const struct xesync_buffer *keys,
                              const struct xesync_buffer *indices,
                              xesync_order order);
+
+// As xesync_sort(), for each of the `segments`.
+xesync_status xesync_segmented_sort(const struct xesync_queue *queue,
+                                    const struct xesync_buffer *keys,
+                                    const struct xesync_segments *segments,
+                                    xesync_order order);
+
+// As xesync_sort_pairs(), for each of the `segments`.
+xesync_status xesync_segmented_sort_pairs(const struct xesync_queue *queue,
+                                          const struct xesync_buffer *keys,
+                                          const struct xesync_buffer *values,
+                                          const struct xesync_segments *segments,
+                                          xesync_order order);
+
+// As xesync_argsort(), for each of the `segments`. An index counts from the start of its segment.
+xesync_status xesync_segmented_argsort(const struct xesync_queue *queue,
+                                       const struct xesync_buffer *keys,
+                                       const struct xesync_buffer *indices,
+                                       const struct xesync_segments *segments,
+                                       xesync_order order);
+
+// Writes each segment of `keys` in `order` to the same place in `sorted`, and leaves `keys` as they
+// are. The two have one type and one length, and must not overlap.
+xesync_status xesync_sort_copy(const struct xesync_queue *queue,
+                               const struct xesync_buffer *keys,
+                               const struct xesync_buffer *sorted,
+                               const struct xesync_segments *segments,
+                               xesync_order order);
+
+// The same, and writes `values` in the keys' order to `sorted_values`.
+xesync_status xesync_sort_pairs_copy(const struct xesync_queue *queue,
+                                     const struct xesync_buffer *keys,
+                                     const struct xesync_buffer *values,
+                                     const struct xesync_buffer *sorted,
+                                     const struct xesync_buffer *sorted_values,
+                                     const struct xesync_segments *segments,
+                                     xesync_order order);
+
+// As xesync_sort_copy(), and writes to `indices`, of 32 or 64 bits, where in its segment each key
+// was.
+xesync_status xesync_sort_copy_with_indices(const struct xesync_queue *queue,
+                                            const struct xesync_buffer *keys,
+                                            const struct xesync_buffer *sorted,
+                                            const struct xesync_buffer *indices,
+                                            const struct xesync_segments *segments,
+                                            xesync_order order);
+
+// Writes the first `k` keys that a sort of each segment would give to `values`, and their places in
+// the segment to `indices`, of 32 or 64 bits. Both have `k` elements for each segment.
+//
+// So XESYNC_DESCENDING gives the largest, and ties go to the lower index. `order` may have
+// XESYNC_NAN_LARGEST and XESYNC_UNSORTED, but not XESYNC_BITS.
+//
+// A row must have at least `k` keys. A shorter segment between offsets is filled up with the key
+// that would come last, at an index with all bits set.
+xesync_status xesync_top_k(const struct xesync_queue *queue,
+                           const struct xesync_buffer *keys,
+                           const struct xesync_segments *segments,
+                           size_t k,
+                           xesync_order order,
+                           const struct xesync_buffer *values,
+                           const struct xesync_buffer *indices);
 
 // Replaces each element by the sum of itself and those before it.
 xesync_status xesync_inclusive_sum(const struct xesync_queue *queue,
@@ -514,7 +623,10 @@ xesync_status xesync_inclusive_sum(const struct xesync_queue *queue,
 xesync_status xesync_exclusive_sum(const struct xesync_queue *queue,
                                    const struct xesync_buffer *data);
 
-// Scans `input` into `output`: the very same elements, or as many others of their type.
+// Scans `input` into `output`: the very same elements, or as many others.
+//
+// With a built-in operator, `output` may have a wider type with all of the input's values: a wider
+// float, or a wider integer that is signed if the input is. The scan then computes in that type.
 xesync_status xesync_scan(const struct xesync_queue *queue,
                           const struct xesync_buffer *input,
                           const struct xesync_buffer *output,
@@ -526,11 +638,26 @@ xesync_status xesync_reduce(const struct xesync_queue *queue,
                             xesync_op op,
                             void *result);
 
-// The same, but it writes the one element of `result`, and does not wait.
+// The same, but `result` is one `element`, which may be a wider type, as for xesync_scan().
+xesync_status xesync_reduce_widening(const struct xesync_queue *queue,
+                                     const struct xesync_buffer *input,
+                                     xesync_op op,
+                                     xesync_type element,
+                                     void *result);
+
+// The same, but it writes the one element of `result`, in that buffer's type, and does not wait.
 xesync_status xesync_reduce_into(const struct xesync_queue *queue,
                                  const struct xesync_buffer *input,
                                  xesync_op op,
                                  const struct xesync_buffer *result);
+
+// Combines each of the `segments` of `input` into one element of `output`, which may have a wider
+// type, as for xesync_scan(). An empty segment gives the operator's identity.
+xesync_status xesync_segmented_reduce(const struct xesync_queue *queue,
+                                      const struct xesync_buffer *input,
+                                      const struct xesync_segments *segments,
+                                      xesync_op op,
+                                      const struct xesync_buffer *output);
 
 // The scan in `module` whose XESYNC_SCAN_NAME is `name`. This waits for the queue.
 xesync_status xesync_custom_op_create(const struct xesync_queue *queue,
@@ -605,14 +732,26 @@ xesync_status xesync_queue_get_scratch_part_bytes(const struct xesync_queue *dry
                                                   size_t index,
                                                   size_t *result);
 
+// Gives 1 if a call on `dry_run` has a length or offsets on the device for its kernels to check, so
+// that its plan needs an alarm, and 0 otherwise.
+xesync_status xesync_queue_needs_alarm(const struct xesync_queue *dry_run, uint32_t *result);
+
+// The status for the `value` that a plan's alarm has after its launches: XESYNC_OK for 0, and
+// otherwise XESYNC_ERROR_DEVICE_ARGUMENT, whose cause xesync_last_error() then names.
+xesync_status xesync_alarm_status(uint32_t value);
+
 // The calls that were made on `dry_run`, as launches for you to submit one after another.
 //
 // Their buffers and `scratch` must be borrowed USM. `scratch` is one block as for
 // xesync_queue_with_scratch(), one for each part, or none if the calls need none. The launches clear
 // what they need of it, and keep no state on the host, so they can be replayed.
+//
+// `alarm` is one word of 32 bits, which may be host USM, or null if the calls need none. You set it
+// to 0, and a kernel that finds a bad length or bad offsets stores another value there.
 xesync_status xesync_plan_create(const struct xesync_queue *dry_run,
                                  const struct xesync_buffer *const *scratch,
                                  size_t scratch_count,
+                                 const struct xesync_buffer *alarm,
                                  struct xesync_plan **result);
 
 // Its steps, and their number, which may be 0.
@@ -620,8 +759,8 @@ xesync_status xesync_plan_get_steps(const struct xesync_plan *plan,
                                     const struct xesync_step **steps,
                                     size_t *count);
 
-// A plan can be used again for a call in the same context whose buffers, and scratch, have the same
-// keys, and whose other arguments are equal.
+// A plan can be used again for a call in the same context whose buffers have the same keys, and
+// whose other arguments are equal. Its scratch, offsets, length and alarm count as buffers.
 xesync_status xesync_buffer_get_plan_key(const struct xesync_buffer *buffer,
                                          struct xesync_plan_key *result);
 

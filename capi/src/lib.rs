@@ -18,6 +18,8 @@ pub mod queue;
 
 pub mod buffer;
 
+pub mod segments;
+
 pub mod sort;
 
 pub mod scan;

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use xesync::Queue;
-use xesync::untyped::{Launch, NativeArg, Region};
+use xesync::untyped::{Launch, NativeArg, Region, error_of_fault};
 
 use crate::boundary::{create, destroy, give};
 use crate::buffer::xesync_buffer;
@@ -134,22 +134,44 @@ pub unsafe extern "C" fn xesync_queue_get_scratch_part_bytes(
     give(result, || Ok(get!(dry_run).0.scratch_parts().get(index).map_or(0, |&bytes| bytes.max(1))))
 }
 
+/// Gives 1 if a call on `dry_run` has a length or offsets on the device for its kernels to check, so
+/// that its plan needs an alarm, and 0 otherwise.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn xesync_queue_needs_alarm(
+    dry_run: *const xesync_queue,
+    result: *mut u32,
+) -> xesync_status {
+    give(result, || Ok(get!(dry_run).0.needs_alarm().into()))
+}
+
+/// The status for the `value` that a plan's alarm has after its launches: XESYNC_OK for 0, and
+/// otherwise XESYNC_ERROR_DEVICE_ARGUMENT, whose cause xesync_last_error() then names.
+#[unsafe(no_mangle)]
+pub extern "C" fn xesync_alarm_status(value: u32) -> xesync_status {
+    call(|| if value == 0 { Ok(()) } else { Err(error_of_fault(value)) })
+}
+
 /// The calls that were made on `dry_run`, as launches for you to submit one after another.
 ///
 /// Their buffers and `scratch` must be borrowed USM. `scratch` is one block as for
 /// xesync_queue_with_scratch(), one for each part, or none if the calls need none. The launches clear
 /// what they need of it, and keep no state on the host, so they can be replayed.
+///
+/// `alarm` is one word of 32 bits, which may be host USM, or null if the calls need none. You set it
+/// to 0, and a kernel that finds a bad length or bad offsets stores another value there.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_plan_create(
     dry_run: *const xesync_queue,
     scratch: *const *const xesync_buffer,
     scratch_count: usize,
+    alarm: *const xesync_buffer,
     result: *mut *mut xesync_plan,
 ) -> xesync_status {
     create(result, || {
         let blocks = checked!(references(scratch, scratch_count));
         let scratch: Vec<&Region> = blocks.iter().map(|block| &block.region).collect();
-        let launches = get!(dry_run).0.export(&scratch, None)?;
+        let alarm = checked!(optional(alarm)).map(|word| &word.region);
+        let launches = get!(dry_run).0.export(&scratch, alarm)?;
         let args_of = |launch: &Launch| launch.args.iter().map(step_arg).collect();
         let args: Vec<Vec<xesync_step_arg>> = launches.iter().map(args_of).collect();
         let steps = launches.iter().zip(&args).map(|(launch, args)| step(launch, args)).collect();
@@ -172,8 +194,8 @@ pub unsafe extern "C" fn xesync_plan_get_steps(
     })
 }
 
-/// A plan can be used again for a call in the same context whose buffers, and scratch, have the same
-/// keys, and whose other arguments are equal.
+/// A plan can be used again for a call in the same context whose buffers have the same keys, and
+/// whose other arguments are equal. Its scratch, offsets, length and alarm count as buffers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_buffer_get_plan_key(
     buffer: *const xesync_buffer,

@@ -1,10 +1,12 @@
 //! Scan and reduce.
 
 use std::ffi::{c_char, c_void};
+use std::mem::offset_of;
 
 use xesync::untyped::reduce::plan::reduce;
 use xesync::untyped::scan::custom::UntypedOp;
 use xesync::untyped::scan::plan::{self, Operator, Request};
+use xesync::untyped::segmented_reduce::plan::segmented_reduce;
 use xesync::untyped::{Array, Element, Operation};
 use xesync::{Queue, Result};
 
@@ -12,6 +14,7 @@ use crate::boundary::{create, destroy, invalid, unknown};
 use crate::buffer::xesync_buffer;
 use crate::kernel::xesync_module;
 use crate::queue::xesync_queue;
+use crate::segments::{read_segments, xesync_segments};
 use crate::status::{call, xesync_status};
 use crate::types::{decode_type, size_and_alignment, xesync_type};
 
@@ -49,15 +52,19 @@ pub struct xesync_scan_options {
     pub op: xesync_op,
     /// 0 if output i combines inputs 0 to i, and 1 if it leaves out input i.
     pub exclusive: u32,
-    /// One element on the host to start from, or null for none. An exclusive scan then begins
-    /// with the operator's identity.
+    /// One element of the output's type, on the host, to start from, or null for none. An
+    /// exclusive scan then begins with the operator's identity.
     pub initial: *const c_void,
     /// Null, or a flag of 8 bits for each element. The scan starts again where that is not 0.
     pub heads: *const xesync_buffer,
-    /// Null, or one element, which gets the total of all inputs, or of the last segment's.
+    /// Null, or one element of the output's type, which gets the total of all inputs, or of those
+    /// from the last head on.
     pub total: *const xesync_buffer,
     /// Null, or the operator.
     pub custom: *const xesync_custom_op,
+    /// Null, or the rows or offsets to scan, each by itself and from `initial`. Such a scan has no
+    /// `heads`, `total` or `custom`.
+    pub segments: *const xesync_segments,
 }
 
 const SUM: xesync_scan_options = xesync_scan_options {
@@ -68,6 +75,7 @@ const SUM: xesync_scan_options = xesync_scan_options {
     heads: std::ptr::null(),
     total: std::ptr::null(),
     custom: std::ptr::null(),
+    segments: std::ptr::null(),
 };
 
 /// The codes are in the order of `Operation::ALL`.
@@ -75,19 +83,25 @@ fn decode(op: xesync_op) -> Result<Operation> {
     Operation::ALL.get(op as usize).copied().ok_or_else(|| unknown("xesync_op", op))
 }
 
-/// A struct from a later header is taken if the fields that we lack are zero.
-fn read_options<'a>(options: *const xesync_scan_options) -> Result<&'a xesync_scan_options> {
+/// A struct from an earlier header has zero for the fields that it lacks. One from a later header is
+/// taken if the fields that we lack are zero.
+fn read_options(options: *const xesync_scan_options) -> Result<xesync_scan_options> {
+    const WITHOUT_SEGMENTS: usize = offset_of!(xesync_scan_options, segments);
     const MOST: usize = 4096;
     let options_size = options.cast::<usize>();
     // SAFETY: the crate's contract.
     let size = *unsafe { crate::boundary::reference(options_size, "options") }?;
-    if !(SUM.size..=MOST).contains(&size) {
+    if size != WITHOUT_SEGMENTS && !(SUM.size..=MOST).contains(&size) {
         return Err(invalid(format!("`options->size` is {size}; set it to the struct's sizeof")));
     }
-    if checked!(bytes(options, size, (1, 1)))[SUM.size..].iter().any(|&byte| byte != 0) {
+    let (known, later) = checked!(bytes(options, size, (1, 1))).split_at(size.min(SUM.size));
+    if later.iter().any(|&byte| byte != 0) {
         return Err(invalid("`options` has a field set that this version of xesync lacks"));
     }
-    Ok(get!(options))
+    let mut own = SUM;
+    // SAFETY: `known` is no longer than the struct, whose fields take any bits.
+    unsafe { (&raw mut own).cast::<u8>().copy_from_nonoverlapping(known.as_ptr(), known.len()) };
+    Ok(own)
 }
 
 fn scan(
@@ -96,7 +110,8 @@ fn scan(
     output: &xesync_buffer,
     options: &xesync_scan_options,
 ) -> Result<()> {
-    let &xesync_scan_options { op, exclusive, initial, heads, total, custom, .. } = options;
+    let &xesync_scan_options { op, exclusive, initial, heads, total, custom, segments, .. } =
+        options;
     let request = Request {
         input: Some(input.array())
             .filter(|array| !(array.is_same(output.array()) && input.element == output.element)),
@@ -114,14 +129,26 @@ fn scan(
         },
         initial: match initial.is_null() {
             true => None,
-            false => Some(checked!(bytes(initial, 1, size_and_alignment(input.element)))),
+            false => Some(checked!(bytes(initial, 1, size_and_alignment(output.element)))),
         },
         heads: checked!(optional(heads)).map(xesync_buffer::array),
-        segments: xesync::Segments::WHOLE,
+        segments: read_segments(segments)?,
         total: checked!(optional(total)).map(xesync_buffer::array),
         max_groups: usize::MAX,
     };
     queue.run(|planner| plan::scan(planner, request))
+}
+
+fn reduce_and_read(
+    queue: &Queue,
+    input: &xesync_buffer,
+    op: xesync_op,
+    element: Element,
+    result: *mut c_void,
+) -> Result<()> {
+    let result = checked!(bytes_mut(result, 1, size_and_alignment(element)));
+    let target = Array::readback(element);
+    queue.run_and_read(result, |planner| reduce(planner, input.array(), decode(op)?, target))
 }
 
 /// Replaces each element by the sum of itself and those before it.
@@ -143,7 +170,10 @@ pub unsafe extern "C" fn xesync_exclusive_sum(
     call(|| scan(&get!(queue).0, get!(data), get!(data), &options))
 }
 
-/// Scans `input` into `output`: the very same elements, or as many others of their type.
+/// Scans `input` into `output`: the very same elements, or as many others.
+///
+/// With a built-in operator, `output` may have a wider type with all of the input's values: a wider
+/// float, or a wider integer that is signed if the input is. The scan then computes in that type.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_scan(
     queue: *const xesync_queue,
@@ -151,7 +181,7 @@ pub unsafe extern "C" fn xesync_scan(
     output: *const xesync_buffer,
     options: *const xesync_scan_options,
 ) -> xesync_status {
-    call(|| scan(&get!(queue).0, get!(input), get!(output), read_options(options)?))
+    call(|| scan(&get!(queue).0, get!(input), get!(output), &read_options(options)?))
 }
 
 /// Combines all of `input`, waits, and writes one element of its type to `result`, on the host.
@@ -162,16 +192,22 @@ pub unsafe extern "C" fn xesync_reduce(
     op: xesync_op,
     result: *mut c_void,
 ) -> xesync_status {
-    call(|| {
-        let input = get!(input);
-        let result = checked!(bytes_mut(result, 1, size_and_alignment(input.element)));
-        let target = Array::readback(input.element);
-        (get!(queue).0)
-            .run_and_read(result, |planner| reduce(planner, input.array(), decode(op)?, target))
-    })
+    call(|| reduce_and_read(&get!(queue).0, get!(input), op, get!(input).element, result))
 }
 
-/// The same, but it writes the one element of `result`, and does not wait.
+/// The same, but `result` is one `element`, which may be a wider type, as for xesync_scan().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn xesync_reduce_widening(
+    queue: *const xesync_queue,
+    input: *const xesync_buffer,
+    op: xesync_op,
+    element: xesync_type,
+    result: *mut c_void,
+) -> xesync_status {
+    call(|| reduce_and_read(&get!(queue).0, get!(input), op, decode_type(element)?, result))
+}
+
+/// The same, but it writes the one element of `result`, in that buffer's type, and does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_reduce_into(
     queue: *const xesync_queue,
@@ -182,6 +218,23 @@ pub unsafe extern "C" fn xesync_reduce_into(
     call(|| {
         let (input, result) = (get!(input).array(), get!(result).array());
         get!(queue).0.run(|planner| reduce(planner, input, decode(op)?, result))
+    })
+}
+
+/// Combines each of the `segments` of `input` into one element of `output`, which may have a wider
+/// type, as for xesync_scan(). An empty segment gives the operator's identity.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn xesync_segmented_reduce(
+    queue: *const xesync_queue,
+    input: *const xesync_buffer,
+    segments: *const xesync_segments,
+    op: xesync_op,
+    output: *const xesync_buffer,
+) -> xesync_status {
+    call(|| {
+        let (input, output) = (get!(input).array(), get!(output).array());
+        let (segments, op) = (read_segments(segments)?, decode(op)?);
+        get!(queue).0.run(|planner| segmented_reduce(planner, input, segments, op, output))
     })
 }
 

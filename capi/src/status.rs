@@ -43,6 +43,9 @@ pub const XESYNC_ERROR_INTERNAL: xesync_status = 13;
 /// The driver ran out of memory part-way through a call that works in place. The queue stays
 /// usable, but the input must be written again.
 pub const XESYNC_ERROR_INPUT_LOST: xesync_status = 14;
+/// A kernel of an earlier call found a length or offsets on the device to be out of range. That call
+/// touched nothing outside its buffers, but its outputs may hold anything. The queue stays usable.
+pub const XESYNC_ERROR_DEVICE_ARGUMENT: xesync_status = 15;
 
 thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
@@ -93,6 +96,7 @@ fn status_of(error: &Error) -> xesync_status {
         Error::InvalidModule(_) | Error::Build { .. } => XESYNC_ERROR_BUILD,
         Error::OutOfMemory { .. } => XESYNC_ERROR_OUT_OF_MEMORY,
         Error::InputLost { .. } => XESYNC_ERROR_INPUT_LOST,
+        Error::DeviceArgument(_) => XESYNC_ERROR_DEVICE_ARGUMENT,
         Error::DeviceLost => XESYNC_ERROR_DEVICE_LOST,
         Error::Timeout(_) => XESYNC_ERROR_TIMEOUT,
         Error::BarrierTimeout(_) => XESYNC_ERROR_BARRIER_TIMEOUT,

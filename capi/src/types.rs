@@ -5,7 +5,7 @@ use xesync::untyped::{Element, Number};
 
 use crate::boundary::unknown;
 
-/// The type of a buffer's elements: XESYNC_U8 to XESYNC_F64, XESYNC_PAIR or XESYNC_BYTES.
+/// The type of a buffer's elements: XESYNC_U8 to XESYNC_BF16, XESYNC_PAIR or XESYNC_BYTES.
 pub type xesync_type = u32;
 /// The values of xesync_type begin here.
 ///
@@ -29,6 +29,10 @@ pub const XESYNC_I64: xesync_type = 8;
 pub const XESYNC_F32: xesync_type = 9;
 /// double
 pub const XESYNC_F64: xesync_type = 10;
+/// An IEEE 754 float of 16 bits, as _Float16 and sycl::half are.
+pub const XESYNC_F16: xesync_type = 11;
+/// A bfloat16, which is the upper 16 bits of a float.
+pub const XESYNC_BF16: xesync_type = 12;
 
 // As in the macros of cbindgen.toml.
 const PAIR: xesync_type = 0x100;
