@@ -35,9 +35,34 @@ inline void check(xesync_status status) {
         throw error(status, xesync_last_error());
 }
 
+// Floats of 16 bits for a program that has no type of its own for them. They only hold the bits.
+struct f16 {
+    uint16_t bits;
+};
+struct bf16 {
+    uint16_t bits;
+};
+
+namespace detail {
+
+// The C interface's name for T if that is a float of 16 bits, and otherwise 0.
+template <class T> inline constexpr xesync_type half_type = 0;
+template <> inline constexpr xesync_type half_type<f16> = XESYNC_F16;
+template <> inline constexpr xesync_type half_type<bf16> = XESYNC_BF16;
+
+// Before version 13, GCC defines the macro on some targets where only C has the type.
+#if defined(__FLT16_MANT_DIG__) && (defined(__clang__) || __GNUC__ >= 13 || defined(__SSE2__))
+__extension__ typedef _Float16 native_f16;
+template <> inline constexpr xesync_type half_type<native_f16> = XESYNC_F16;
+#endif
+
+template <class T> constexpr bool is_arithmetic = std::is_arithmetic_v<T> || half_type<T> != 0;
+
+} // namespace detail
+
 // A key with a value of the same size beside it, for an array of interleaved pairs.
 template <class Key, class Value> struct alignas(2 * sizeof(Key)) pair {
-    static_assert(std::is_arithmetic_v<Key> && sizeof(Key) == sizeof(Value),
+    static_assert(detail::is_arithmetic<Key> && sizeof(Key) == sizeof(Value),
                   "a pair's key is a number, and its value is as large");
     Key key;
     Value value;
@@ -63,6 +88,8 @@ template <class T> constexpr xesync_type type_of(identity<T>) {
         return XESYNC_F32;
     else if constexpr (std::is_same_v<T, double>)
         return XESYNC_F64;
+    else if constexpr (half_type<T> != 0)
+        return half_type<T>;
     else
         return XESYNC_BYTES(sizeof(T));
 }
@@ -73,11 +100,12 @@ template <class Key, class Value> constexpr xesync_type type_of(identity<pair<Ke
 
 // A wrong type does not compile.
 template <class T> constexpr void need_number() {
-    static_assert(type_of(identity<T>{}) <= XESYNC_F64, "this takes integers, float or double");
+    static_assert(type_of(identity<T>{}) <= XESYNC_BF16, "this takes integers or floats");
 }
 
 template <class T> constexpr void need_key() {
-    static_assert(type_of(identity<T>{}) <= XESYNC_PAIR(XESYNC_F64), "this takes numbers or pairs");
+    static_assert(type_of(identity<T>{}) <= XESYNC_PAIR(XESYNC_BF16),
+                  "this takes numbers or pairs");
 }
 
 template <class T> constexpr void need_movable() {
@@ -86,7 +114,22 @@ template <class T> constexpr void need_movable() {
 
 template <class T, size_t size> constexpr void need_integer() {
     static_assert(type_of(identity<T>{}) <= XESYNC_I64 && sizeof(T) == size,
-                  "flags are integers of 1 byte, indices and buckets of 4, and a count of 8");
+                  "flags are integers of 1 byte, buckets of 4, and a count of 8");
+}
+
+template <class T> constexpr void need_index() {
+    static_assert(type_of(identity<T>{}) <= XESYNC_I64 && sizeof(T) >= 4,
+                  "indices, offsets and lengths are integers of 4 or 8 bytes");
+}
+
+template <class T, class Wide> constexpr void need_widening() {
+    need_number<T>();
+    need_number<Wide>();
+    constexpr xesync_type from = type_of(identity<T>{}), to = type_of(identity<Wide>{});
+    constexpr bool keeps_kind = (from >= XESYNC_F32) == (to >= XESYNC_F32);
+    constexpr bool keeps_sign = from < XESYNC_I8 || to >= XESYNC_I8;
+    static_assert(from == to || (sizeof(Wide) > sizeof(T) && keeps_kind && keeps_sign),
+                  "the output has the input's type, or a wider one with all of its values");
 }
 
 // What `function` writes through its last parameter.
@@ -109,6 +152,9 @@ template <class Raw, xesync_status (*destroy)(Raw *)> class handle {
   private:
     std::shared_ptr<Raw> raw_;
 };
+
+// A buffer of any type.
+using any_buffer = handle<xesync_buffer, xesync_buffer_destroy>;
 
 } // namespace detail
 
@@ -254,6 +300,78 @@ class args : public handle<xesync_args, xesync_args_destroy> {
 
 } // namespace detail
 
+// How an array is divided into segments, each of which a call treats as an array of its own.
+class segments {
+  public:
+    static segments whole() {
+        return {};
+    }
+    static segments rows(size_t count, size_t length) {
+        return strided_rows(count, length, length);
+    }
+    static segments strided_rows(size_t count, size_t length, size_t stride) {
+        segments result;
+        result.raw_ = xesync_segments{nullptr, count, length, stride};
+        result.count_ = count;
+        return result;
+    }
+    // Segment i reaches from offsets[i] up to offsets[i + 1]. The host never reads them.
+    template <class Index> static segments offsets(const buffer<Index> &offsets) {
+        detail::need_index<Index>();
+        segments result;
+        result.raw_ = xesync_segments{offsets.get(), 0, 0, 0};
+        result.offsets_ = offsets;
+        result.count_ = offsets.size() > 0 ? offsets.size() - 1 : 0;
+        return result;
+    }
+
+    size_t count() const noexcept {
+        return count_;
+    }
+    // It points into this object, or is null for the whole array.
+    const xesync_segments *get() const noexcept {
+        return raw_ ? &*raw_ : nullptr;
+    }
+
+  private:
+    segments() = default;
+
+    std::optional<xesync_segments> raw_;
+    std::optional<detail::any_buffer> offsets_;
+    size_t count_ = 1;
+};
+
+// Which keys of each segment to take: top_k::largest(50).unsorted().
+class top_k {
+  public:
+    static top_k largest(size_t k) {
+        return {k, XESYNC_DESCENDING};
+    }
+    static top_k smallest(size_t k) {
+        return {k, XESYNC_ASCENDING};
+    }
+
+    [[nodiscard]] top_k nan_largest() const {
+        return {k_, order_ | XESYNC_NAN_LARGEST};
+    }
+    [[nodiscard]] top_k unsorted() const {
+        return {k_, order_ | XESYNC_UNSORTED};
+    }
+
+    size_t k() const noexcept {
+        return k_;
+    }
+    xesync_order order() const noexcept {
+        return order_;
+    }
+
+  private:
+    top_k(size_t k, xesync_order order) : k_(k), order_(order) {}
+
+    size_t k_;
+    xesync_order order_;
+};
+
 template <class T>
 class custom_op : public detail::handle<xesync_custom_op, xesync_custom_op_destroy> {
   public:
@@ -286,6 +404,10 @@ template <class T> class scan {
         heads_ = heads;
         return *this;
     }
+    scan &over(const xesync::segments &segments) {
+        over_ = segments;
+        return *this;
+    }
     scan &total(const buffer<T> &target) {
         total_ = target;
         return *this;
@@ -301,6 +423,7 @@ template <class T> class scan {
         options.heads = heads_ ? heads_->get() : nullptr;
         options.total = total_ ? total_->get() : nullptr;
         options.custom = custom_ ? custom_->get() : nullptr;
+        options.segments = over_.get();
         return options;
     }
 
@@ -314,6 +437,7 @@ template <class T> class scan {
     std::optional<T> initial_;
     std::optional<buffer<uint8_t>> heads_;
     std::optional<buffer<T>> total_;
+    xesync::segments over_ = xesync::segments::whole();
 };
 
 class report : public detail::handle<xesync_report, xesync_report_destroy> {
@@ -377,6 +501,12 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
     template <class T> queue with_scratch(const buffer<T> &scratch) const {
         return queue(detail::ask<xesync_queue *>(xesync_queue_with_scratch, get(), scratch.get()));
     }
+    // The same queue, but its primitives take their length, or their number of segments, from the
+    // one element of `length` when they run. Their buffers only give the capacity.
+    template <class Index> queue with_length(const buffer<Index> &length) const {
+        detail::need_index<Index>();
+        return queue(detail::ask<xesync_queue *>(xesync_queue_with_length, get(), length.get()));
+    }
 
     xesync::context context() const {
         return xesync::context(detail::ask<xesync_context *>(xesync_queue_get_context, get()));
@@ -428,23 +558,78 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
     template <class K, class V>
     void sort_pairs(const buffer<K> &keys, const buffer<V> &values,
                     xesync_order order = XESYNC_ASCENDING) const {
-        static_assert(sizeof(V) == 4 || sizeof(V) == 8, "values must have 4 or 8 bytes");
         detail::need_number<K>();
+        detail::need_movable<V>();
         check(xesync_sort_pairs(get(), keys.get(), values.get(), order));
     }
     template <class K, class Index>
     void sort_with_indices(const buffer<K> &keys, const buffer<Index> &indices,
                            xesync_order order = XESYNC_ASCENDING) const {
         detail::need_number<K>();
-        detail::need_integer<Index, 4>();
+        detail::need_index<Index>();
         check(xesync_sort_with_indices(get(), keys.get(), indices.get(), order));
     }
     template <class K, class Index>
     void argsort(const buffer<K> &keys, const buffer<Index> &indices,
                  xesync_order order = XESYNC_ASCENDING) const {
         detail::need_number<K>();
-        detail::need_integer<Index, 4>();
+        detail::need_index<Index>();
         check(xesync_argsort(get(), keys.get(), indices.get(), order));
+    }
+
+    template <class K>
+    void segmented_sort(const buffer<K> &keys, const segments &over,
+                        xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_key<K>();
+        check(xesync_segmented_sort(get(), keys.get(), over.get(), order));
+    }
+    template <class K, class V>
+    void segmented_sort_pairs(const buffer<K> &keys, const buffer<V> &values, const segments &over,
+                              xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_number<K>();
+        detail::need_movable<V>();
+        check(xesync_segmented_sort_pairs(get(), keys.get(), values.get(), over.get(), order));
+    }
+    template <class K, class Index>
+    void segmented_argsort(const buffer<K> &keys, const buffer<Index> &indices,
+                           const segments &over, xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_number<K>();
+        detail::need_index<Index>();
+        check(xesync_segmented_argsort(get(), keys.get(), indices.get(), over.get(), order));
+    }
+    template <class K>
+    void sort_copy(const buffer<K> &keys, const buffer<K> &sorted,
+                   const segments &over = segments::whole(),
+                   xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_key<K>();
+        check(xesync_sort_copy(get(), keys.get(), sorted.get(), over.get(), order));
+    }
+    template <class K, class V>
+    void sort_pairs_copy(const buffer<K> &keys, const buffer<V> &values, const buffer<K> &sorted,
+                         const buffer<V> &sorted_values, const segments &over = segments::whole(),
+                         xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_number<K>();
+        detail::need_movable<V>();
+        check(xesync_sort_pairs_copy(get(), keys.get(), values.get(), sorted.get(),
+                                     sorted_values.get(), over.get(), order));
+    }
+    template <class K, class Index>
+    void sort_copy_with_indices(const buffer<K> &keys, const buffer<K> &sorted,
+                                const buffer<Index> &indices,
+                                const segments &over = segments::whole(),
+                                xesync_order order = XESYNC_ASCENDING) const {
+        detail::need_number<K>();
+        detail::need_index<Index>();
+        check(xesync_sort_copy_with_indices(get(), keys.get(), sorted.get(), indices.get(),
+                                            over.get(), order));
+    }
+    template <class K, class Index>
+    void top_k(const buffer<K> &keys, const segments &over, const xesync::top_k &which,
+               const buffer<K> &values, const buffer<Index> &indices) const {
+        detail::need_number<K>();
+        detail::need_index<Index>();
+        check(xesync_top_k(get(), keys.get(), over.get(), which.k(), which.order(), values.get(),
+                           indices.get()));
     }
 
     template <class T> void inclusive_sum(const buffer<T> &data) const {
@@ -457,6 +642,13 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
     }
     template <class T>
     void scan(const buffer<T> &input, const buffer<T> &output, const xesync::scan<T> &which) const {
+        const xesync_scan_options options = which.options();
+        check(xesync_scan(get(), input.get(), output.get(), &options));
+    }
+    template <class T, class Wide>
+    void scan_widening(const buffer<T> &input, const buffer<Wide> &output,
+                       const xesync::scan<Wide> &which) const {
+        detail::need_widening<T, Wide>();
         const xesync_scan_options options = which.options();
         check(xesync_scan(get(), input.get(), output.get(), &options));
     }
@@ -473,6 +665,24 @@ class queue : public detail::handle<xesync_queue, xesync_queue_destroy> {
     void reduce_into(const buffer<T> &input, xesync_op op, const buffer<T> &result) const {
         detail::need_number<T>();
         check(xesync_reduce_into(get(), input.get(), op, result.get()));
+    }
+    // The result's type comes first: reduce_widening<int64_t>(input).
+    template <class Wide, class T>
+    Wide reduce_widening(const buffer<T> &input, xesync_op op = XESYNC_ADD) const {
+        detail::need_widening<T, Wide>();
+        return detail::ask<Wide>(xesync_reduce_widening, get(), input.get(), op, type<Wide>);
+    }
+    template <class T, class Wide>
+    void reduce_widening_into(const buffer<T> &input, xesync_op op,
+                              const buffer<Wide> &result) const {
+        detail::need_widening<T, Wide>();
+        check(xesync_reduce_into(get(), input.get(), op, result.get()));
+    }
+    template <class T, class Wide>
+    void segmented_reduce(const buffer<T> &input, const segments &over, xesync_op op,
+                          const buffer<Wide> &output) const {
+        detail::need_widening<T, Wide>();
+        check(xesync_segmented_reduce(get(), input.get(), over.get(), op, output.get()));
     }
 
     template <class T, class Flag>

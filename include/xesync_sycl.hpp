@@ -3,6 +3,7 @@
 // Each call submits ordinary kernels to the queue, so a graph can record it. It takes the events
 // that it depends on, does not wait for them, and gives an event. On an in-order queue it also
 // keeps its place. A bad argument throws xesync::error from the call, and nothing is submitted.
+// The host never reads offsets or a length on the device, so wait() throws if those are bad.
 #ifndef XESYNC_SYCL_HPP
 #define XESYNC_SYCL_HPP
 
@@ -56,7 +57,63 @@ class sycl_queue {
                     order);
     }
 
-    // In the scans, `output` may be `input`.
+    // With segments, `count` is still the number of elements in the whole array.
+    template <class K>
+    sycl::event segmented_sort(K *keys, size_t count, const segments &over, xesync_order order,
+                               const events &after = {}) {
+        return call(&queue::segmented_sort<K>, after, written(keys, count), over, order);
+    }
+
+    template <class K, class V>
+    sycl::event segmented_sort_pairs(K *keys, V *values, size_t count, const segments &over,
+                                     xesync_order order, const events &after = {}) {
+        return call(&queue::segmented_sort_pairs<K, V>, after, written(keys, count),
+                    written(values, count), over, order);
+    }
+
+    template <class K, class Index>
+    sycl::event segmented_argsort(const K *keys, Index *indices, size_t count, const segments &over,
+                                  xesync_order order, const events &after = {}) {
+        return call(&queue::segmented_argsort<K, Index>, after, borrow(keys, count),
+                    written(indices, count), over, order);
+    }
+
+    // In the copying sorts, each output is apart from the inputs.
+    template <class K>
+    sycl::event sort_copy(const K *keys, K *sorted, size_t count, const segments &over,
+                          xesync_order order, const events &after = {}) {
+        return call(&queue::sort_copy<K>, after, borrow(keys, count), written(sorted, count), over,
+                    order);
+    }
+
+    template <class K, class V>
+    sycl::event sort_pairs_copy(const K *keys, const V *values, K *sorted, V *sorted_values,
+                                size_t count, const segments &over, xesync_order order,
+                                const events &after = {}) {
+        return call(&queue::sort_pairs_copy<K, V>, after, borrow(keys, count),
+                    borrow(values, count), written(sorted, count), written(sorted_values, count),
+                    over, order);
+    }
+
+    template <class K, class Index>
+    sycl::event sort_copy_with_indices(const K *keys, K *sorted, Index *indices, size_t count,
+                                       const segments &over, xesync_order order,
+                                       const events &after = {}) {
+        return call(&queue::sort_copy_with_indices<K, Index>, after, borrow(keys, count),
+                    written(sorted, count), written(indices, count), over, order);
+    }
+
+    // `values` and `indices` have k elements for each segment.
+    template <class K, class Index>
+    sycl::event top_k(const K *keys, size_t count, const segments &over, const xesync::top_k &which,
+                      K *values, Index *indices, const events &after = {}) {
+        const bool fits = which.k() == 0 || over.count() <= SIZE_MAX / which.k();
+        const size_t results = fits ? over.count() * which.k() : SIZE_MAX;
+        return call(&queue::top_k<K, Index>, after, borrow(keys, count), over, which,
+                    written(values, results), written(indices, results));
+    }
+
+    // In these three scans, `output` may be `input`.
     template <class T>
     sycl::event inclusive_sum(const T *input, T *output, size_t count, const events &after = {}) {
         return scan(input, output, count, xesync::scan<T>::inclusive(), after);
@@ -77,11 +134,33 @@ class sycl_queue {
                     which);
     }
 
+    template <class T, class Wide>
+    sycl::event scan_widening(const T *input, Wide *output, size_t count,
+                              const xesync::scan<Wide> &which, const events &after = {}) {
+        return call(&queue::scan_widening<T, Wide>, after, borrow(input, count),
+                    written(output, count), which);
+    }
+
     // `result` is in USM too.
     template <class T>
     sycl::event reduce(const T *input, size_t count, xesync_op op, T *result,
                        const events &after = {}) {
         return call(&queue::reduce_into<T>, after, borrow(input, count), op, written(result, 1));
+    }
+
+    template <class T, class Wide>
+    sycl::event reduce_widening(const T *input, size_t count, xesync_op op, Wide *result,
+                                const events &after = {}) {
+        return call(&queue::reduce_widening_into<T, Wide>, after, borrow(input, count), op,
+                    written(result, 1));
+    }
+
+    // `output` has one element for each segment.
+    template <class T, class Wide>
+    sycl::event segmented_reduce(const T *input, size_t count, const segments &over, xesync_op op,
+                                 Wide *output, const events &after = {}) {
+        return call(&queue::segmented_reduce<T, Wide>, after, borrow(input, count), over, op,
+                    written(output, over.count()));
     }
 
     template <class T>
@@ -134,7 +213,7 @@ class sycl_queue {
                     written(buckets, bucket_count));
     }
 
-    // `count` elements of a USM allocation, for a scan's segments and total, or for submit().
+    // `count` elements of a USM allocation, for offsets, a scan's flags and total, or submit().
     template <class T> buffer<T> borrow(const T *address, size_t count) const {
         if (dry_run_ && !address)
             return dry_run_->zeros<T>(count);
@@ -155,6 +234,28 @@ class sycl_queue {
         sycl_queue copy = *this;
         copy.scratch_ = borrow(static_cast<uint8_t *>(address), bytes);
         return copy;
+    }
+
+    // A copy whose calls take their length, or their number of segments, from this USM each time
+    // that they run. A call's `count` only gives the capacity.
+    template <class Index> sycl_queue with_length(const Index *length) const {
+        detail::need_index<Index>();
+        sycl_queue copy = *this;
+        copy.length_ = borrow(length, 1);
+        return copy;
+    }
+
+    // Waits for all work on the SYCL queue, and then calls throw_device_error().
+    void wait() {
+        theirs_.wait();
+        throw_device_error();
+    }
+
+    // Throws XESYNC_ERROR_DEVICE_ARGUMENT, once, if a call of this sycl_queue or of a copy has
+    // found a bad length or bad offsets. That may have been in a graph's replay. It does not wait,
+    // so call it after a wait of your own.
+    void throw_device_error() {
+        check(xesync_alarm_status(executor_->take_fault()));
     }
 
     // The device memory that is kept for calls, apart from what graphs and inner() own.
@@ -178,7 +279,8 @@ class sycl_queue {
     // to the queue's asynchronous handler. A graph cannot record it.
     template <class Work> sycl::event submit(Work work, const events &after = {}) {
         if (dry_run_) {
-            work(std::as_const(*dry_run_));
+            const queue on = with_own_length(*dry_run_);
+            work(on);
             return {};
         }
         // Members go last first, so the queue and the buffers in `work` go before the context.
@@ -190,7 +292,8 @@ class sycl_queue {
         // SYCL may keep a host task until the program ends, after the driver has gone. So the task
         // empties this when it runs.
         const auto pending = std::make_shared<std::optional<task>>(
-            task{theirs_.get_context(), scratch_ ? inner().with_scratch(*scratch_) : inner(),
+            task{theirs_.get_context(),
+                 with_own_length(scratch_ ? inner().with_scratch(*scratch_) : inner()),
                  std::move(work)});
         return theirs_.submit([&](sycl::handler &group) {
             group.depends_on(after);
@@ -227,23 +330,32 @@ class sycl_queue {
         return borrow(address, count);
     }
 
+    queue with_own_length(const queue &on) const {
+        if (!length_)
+            return on;
+        return queue(
+            detail::ask<xesync_queue *>(xesync_queue_with_length, on.get(), length_->get()));
+    }
+
     // Makes the C++ call on a dry run, which checks and plans it, and submits the plan.
     template <class Method, class... Ts>
     sycl::event call(Method method, const events &after, const Ts &...values) {
-        const auto make_call = [&](const queue &on) { (on.*method)(values...); };
+        const auto make_call = [&](const queue &on) { (with_own_length(on).*method)(values...); };
         if (dry_run_) {
             make_call(*dry_run_);
             return {};
         }
         const xesync_buffer *const scratch = scratch_ ? scratch_->get() : nullptr;
-        return executor_->run(detail::call_key(method, scratch, values...), make_call, scratch,
-                              after);
+        const xesync_buffer *const length = length_ ? length_->get() : nullptr;
+        return executor_->run(detail::call_key(method, scratch, length, values...), make_call,
+                              scratch, after);
     }
 
     sycl::queue theirs_;
     std::shared_ptr<detail::sycl_executor> executor_;
     std::optional<queue> dry_run_;
     std::optional<buffer<uint8_t>> scratch_;
+    std::optional<detail::any_buffer> length_;
 };
 
 } // namespace xesync

@@ -1,5 +1,5 @@
-// How xesync_sycl.hpp submits a call's plan as SYCL kernels, and who owns its scratch memory.
-// Nothing here is for programs to name.
+// How xesync_sycl.hpp submits a call's plan as SYCL kernels, and who owns its scratch memory and
+// its alarm. Nothing here is for programs to name.
 #ifndef XESYNC_SYCL_DETAIL_HPP
 #define XESYNC_SYCL_DETAIL_HPP
 
@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 #include <numeric>
+#include <sycl/ext/oneapi/bfloat16.hpp>
 #include <sycl/sycl.hpp>
 #include <utility>
 
@@ -53,6 +54,9 @@ namespace xesync::detail {
 
 namespace oneapi = sycl::ext::oneapi::experimental;
 
+template <> inline constexpr xesync_type half_type<sycl::half> = XESYNC_F16;
+template <> inline constexpr xesync_type half_type<sycl::ext::oneapi::bfloat16> = XESYNC_BF16;
+
 // The loader is opened by name, so that programs need not link it.
 inline void call_cl(const char *function, void *object) {
     if (void *loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
@@ -88,6 +92,26 @@ inline context borrow_context(const sycl::queue &from) {
 
 inline bool is_recording(const sycl::queue &queue) {
     return queue.ext_oneapi_get_state() == oneapi::queue_state::recording;
+}
+
+inline bool has_happened(const sycl::event &event) {
+    return event.get_info<sycl::info::event::command_execution_status>() ==
+           sycl::info::event_command_status::complete;
+}
+
+// Keeps `object` until all of its `uses` have happened, and does not wait. A host task lets it go.
+inline void keep_until(const sycl::queue &queue, const std::vector<sycl::event> &uses,
+                       std::shared_ptr<void> object) {
+    // SYCL may keep a host task until the program ends, after the driver has gone. So the task
+    // empties this when it runs.
+    const auto kept = std::make_shared<std::shared_ptr<void>>(std::move(object));
+    // A queue that is recording would put the task into its graph.
+    sycl::queue on =
+        is_recording(queue) ? sycl::queue(queue.get_context(), queue.get_device()) : queue;
+    on.submit([&](sycl::handler &group) {
+        group.depends_on(uses);
+        group.host_task([kept] { kept->reset(); });
+    });
 }
 
 // Destroying a graph waits for its pending replays on Level Zero, but not on OpenCL. There, this
@@ -134,8 +158,7 @@ struct scratch_block {
     }
 
     bool is_idle() const {
-        return !last_use || last_use->get_info<sycl::info::event::command_execution_status>() ==
-                                sycl::info::event_command_status::complete;
+        return !last_use || has_happened(*last_use);
     }
 
     scratch_sizes sizes;
@@ -218,16 +241,10 @@ class scratch_pool {
         free_idle(blocks_.end());
         if (blocks_.empty())
             return;
-        // SYCL may keep a host task until the program ends, after the driver has gone. So the task
-        // empties this when it runs.
-        const auto busy = std::make_shared<std::vector<block>>(blocks_);
-        // A queue that is recording would put the task into its graph.
-        sycl::queue on = is_recording(on_) ? sycl::queue(on_.get_context(), on_.get_device()) : on_;
-        on.submit([&](sycl::handler &group) {
-            for (const block &each : blocks_)
-                group.depends_on(*each->last_use);
-            group.host_task([busy] { busy->clear(); });
-        });
+        std::vector<sycl::event> uses;
+        for (const block &each : blocks_)
+            uses.push_back(*each->last_use);
+        keep_until(on_, uses, std::make_shared<std::vector<block>>(blocks_));
         released_use_ = blocks_.back()->last_use;
         blocks_.clear();
     }
@@ -272,6 +289,83 @@ class scratch_pool {
     std::weak_ptr<scratch_block> graph_block_;
 };
 
+// The word in which kernels report a bad length or bad offsets. It is host USM, so reading it takes
+// no command. It is freed only when no pending or recorded call can write it.
+class alarm {
+  public:
+    alarm(const sycl::queue &on, const context &in)
+        : on_(on), word_(allocate(on)), buffer_(in.borrow_usm(word_.get(), 1)) {}
+    alarm(const alarm &) = delete;
+    alarm &operator=(const alarm &) = delete;
+
+    ~alarm() {
+        try {
+            forget_finished_uses();
+            if (!uses_.empty())
+                keep_until(on_, uses_, word_);
+        } catch (const sycl::exception &) {
+            // The queue takes no more work, as when its device is lost. The word is freed now.
+        }
+    }
+
+    const xesync_buffer *get() const {
+        return buffer_.get();
+    }
+
+    // What kernels have reported since this was last called, or 0.
+    uint32_t take_fault() {
+        // A plain 0 is not written back, since that could erase the report of a running kernel.
+        if (__atomic_load_n(word_.get(), __ATOMIC_RELAXED) == 0)
+            return 0;
+        return __atomic_exchange_n(word_.get(), 0, __ATOMIC_RELAXED);
+    }
+
+    // Where a call that runs now is to keep its latest event. It is good until the next call.
+    sycl::event &add_use() {
+        // Calls with the caller's scratch may overlap, so the last event stands for all only in
+        // order.
+        if (on_.is_in_order()) {
+            uses_.resize(1);
+            return uses_[0];
+        }
+        // Asking only when the list has doubled keeps a long backlog from slowing each call down.
+        if (uses_.size() >= 2 * unfinished_uses_ + 16)
+            forget_finished_uses();
+        return uses_.emplace_back();
+    }
+
+    // What a graph must own if it records a call that can write the word.
+    std::shared_ptr<void> share_with_graph() const {
+        // Members go last first, so the word outlasts the replays.
+        struct share {
+            std::shared_ptr<void> word, replays;
+        };
+        return std::make_shared<share>(share{word_, finish_when_destroyed(on_)});
+    }
+
+  private:
+    static std::shared_ptr<uint32_t> allocate(const sycl::queue &on) {
+        uint32_t *const address = sycl::malloc_host<uint32_t>(1, on);
+        if (!address)
+            throw error(XESYNC_ERROR_OUT_OF_MEMORY,
+                        "SYCL cannot allocate the word of host USM in which kernels report a bad "
+                        "length or bad offsets; free some host memory");
+        *address = 0;
+        return {address, [owner = on.get_context()](uint32_t *word) { sycl::free(word, owner); }};
+    }
+
+    void forget_finished_uses() {
+        uses_.erase(std::remove_if(uses_.begin(), uses_.end(), has_happened), uses_.end());
+        unfinished_uses_ = uses_.size();
+    }
+
+    sycl::queue on_;
+    std::shared_ptr<uint32_t> word_;
+    buffer<uint32_t> buffer_;
+    std::vector<sycl::event> uses_;
+    size_t unfinished_uses_ = 0;
+};
+
 // Builds each module once, as a SYCL kernel bundle.
 class kernel_cache {
   public:
@@ -314,8 +408,9 @@ class kernel_cache {
 class launches {
   public:
     launches(const queue &dry_run, const xesync_buffer *const *scratch, size_t scratch_count,
-             const sycl::queue &on, kernel_cache &cache)
-        : plan_(ask<xesync_plan *>(xesync_plan_create, dry_run.get(), scratch, scratch_count)) {
+             const xesync_buffer *alarm, const sycl::queue &on, kernel_cache &cache)
+        : plan_(ask<xesync_plan *>(xesync_plan_create, dry_run.get(), scratch, scratch_count,
+                                   alarm)) {
         kernels_.resize(ask<size_t>(xesync_plan_get_steps, plan_.get(), &steps_));
         for (size_t i = 0; i < size(); ++i)
             kernels_[i] = &cache.find(on, steps_[i]);
@@ -367,14 +462,26 @@ class call_key {
     }
 
     template <class T> bool add(const T &value) {
-        if constexpr (std::is_arithmetic_v<T>)
+        if constexpr (is_arithmetic<T>)
             append(value);
-        return std::is_arithmetic_v<T>;
+        return is_arithmetic<T>;
     }
     bool add(const xesync_buffer *optional) {
-        append(optional ? ask<xesync_plan_key>(xesync_buffer_get_plan_key, optional)
-                        : xesync_plan_key{});
+        append(optional != nullptr);
+        if (optional)
+            append(ask<xesync_plan_key>(xesync_buffer_get_plan_key, optional));
         return true;
+    }
+    bool add(const xesync_segments *optional) {
+        append(optional != nullptr);
+        return !optional || (add(optional->offsets) && add(optional->rows) &&
+                             add(optional->length) && add(optional->stride));
+    }
+    bool add(const segments &over) {
+        return add(over.get());
+    }
+    bool add(const top_k &which) {
+        return add(which.k()) && add(which.order());
     }
     template <class T> bool add(const buffer<T> &range) {
         return add(static_cast<const xesync_buffer *>(range.get()));
@@ -383,7 +490,7 @@ class call_key {
         const xesync_scan_options options = which.options();
         const T *const initial = static_cast<const T *>(options.initial);
         return !options.custom && add(options.op) && add(options.exclusive) && add(options.heads) &&
-               add(options.total) && (!initial || add(*initial));
+               add(options.total) && add(options.segments) && (!initial || add(*initial));
     }
 
     std::string bytes_;
@@ -414,6 +521,11 @@ class sycl_executor {
         scratch_.release();
     }
 
+    uint32_t take_fault() {
+        const std::lock_guard lock(mutex_);
+        return alarm_ ? alarm_->take_fault() : 0;
+    }
+
     // Submits the call that `make_call` makes on a queue. `scratch` is the caller's, or null for
     // one of the pool's.
     template <class MakeCall>
@@ -429,16 +541,21 @@ class sycl_executor {
                 make_call(planned.emplace(queue::dry_run(in_)));
             return *planned;
         };
-        if (!steps && !scratch)
-            call.sizes = sizes_for(dry_run(), scratch_.largest_allocation);
+        if (!steps) {
+            if (!scratch)
+                call.sizes = sizes_for(dry_run(), scratch_.largest_allocation);
+            call.has_alarm = ask<uint32_t>(xesync_queue_needs_alarm, dry_run().get());
+            if (call.has_alarm && !alarm_)
+                alarm_.emplace(on_, in_);
+        }
         scratch_pool::block block;
         bool recorded = false;
 
         sycl::event last = on_.submit([&](sycl::handler &group) {
             // An event of a graph makes the queue start recording, so only now can we ask.
             group.depends_on(after);
+            recorded = (call.has_alarm || !call.sizes.empty()) && is_recording(on_);
             if (!call.sizes.empty()) {
-                recorded = is_recording(on_);
                 block = recorded ? scratch_.take_for_graph(call.sizes) : scratch_.take(call.sizes);
                 // Even an event that has happened slows a launch down.
                 if (recorded ? block->last_use.has_value() : !in_order_ && !block->is_idle())
@@ -446,7 +563,8 @@ class sycl_executor {
             }
             if (!steps || call.block.lock() != block) {
                 steps.emplace(dry_run(), block ? block->handles.data() : &scratch,
-                              scratch ? 1 : call.sizes.size(), on_, kernels_);
+                              scratch ? 1 : call.sizes.size(),
+                              call.has_alarm ? alarm_->get() : nullptr, on_, kernels_);
                 call.block = block;
             }
             if (steps->size() > 0)
@@ -454,9 +572,16 @@ class sycl_executor {
             else // An empty command group would not wait for an in-order queue's earlier work.
                 group.single_task(keep_alive(nullptr));
         });
-        const auto then = [&](const auto &add_command) {
+        sycl::event *const alarm_use = call.has_alarm && !recorded ? &alarm_->add_use() : nullptr;
+        // It is noted before each further command, since submitting that may throw.
+        const auto note_last_use = [&] {
             if (block)
                 block->last_use = last;
+            if (alarm_use)
+                *alarm_use = last;
+        };
+        const auto then = [&](const auto &add_command) {
+            note_last_use();
             last = on_.submit([&](sycl::handler &group) {
                 if (!in_order_)
                     group.depends_on(last);
@@ -467,10 +592,13 @@ class sycl_executor {
             then([&](sycl::handler &group) { steps->add_to(group, i); });
         // It comes after each call, since a graph may be destroyed while a replay is pending, and
         // SYCL then lets go of each node as soon as it has been sent to the device.
-        if (recorded)
-            then([&](sycl::handler &group) { group.single_task(keep_alive(block)); });
-        if (block)
-            block->last_use = last;
+        if (recorded) {
+            using owners = std::pair<keep_alive::owner, keep_alive::owner>;
+            const auto kept = std::make_shared<owners>(
+                block, call.has_alarm ? alarm_->share_with_graph() : nullptr);
+            then([&](sycl::handler &group) { group.single_task(keep_alive(kept)); });
+        }
+        note_last_use();
         return last;
     }
 
@@ -478,6 +606,7 @@ class sycl_executor {
     struct planned_call {
         // What it needs of the pool.
         scratch_sizes sizes;
+        bool has_alarm = false;
         // The pool's block that the steps point into, if there is one.
         std::weak_ptr<scratch_block> block;
         std::optional<launches> steps;
@@ -499,6 +628,8 @@ class sycl_executor {
     kernel_cache kernels_;
     std::map<std::string, planned_call> plans_;
     scratch_pool scratch_;
+    // The first call that needs it makes it.
+    std::optional<alarm> alarm_;
     std::mutex inner_mutex_;
     std::optional<queue> inner_;
 };

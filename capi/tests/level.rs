@@ -72,7 +72,9 @@ impl Sources {
     /// One line for each primitive that a language lacks.
     fn gaps(&self) -> Vec<String> {
         let plumbing: BTreeSet<&str> = queue_methods(&self.plumbing).collect();
-        let is_primitive = |name: &&str| !plumbing.contains(name) && !name.contains("scratch");
+        let is_primitive = |name: &&str| {
+            !plumbing.contains(name) && !name.contains("scratch") && *name != "with_length"
+        };
         let queue_class = blocks(&self.cpp, "\nclass queue :").next().unwrap();
 
         let rust = stems(queue_methods(&self.rust).filter(is_primitive));

@@ -34,6 +34,16 @@ fn the_cpp_header_works() {
 }
 
 #[test]
+fn segments_and_lengths_on_the_device_work_from_c() {
+    Program::build("capi/tests/programs/segments.c", &[]).run(&[]);
+}
+
+#[test]
+fn segments_and_lengths_on_the_device_work_from_cpp() {
+    Program::build("capi/tests/programs/segments.cpp", &[]).run(&[]);
+}
+
+#[test]
 fn the_first_example_works() {
     Program::build("examples/c/sort.c", &[]).run(&[]);
 }
@@ -64,20 +74,41 @@ fn the_library_exports_the_headers_functions_and_nothing_else() {
 }
 
 #[test]
-fn indices_of_the_wrong_size_do_not_compile() {
+fn wrong_types_do_not_compile() {
+    const INDEX: &str = "integers of 4 or 8 bytes";
+    const WIDER: &str = "a wider one with all of its values";
+    // Each call has types of its own, since a compiler reports each instantiation only once.
+    let refusals = [
+        ("q.argsort(of<int>(), of<short>())", INDEX),
+        ("q.top_k(of<int>(), rows, top_k::largest(1), of<int>(), of<float>())", INDEX),
+        ("segments::offsets(of<uint8_t>())", INDEX),
+        ("q.with_length(of<double>())", INDEX),
+        ("q.segmented_sort_pairs(of<int>(), of<triple>(), rows)", "1, 2, 4, 8 or 16 bytes"),
+        ("q.sort_copy(of<triple>(), of<triple>())", "numbers or pairs"),
+        ("q.reduce_widening<uint64_t>(of<int>())", WIDER),
+        ("q.reduce_widening<double>(of<int>())", WIDER),
+        ("q.reduce_widening_into(of<unsigned>(), XESYNC_ADD, of<int>())", WIDER),
+        ("q.segmented_reduce(of<f16>(), rows, XESYNC_ADD, of<bf16>())", WIDER),
+        ("q.scan_widening(of<float>(), of<int64_t>(), scan<int64_t>::inclusive())", WIDER),
+    ];
     let folder = tempfile::tempdir().unwrap();
-    let compiles = |index: &str| {
-        let source = folder.path().join("argsort.cpp");
-        let code = "void f(xesync::queue q, xesync::buffer<int> k, xesync::buffer<INDEX> i) { q.argsort(k, i); }";
-        std::fs::write(&source, code.replace("INDEX", index)).unwrap();
-        let mut command = Command::new("c++");
-        command.args([
-            "-std=c++17",
-            "-fsyntax-only",
-            "-include",
-            &format!("{ROOT}/include/xesync.hpp"),
-        ]);
-        command.arg(source).output().unwrap().status.success()
-    };
-    assert!(compiles("int") && !compiles("size_t"));
+    let source = folder.path().join("calls.cpp");
+    let calls: String = refusals.iter().map(|(call, _)| format!("{call};\n")).collect();
+    let opening = "#include <xesync.hpp>
+        using namespace xesync;
+        struct triple { int words[3]; };
+        template <class T> buffer<T> of();
+        void calls(queue q, segments rows) {";
+    std::fs::write(&source, format!("{opening}\n{calls}}}")).unwrap();
+    let mut command = Command::new("c++");
+    command.args(["-std=c++17", "-fsyntax-only", "-I", &format!("{ROOT}/include")]).arg(source);
+    let report = String::from_utf8(command.output().unwrap().stderr).unwrap();
+
+    let errors: Vec<&str> = report.lines().filter(|line| line.contains("error:")).collect();
+    assert_eq!(errors.len(), refusals.len(), "{report}");
+    for (_, reason) in refusals {
+        let expected = refusals.iter().filter(|(_, other)| *other == reason).count();
+        let found = errors.iter().filter(|line| line.contains(reason)).count();
+        assert_eq!(found, expected, "{reason}:\n{report}");
+    }
 }

@@ -33,11 +33,16 @@ static void constants(void) {
     const char *text;
     xesync_device *device;
     xesync_context *other;
-    const xesync_type types[] = {
-        0, 11, XESYNC_PAIR(0), XESYNC_PAIR(XESYNC_BYTES(4)), XESYNC_BYTES(0), XESYNC_BYTES(65537)};
+    const xesync_type types[] = {0,
+                                 13,
+                                 XESYNC_PAIR(0),
+                                 XESYNC_PAIR(13),
+                                 XESYNC_PAIR(XESYNC_BYTES(4)),
+                                 XESYNC_BYTES(0),
+                                 XESYNC_BYTES(65537)};
     for (size_t i = 0; i < sizeof types / sizeof *types; ++i)
         INVALID(xesync_buffer_create(queue, types[i], 1, &made), "is no xesync_type");
-    INVALID(xesync_sort(queue, words, 4), "is no xesync_order");
+    INVALID(xesync_sort(queue, words, 16), "is no xesync_order");
     INVALID(xesync_sort(queue, words, XESYNC_BITS(0, 256)), "is no xesync_order");
     INVALID(xesync_sort(queue, words, XESYNC_BITS(0, 33)), "no range");
     INVALID(xesync_reduce(queue, words, 7, room), "is no xesync_op");
@@ -70,6 +75,8 @@ static void sizes(void) {
         size_t later;
     } options = {{.size = sizeof(size_t)}, 1};
     INVALID(xesync_scan(queue, floats, floats, &options.known), "sizeof");
+    options.known.size = sizeof options.known - 1;
+    INVALID(xesync_scan(queue, floats, floats, &options.known), "sizeof");
     options.known.size = sizeof options;
     INVALID(xesync_scan(queue, floats, floats, &options.known), "this version");
     options.later = 0;
@@ -82,9 +89,9 @@ static void operands(void) {
     xesync_buffer *front, *back;
     INVALID(xesync_scan(queue, words, floats, &sum), "holds f32, but must hold u32");
     INVALID(xesync_sort(queue, triples, XESYNC_ASCENDING), "elements of 12 bytes");
-    INVALID(xesync_sort_pairs(queue, words, triples, XESYNC_ASCENDING), "4 or 8 bytes");
+    INVALID(xesync_sort_pairs(queue, words, triples, XESYNC_ASCENDING), "1, 2, 4, 8 or 16");
     INVALID(xesync_sort_pairs(queue, words, words, XESYNC_ASCENDING), "overlaps");
-    INVALID(xesync_argsort(queue, words, floats, XESYNC_ASCENDING), "integers of 32 bits");
+    INVALID(xesync_argsort(queue, words, floats, XESYNC_ASCENDING), "integers of 32 or 64 bits");
     INVALID(xesync_fill(queue, triples, room), "1, 2, 4, 8 or 16");
     OK(xesync_buffer_slice(words, 0, 2, &front));
     OK(xesync_buffer_slice(words, 1, 2, &back));
@@ -92,6 +99,41 @@ static void operands(void) {
     INVALID(xesync_scan(queue, front, words, &sum), "3 elements, but needs 2");
     OK(xesync_buffer_destroy(front));
     OK(xesync_buffer_destroy(back));
+}
+
+static void segments(void) {
+    const xesync_order up = XESYNC_ASCENDING;
+    const xesync_segments too_many = {NULL, 2, 2, 2}, overlapping = {NULL, 2, 2, 1};
+    const xesync_segments singles = {NULL, 3, 1, 1}, of_floats = {.offsets = floats};
+    const xesync_segments of_both_kinds = {.offsets = words, .rows = 2};
+    INVALID(xesync_segmented_sort(queue, words, &too_many, up), "3 elements, but needs 4");
+    INVALID(xesync_segmented_sort(queue, words, &overlapping, up), "overlap at a stride of 1");
+    INVALID(xesync_segmented_sort(queue, words, &of_floats, up), "`offsets` holds f32");
+    INVALID(xesync_segmented_sort(queue, floats, &of_both_kinds, up), "must be 0");
+    INVALID(xesync_segmented_sort(queue, words, (void *)((char *)room + 1), up), "not aligned");
+    INVALID(xesync_segmented_sort(queue, words, &singles, XESYNC_UNSORTED), "not for a sort");
+    INVALID(xesync_sort(queue, floats, XESYNC_DESCENDING | XESYNC_NAN_LARGEST | XESYNC_BITS(0, 8)),
+            "whole keys");
+    INVALID(xesync_sort_copy(queue, words, words, NULL, up), "overlaps");
+    INVALID(xesync_sort_copy(queue, words, floats, NULL, up), "`sorted` holds f32");
+    INVALID(xesync_sort_pairs_copy(queue, words, floats, words, NULL, NULL, up),
+            "`sorted_values` is null");
+
+    INVALID(xesync_top_k(queue, floats, NULL, 3, XESYNC_BITS(0, 8), floats, words), "whole keys");
+    INVALID(xesync_top_k(queue, floats, NULL, 2, up, floats, words), "3 elements, but needs 2");
+    FAILS(xesync_top_k(queue, floats, &singles, 2, up, floats, words), XESYNC_ERROR_TOO_LARGE,
+          "room");
+
+    const xesync_scan_options over_rows = {.size = sizeof over_rows, .segments = &overlapping};
+    INVALID(xesync_scan(queue, words, words, &over_rows), "overlap at a stride of 1");
+    INVALID(xesync_segmented_reduce(queue, words, &singles, XESYNC_ADD, floats), "a wider type");
+    INVALID(xesync_reduce_widening(queue, words, XESYNC_ADD, XESYNC_U16, room), "a wider type");
+    INVALID(xesync_reduce_widening(queue, words, XESYNC_ADD, XESYNC_U64, (char *)room + 4),
+            "not aligned to 8");
+
+    xesync_queue *other;
+    INVALID(xesync_queue_with_length(queue, floats, &other), "`length` holds f32");
+    INVALID(xesync_queue_with_length(queue, words, &other), "3 elements, but needs 1");
 }
 
 static void names(void) {
@@ -119,6 +161,7 @@ int main(void) {
     constants();
     sizes();
     operands();
+    segments();
     names();
     OK(xesync_read(queue, words, room, 3));
     EXPECT(memcmp(room, before, sizeof before) == 0);

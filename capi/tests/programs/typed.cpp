@@ -19,6 +19,11 @@ static_assert(xesync::type<uint16_t> == XESYNC_U16 && xesync::type<cell> == XESY
 static_assert(xesync::type<int> == XESYNC_I32 && xesync::type<long long> == XESYNC_I64);
 static_assert(xesync::type<size_t> == XESYNC_U64 && xesync::type<double> == XESYNC_F64);
 static_assert(xesync::type<xesync::pair<float, int>> == XESYNC_PAIR(XESYNC_F32));
+static_assert(xesync::type<xesync::f16> == XESYNC_F16 && xesync::type<xesync::bf16> == XESYNC_BF16);
+static_assert(xesync::type<xesync::pair<xesync::f16, short>> == XESYNC_PAIR(XESYNC_F16));
+#if defined(__FLT16_MANT_DIG__) && defined(__x86_64__)
+static_assert(xesync::type<_Float16> == XESYNC_F16);
+#endif
 static_assert(xesync::type<step> == XESYNC_BYTES(12));
 
 static std::string read_file(const char *path) {
