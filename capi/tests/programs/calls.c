@@ -41,7 +41,6 @@ static void transfers(void) {
 }
 
 static void sorts(void) {
-    size_t scratch;
     xesync_buffer *keys = U32(0x21, 0x12, 0x30, 0x11), *indices = zeros(XESYNC_I32, 4);
     OK(xesync_argsort(queue, keys, indices, XESYNC_DESCENDING));
     HOLDS(indices, int32_t, 2, 0, 1, 3);
@@ -62,12 +61,6 @@ static void sorts(void) {
     HOLDS(buckets, uint32_t, 0, 0, 3);
     OK(xesync_bounds(queue, pairs, XESYNC_LOWER, buckets));
     HOLDS(buckets, uint32_t, 0, 0, 1);
-
-    OK(xesync_queue_get_scratch_bytes(queue, &scratch));
-    EXPECT(scratch > 0);
-    OK(xesync_queue_release_scratch(queue));
-    OK(xesync_queue_get_scratch_bytes(queue, &scratch));
-    EXPECT(scratch == 0);
 }
 
 static void scans(void) {
@@ -103,6 +96,16 @@ static void scans(void) {
     OK(xesync_inclusive_sum(queue, words));
     OK(xesync_reduce_into(queue, words, XESYNC_XOR, one));
     HOLDS(one, uint32_t, 4 ^ 12 ^ 27 ^ 49);
+}
+
+// It follows the scans, which have needed some.
+static void scratch(void) {
+    size_t bytes;
+    OK(xesync_queue_get_scratch_bytes(queue, &bytes));
+    EXPECT(bytes > 0);
+    OK(xesync_queue_release_scratch(queue));
+    OK(xesync_queue_get_scratch_bytes(queue, &bytes));
+    EXPECT(bytes == 0);
 }
 
 static char *read_file(const char *path, size_t *size) {
@@ -250,6 +253,7 @@ int main(int count, char **arguments) {
     transfers();
     sorts();
     scans();
+    scratch();
     kernels(arguments[1], arguments[2]);
     tests(arguments[3]);
     natives();

@@ -59,8 +59,19 @@ static xesync_status holds(const xesync_buffer *buffer, uint32_t a, uint32_t b, 
     return XESYNC_OK;
 }
 
+// A short sort is one launch in place, so after a failure of that the keys are written again.
+static xesync_status sort_keys(void) {
+    const xesync_order order = XESYNC_BITS(0, 8);
+    const xesync_status first = xesync_sort_with_indices(made.queue, made.keys, made.words, order);
+    if (first != XESYNC_ERROR_INPUT_LOST)
+        return first;
+    EXPECT(strstr(xesync_last_error(), "write it again") && ++retries == 1);
+    OK(xesync_write(made.queue, (uint32_t[]){2, 1, 1}, 3, made.keys));
+    return xesync_sort_with_indices(made.queue, made.keys, made.words, order);
+}
+
 static xesync_status sort(void) {
-    TRY(xesync_sort_with_indices(made.queue, made.keys, made.words, XESYNC_BITS(0, 8)));
+    TRY(sort_keys());
     return holds(made.words, 1, 2, 0);
 }
 

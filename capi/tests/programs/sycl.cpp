@@ -204,9 +204,11 @@ static void bad_arguments_throw_from_the_call(rig &r) {
     EXPECT(throws(invalid, "order", [&] { r.primitives.sort_by(keys, 4, 77); }));
     EXPECT(throws(XESYNC_ERROR_TOO_LARGE, "borrow", [&] { r.primitives.sort(keys, 1 << 30); }));
 
+    // A short sort needs no scratch, and so does not look at it.
+    uint32_t *long_keys = r.shared(words(many));
     uint8_t *on_host = sycl::malloc_host<uint8_t>(1 << 20, r.queue);
     EXPECT(throws(invalid, "host allocation",
-                  [&] { r.primitives.with_scratch(on_host, 1 << 20).sort(keys, 4); }));
+                  [&] { r.primitives.with_scratch(on_host, 1 << 20).sort(long_keys, many); }));
     sycl::free(on_host, r.queue);
 
     // SYCL would neither wait for inner() to write this buffer, nor keep it alive.
