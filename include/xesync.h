@@ -256,8 +256,9 @@ typedef uint32_t xesync_verdict;
 // usable, but the input must be written again.
 #define XESYNC_ERROR_INPUT_LOST 14
 
-// A kernel of an earlier call found a length or offsets on the device to be out of range. That call
-// touched nothing outside its buffers, but its outputs may hold anything. The queue stays usable.
+// A kernel of an earlier call found a length or offsets on the device to be out of range. That
+// call touched nothing outside its buffers, but its outputs may hold anything. The queue stays
+// usable.
 #define XESYNC_ERROR_DEVICE_ARGUMENT 15
 
 // The values of xesync_device_text begin here.
@@ -573,8 +574,8 @@ xesync_status xesync_segmented_argsort(const struct xesync_queue *queue,
                                        const struct xesync_segments *segments,
                                        xesync_order order);
 
-// Writes each segment of `keys` in `order` to the same place in `sorted`, and leaves `keys` as they
-// are. The two have one type and one length, and must not overlap.
+// Writes each segment of `keys` in `order` to the same place in `sorted`, and leaves `keys` as
+// they are. The two have one type and one length, and must not overlap.
 xesync_status xesync_sort_copy(const struct xesync_queue *queue,
                                const struct xesync_buffer *keys,
                                const struct xesync_buffer *sorted,
@@ -599,8 +600,8 @@ xesync_status xesync_sort_copy_with_indices(const struct xesync_queue *queue,
                                             const struct xesync_segments *segments,
                                             xesync_order order);
 
-// Writes the first `k` keys that a sort of each segment would give to `values`, and their places in
-// the segment to `indices`, of 32 or 64 bits. Both have `k` elements for each segment.
+// Writes the first `k` keys that a sort of each segment would give to `values`, and their places
+// in the segment to `indices`, of 32 or 64 bits. Both have `k` elements for each segment.
 //
 // So XESYNC_DESCENDING gives the largest, and ties go to the lower index. `order` may have
 // XESYNC_NAN_LARGEST and XESYNC_UNSORTED, but not XESYNC_BITS.
@@ -732,8 +733,8 @@ xesync_status xesync_queue_get_scratch_part_bytes(const struct xesync_queue *dry
                                                   size_t index,
                                                   size_t *result);
 
-// Gives 1 if a call on `dry_run` has a length or offsets on the device for its kernels to check, so
-// that its plan needs an alarm, and 0 otherwise.
+// Gives 1 if a call on `dry_run` has a length or offsets on the device for its kernels to check,
+// so that its plan needs an alarm, and 0 otherwise.
 xesync_status xesync_queue_needs_alarm(const struct xesync_queue *dry_run, uint32_t *result);
 
 // The status for the `value` that a plan's alarm has after its launches: XESYNC_OK for 0, and
@@ -743,11 +744,11 @@ xesync_status xesync_alarm_status(uint32_t value);
 // The calls that were made on `dry_run`, as launches for you to submit one after another.
 //
 // Their buffers and `scratch` must be borrowed USM. `scratch` is one block as for
-// xesync_queue_with_scratch(), one for each part, or none if the calls need none. The launches clear
-// what they need of it, and keep no state on the host, so they can be replayed.
+// xesync_queue_with_scratch(), one for each part, or none if the calls need none. The launches
+// clear what they need of it, and keep no state on the host, so they can be replayed.
 //
-// `alarm` is one word of 32 bits, which may be host USM, or null if the calls need none. You set it
-// to 0, and a kernel that finds a bad length or bad offsets stores another value there.
+// `alarm` is one word of 32 bits, which may be host USM, or null if the calls need none. You set
+// it to 0, and a kernel that finds a bad length or bad offsets stores another value there.
 xesync_status xesync_plan_create(const struct xesync_queue *dry_run,
                                  const struct xesync_buffer *const *scratch,
                                  size_t scratch_count,

@@ -134,8 +134,8 @@ pub unsafe extern "C" fn xesync_queue_get_scratch_part_bytes(
     give(result, || Ok(get!(dry_run).0.scratch_parts().get(index).map_or(0, |&bytes| bytes.max(1))))
 }
 
-/// Gives 1 if a call on `dry_run` has a length or offsets on the device for its kernels to check, so
-/// that its plan needs an alarm, and 0 otherwise.
+/// Gives 1 if a call on `dry_run` has a length or offsets on the device for its kernels to check,
+/// so that its plan needs an alarm, and 0 otherwise.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_queue_needs_alarm(
     dry_run: *const xesync_queue,
@@ -154,11 +154,11 @@ pub extern "C" fn xesync_alarm_status(value: u32) -> xesync_status {
 /// The calls that were made on `dry_run`, as launches for you to submit one after another.
 ///
 /// Their buffers and `scratch` must be borrowed USM. `scratch` is one block as for
-/// xesync_queue_with_scratch(), one for each part, or none if the calls need none. The launches clear
-/// what they need of it, and keep no state on the host, so they can be replayed.
+/// xesync_queue_with_scratch(), one for each part, or none if the calls need none. The launches
+/// clear what they need of it, and keep no state on the host, so they can be replayed.
 ///
-/// `alarm` is one word of 32 bits, which may be host USM, or null if the calls need none. You set it
-/// to 0, and a kernel that finds a bad length or bad offsets stores another value there.
+/// `alarm` is one word of 32 bits, which may be host USM, or null if the calls need none. You set
+/// it to 0, and a kernel that finds a bad length or bad offsets stores another value there.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_plan_create(
     dry_run: *const xesync_queue,

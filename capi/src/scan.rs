@@ -83,8 +83,8 @@ fn decode(op: xesync_op) -> Result<Operation> {
     Operation::ALL.get(op as usize).copied().ok_or_else(|| unknown("xesync_op", op))
 }
 
-/// A struct from an earlier header has zero for the fields that it lacks. One from a later header is
-/// taken if the fields that we lack are zero.
+/// A struct from an earlier header has zero for the fields that it lacks. One from a later header
+/// is taken if the fields that we lack are zero.
 fn read_options(options: *const xesync_scan_options) -> Result<xesync_scan_options> {
     const WITHOUT_SEGMENTS: usize = offset_of!(xesync_scan_options, segments);
     const MOST: usize = 4096;

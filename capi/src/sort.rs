@@ -154,8 +154,8 @@ pub unsafe extern "C" fn xesync_segmented_argsort(
     })
 }
 
-/// Writes each segment of `keys` in `order` to the same place in `sorted`, and leaves `keys` as they
-/// are. The two have one type and one length, and must not overlap.
+/// Writes each segment of `keys` in `order` to the same place in `sorted`, and leaves `keys` as
+/// they are. The two have one type and one length, and must not overlap.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xesync_sort_copy(
     queue: *const xesync_queue,
@@ -201,8 +201,8 @@ pub unsafe extern "C" fn xesync_sort_copy_with_indices(
     })
 }
 
-/// Writes the first `k` keys that a sort of each segment would give to `values`, and their places in
-/// the segment to `indices`, of 32 or 64 bits. Both have `k` elements for each segment.
+/// Writes the first `k` keys that a sort of each segment would give to `values`, and their places
+/// in the segment to `indices`, of 32 or 64 bits. Both have `k` elements for each segment.
 ///
 /// So XESYNC_DESCENDING gives the largest, and ties go to the lower index. `order` may have
 /// XESYNC_NAN_LARGEST and XESYNC_UNSORTED, but not XESYNC_BITS.
