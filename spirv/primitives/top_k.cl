@@ -90,6 +90,12 @@ XESYNC_INLINE uint items_present(uint length) {
     return items == 0 ? 0 : ~0u >> (32 - items);
 }
 
+// The code of `lane`, which may differ from caller to caller.
+XESYNC_INLINE CODE shuffle_code(CODE code, uint lane) {
+    const uint low = xesync_shuffle(code, lane);
+    return sizeof code == 4 ? low : upsample(xesync_shuffle((ulong)code >> 32, lane), low);
+}
+
 XESYNC_INLINE CODE load_key(global const uchar *keys, uint index) {
     return load_bits(keys + index * KEY_BYTES, KEY_BYTES);
 }

@@ -202,10 +202,10 @@ XESYNC_INLINE uint xesync_hide_lane(uint lane) {
     return lane + (get_num_groups(0) == 0);
 }
 
-// The caller's local id. It is a hint to work out anew what depends on that, and not to keep it in
-// registers throughout a loop.
-XESYNC_INLINE uint xesync_fresh_local_id(void) {
-    return get_local_id(0);
+// The caller's local id, in a loop in which `varying` changes and is below 2^31. A compiler then
+// works out what depends on the id in each turn, and does not keep all that in registers.
+XESYNC_INLINE uint xesync_fresh_local_id(uint varying) {
+    return (uint)get_local_id(0) + (varying >> 31);
 }
 
 // The value of the IEEE float in the low 16 `bits`.
@@ -440,7 +440,7 @@ XESYNC_INLINE uint xesync_hide_lane(uint lane) {
     return lane;
 }
 
-XESYNC_INLINE uint xesync_fresh_local_id(void) {
+XESYNC_INLINE uint xesync_fresh_local_id(uint varying) {
     uint id;
     asm volatile("mov.u32 %0, %%tid.x;" : "=r"(id));
     return id;

@@ -47,12 +47,6 @@ XESYNC_INLINE ELEMENT last_element(CODE flips) {
     return (ELEMENT)(IS_FLOAT ? KEY_MASK : ~flips);
 }
 
-// The code of `lane`, which may differ from caller to caller.
-XESYNC_INLINE CODE shuffle_code(CODE code, uint lane) {
-    const uint low = xesync_shuffle(code, lane);
-    return sizeof code == 4 ? low : upsample(xesync_shuffle((ulong)code >> 32, lane), low);
-}
-
 // The bits of a key's code that a sort compares.
 typedef struct {
     CODE flips;

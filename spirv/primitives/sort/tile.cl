@@ -41,6 +41,8 @@ typedef struct {
     uint gap;
     // How far into its segment a piece begins.
     uint skipped;
+    // The caller's local id, from xesync_fresh_local_id.
+    uint item;
 } Batch;
 
 // What the work-items of a group tell each other.
@@ -58,6 +60,7 @@ typedef struct {
 
 // The caller's items, and where segments begin around them.
 typedef struct {
+    uint item;
     ENTRY items[ITEMS];
     // The first and last heads in the caller's run, and the last one before its own items.
     uint first_head;
@@ -78,8 +81,9 @@ XESYNC_INLINE CODE code_in(ENTRY entry) {
     return entry.x;
 }
 
+// The origin need not be compared, since these are only sorted by stable steps.
 XESYNC_INLINE bool is_less(ENTRY a, ENTRY b) {
-    return (a.x < b.x) | ((a.x == b.x) & ((uint)a.y < (uint)b.y));
+    return a.x < b.x;
 }
 #else
 XESYNC_INLINE ENTRY entry_of(CODE field, uint origin) {
@@ -100,18 +104,14 @@ XESYNC_INLINE bool is_less(ENTRY a, ENTRY b) {
 }
 #endif
 
-XESYNC_INLINE uint own_item(void) {
-    return xesync_fresh_local_id();
-}
-
 // Where a position's entry lies. The gaps put neighbouring work-items' items in different banks.
 XESYNC_INLINE uint spread(uint position) {
     return position + position / 32;
 }
 
 // For loads and stores, the work-items take turns.
-XESYNC_INLINE uint striped(uint i) {
-    return i * GROUP_SIZE + own_item();
+XESYNC_INLINE uint striped(Batch batch, uint i) {
+    return i * GROUP_SIZE + batch.item;
 }
 
 // Takes the group's next segments that fit into a tile together, and notes their heads. The batch
@@ -119,9 +119,9 @@ XESYNC_INLINE uint striped(uint i) {
 XESYNC_INLINE Batch take_segments(Segments segments, local Shared *shared) {
     const uint next = shared->next_segment;
     const uint end = shared->end_segment;
-    shared->notes[own_item()] = 0;
+    shared->notes[(uint)get_local_id(0)] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (own_item() == 0) {
+    if ((uint)get_local_id(0) == 0) {
         shared->next_segment = next + 1;
         shared->first = offset_at(segments, next);
         shared->length = 0;
@@ -129,7 +129,7 @@ XESYNC_INLINE Batch take_segments(Segments segments, local Shared *shared) {
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint first = shared->first;
-    for (uint i = own_item(); i < end - next; i += GROUP_SIZE) {
+    for (uint i = (uint)get_local_id(0); i < end - next; i += GROUP_SIZE) {
         const ulong start = offset_at(segments, next + i) - first;
         const ulong stop = offset_at(segments, next + i + 1) - first;
         if (stop > TILE || start > stop)
@@ -142,14 +142,14 @@ XESYNC_INLINE Batch take_segments(Segments segments, local Shared *shared) {
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    const Batch batch = {first, shared->length, 1, 0, 0};
+    const Batch batch = {first, shared->length, 1, 0, 0, 0};
     return batch;
 }
 
 // Bit i says whether a row begins at the caller's item i.
 XESYNC_INLINE uint heads_of_rows(uint row_length) {
     uint heads = 0;
-    uint to_head = row_length - 1 - (own_item() * ITEMS + row_length - 1) % row_length;
+    uint to_head = row_length - 1 - ((uint)get_local_id(0) * ITEMS + row_length - 1) % row_length;
     for (; to_head < ITEMS; to_head += row_length)
         heads |= 1u << to_head;
     return heads;
@@ -184,9 +184,10 @@ typedef struct {
     uint high;
 } Merge;
 
+// Wide entries never come here.
 XESYNC_INLINE ENTRY shuffle_entry(ENTRY entry, uint lane) {
 #ifdef WIDE_ENTRY
-    return (ENTRY)(shuffle_code(entry.x, lane), xesync_shuffle(entry.y, lane));
+    return entry;
 #else
     const uint low = xesync_shuffle(entry, lane);
     return sizeof entry == 4 ? low : upsample(xesync_shuffle((ulong)entry >> 32, lane), low);
@@ -197,19 +198,20 @@ XESYNC_INLINE ENTRY shuffle_entry(ENTRY entry, uint lane) {
 // lane keeps the lesser entries. If it `mirrors`, each item meets the opposite one.
 XESYNC_INLINE void order_lanes(ENTRY *items, uint flipped, bool mirrors) {
     const uint partner = xesync_lane() ^ flipped;
-    ENTRY others[ITEMS];
+    const bool is_lower = xesync_lane() < partner;
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i)
-        others[i] = shuffle_entry(items[mirrors ? ITEMS - 1 - i : i], partner);
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i)
-        items[i] = is_less(others[i], items[i]) == (xesync_lane() < partner) ? others[i] : items[i];
+    for (uint i = 0; i < ITEMS / 2; ++i) {
+        const uint k = ITEMS - 1 - i;
+        const ENTRY for_i = shuffle_entry(items[mirrors ? k : i], partner);
+        const ENTRY for_k = shuffle_entry(items[mirrors ? i : k], partner);
+        items[i] = is_less(for_i, items[i]) == is_lower ? for_i : items[i];
+        items[k] = is_less(for_k, items[k]) == is_lower ? for_k : items[k];
+    }
 }
 
 // A bitonic merge of runs of `width` lanes, in registers. The whole sub-group calls this. Entries
 // of other segments take part as the least or the greatest there is, which keeps their places free.
-XESYNC_INLINE void merge_lanes(Merge merge, uint width, ENTRY *items) {
-    const uint own = own_item() * ITEMS;
+XESYNC_INLINE void merge_lanes(Merge merge, uint width, uint own, ENTRY *items) {
     const ENTRY outside = own < merge.middle ? (ENTRY)0 : ~(ENTRY)0;
     const uint inside =
         ~0u << min(sub_sat(merge.low, own), ITEMS) & ~(~0u << min(sub_sat(merge.high, own), ITEMS));
@@ -230,18 +232,21 @@ XESYNC_INLINE void merge_lanes(Merge merge, uint width, ENTRY *items) {
                 order_items(merged, i, i | distance, false);
         }
     }
+    // With `?:` between the two arrays, Intel's CPU runtime gives all lanes the first one's
+    // entries.
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i)
-        items[i] = inside >> i & 1 ? merged[i] : items[i];
+    for (uint i = 0; i < ITEMS; ++i) {
+        if (inside >> i & 1)
+            items[i] = merged[i];
+    }
 }
 
-// Gives the caller its share of a merge in local memory. It finds where that begins by a binary
-// search along the merge path's diagonal.
-XESYNC_INLINE void merge_items(local const ENTRY *entries, Merge merge, ENTRY *items) {
+// Gives the caller, whose items are from `own` on, its share of a merge in local memory. It finds
+// where that begins by a binary search along the merge path's diagonal.
+XESYNC_INLINE void merge_items(local const ENTRY *entries, Merge merge, uint own, ENTRY *items) {
     const uint low = merge.low;
     const uint middle = merge.middle;
     const uint high = merge.high;
-    const uint own = own_item() * ITEMS;
     // The two cursors always add up to this and the number of items taken.
     const uint sum = max(own, low) + middle;
     uint a = max(low, sub_sat(sum, high));
@@ -270,10 +275,10 @@ XESYNC_INLINE void merge_items(local const ENTRY *entries, Merge merge, ENTRY *i
     }
 }
 
-XESYNC_INLINE void store_items(const ENTRY *items, local ENTRY *entries) {
+XESYNC_INLINE void store_items(const Own *own, local ENTRY *entries) {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
-        entries[spread(own_item() * ITEMS) + i] = items[i];
+        entries[spread(own->item * ITEMS) + i] = own->items[i];
 }
 
 // What the work-items of a run tell those of the run that it meets.
@@ -283,8 +288,8 @@ XESYNC_INLINE uint note_of(const Own *own) {
 
 // Makes one run of the caller's, which has `width` work-items, and that whose note is `other`.
 XESYNC_INLINE Merge join_runs(Own *own, uint width, uint other) {
-    const bool is_upper = own_item() & width;
-    const uint middle = ((own_item() | width) & ~(width - 1)) * ITEMS;
+    const bool is_upper = own->item & width;
+    const uint middle = ((own->item | width) & ~(width - 1)) * ITEMS;
     const Merge merge = {max(is_upper ? other & 0xffff : own->last_head, middle - width * ITEMS),
                          middle,
                          min(is_upper ? own->first_head : other >> 16, middle + width * ITEMS)};
@@ -297,21 +302,26 @@ XESYNC_INLINE Merge join_runs(Own *own, uint width, uint other) {
 // Two runs meet at the start of each work-item's items but the first, and its lowest set bit is
 // their width. They have something to merge unless a segment begins there, so rows of 2^n elements
 // need few widths.
-XESYNC_INLINE void note_width(uint length, uint heads, local uint *is_needed) {
-    const uint item = own_item();
+XESYNC_INLINE void note_width(uint item, uint length, uint heads, local uint *is_needed) {
     if ((heads & 1) == 0 && item != 0 && item * ITEMS < length)
         xesync_local_store(is_needed + xesync_lowest_lane(item), true);
 }
 
+// Those notes as a mask. The whole sub-group calls this.
+XESYNC_INLINE uint needed_widths(local const uint *is_needed) {
+    const uint widths = xesync_ballot(xesync_lane() < WIDTHS && is_needed[xesync_lane() % WIDTHS]);
+    return XESYNC_SUB_GROUP_SIZE < WIDTHS ? widths | is_needed[8] << 8 : widths;
+}
+
 // Sorts each segment of the `length` entries. Afterwards each work-item's note has its `heads`, and
 // above them the last head before its items. The whole group calls this, between barriers.
-XESYNC_INLINE void sort_entries(local ENTRY *entries, uint length, uint heads, uint widths,
-                                local uint *notes) {
-    const uint item = own_item();
+XESYNC_INLINE void sort_entries(local ENTRY *entries, uint item, uint length, uint heads,
+                                uint widths, local uint *notes) {
     const uint first = item * ITEMS;
     // Each place past the end is a segment of its own, so nothing is moved there.
     heads = (heads | ~0u << min(sub_sat(length, first), ITEMS)) % (1u << ITEMS);
     Own own;
+    own.item = item;
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
         own.items[i] = entries[spread(first) + i];
@@ -321,15 +331,17 @@ XESYNC_INLINE void sort_entries(local ENTRY *entries, uint length, uint heads, u
     own.last_head = heads == 0 ? 0 : first + xesync_highest_lane(heads);
     own.head_before = 0;
 
+    // A second array of the widest entries would not fit into the registers.
+    const uint lanes_to_shuffle = sizeof(ENTRY) <= 8 ? XESYNC_SUB_GROUP_SIZE : 1;
     uint width = 1;
 #pragma unroll 1
-    for (; width <= widths && width < XESYNC_SUB_GROUP_SIZE; width *= 2) {
+    for (; width <= widths && width < lanes_to_shuffle; width *= 2) {
         const uint other = xesync_shuffle(note_of(&own), xesync_lane() ^ width);
         const Merge merge = join_runs(&own, width, other);
         if (xesync_ballot(merge.high > merge.middle) != 0)
-            merge_lanes(merge, width, own.items);
+            merge_lanes(merge, width, first, own.items);
     }
-    store_items(own.items, entries);
+    store_items(&own, entries);
 #pragma unroll 1
     for (; width <= widths; width *= 2) {
         notes[item] = note_of(&own);
@@ -338,10 +350,10 @@ XESYNC_INLINE void sort_entries(local ENTRY *entries, uint length, uint heads, u
         const bool takes_part =
             merge.high > merge.middle && first + ITEMS > merge.low && first < merge.high;
         if (takes_part)
-            merge_items(entries, merge, own.items);
+            merge_items(entries, merge, first, own.items);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (takes_part)
-            store_items(own.items, entries);
+            store_items(&own, entries);
     }
     notes[item] = own.head_before << ITEMS | heads;
 }
@@ -355,21 +367,21 @@ XESYNC_INLINE uint head_of(uint position, local const uint *notes) {
 
 // How far the caller's striped item i lies from its first one, in memory.
 XESYNC_INLINE uint distance_to(Batch batch, uint i) {
-    return i * GROUP_SIZE + (HAS_GAPS ? striped(i) / batch.row_length * batch.gap : 0);
+    return i * GROUP_SIZE + (HAS_GAPS ? striped(batch, i) / batch.row_length * batch.gap : 0);
 }
 
 // The bytes before the caller's first striped item, but for gaps.
 XESYNC_INLINE ulong bytes_before(Batch batch, uint element_bytes) {
-    return ((ulong)batch.first + own_item()) * element_bytes;
+    return ((ulong)batch.first + batch.item) * element_bytes;
 }
 
 XESYNC_INLINE bool has_item(Batch batch, uint i) {
-    return (int)(i * GROUP_SIZE) < (int)(batch.length - own_item());
+    return (int)(i * GROUP_SIZE) < (int)(batch.length - batch.item);
 }
 
 // The entry at the position of the caller's striped item i.
-XESYNC_INLINE local ENTRY *striped_entry(local ENTRY *entries, uint i) {
-    return entries + spread(own_item()) + spread(i * GROUP_SIZE);
+XESYNC_INLINE local ENTRY *striped_entry(local ENTRY *entries, Batch batch, uint i) {
+    return entries + spread(batch.item) + spread(i * GROUP_SIZE);
 }
 
 // Moves one word of each element of `bytes`. Each work-item writes only what it has read itself, so
@@ -387,7 +399,7 @@ XESYNC_INLINE void move_words(global const uchar *source, global uchar *target, 
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
-        exchange[striped(i)] = words[i];
+        exchange[striped(batch, i)] = words[i];
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
@@ -413,7 +425,7 @@ XESYNC_INLINE void move_by_origins(Arrays arrays, Batch batch, local ENTRY *entr
     uint origins[ITEMS];
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
-        origins[i] = origin_of(*striped_entry(entries, i));
+        origins[i] = origin_of(*striped_entry(entries, batch, i));
     if (arrays.mode & MAKES_INDICES) {
         const uint bytes = arrays.value_bytes == 8 ? 8 : 4;
         global uchar *indices = arrays.values_out + bytes_before(batch, bytes);
@@ -421,7 +433,7 @@ XESYNC_INLINE void move_by_origins(Arrays arrays, Batch batch, local ENTRY *entr
         for (uint i = 0; i < ITEMS; ++i) {
             if (has_item(batch, i)) {
                 store_bits(indices + (ulong)distance_to(batch, i) * bytes, bytes,
-                           batch.skipped + origins[i] - head_of(striped(i), notes));
+                           batch.skipped + origins[i] - head_of(striped(batch, i), notes));
             }
         }
     }
@@ -449,7 +461,7 @@ XESYNC_INLINE void load_entries(global const uchar *keys, Batch batch, Field fie
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
         const CODE compared = HAS_ORIGINS ? field_of(own[i], field) : own[i] ^ field.flips;
-        *striped_entry(entries, i) = entry_of(compared, striped(i));
+        *striped_entry(entries, batch, i) = entry_of(compared, striped(batch, i));
     }
 }
 
@@ -458,7 +470,7 @@ XESYNC_INLINE void store_keys(global uchar *keys, Batch batch, Field field, loca
     keys += bytes_before(batch, ELEMENT_BYTES);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-        const CODE key = code_in(*striped_entry(entries, i)) ^ field.flips;
+        const CODE key = code_in(*striped_entry(entries, batch, i)) ^ field.flips;
         if (has_item(batch, i))
             store_bits(keys + (ulong)distance_to(batch, i) * ELEMENT_BYTES, ELEMENT_BYTES, key);
     }
@@ -468,14 +480,13 @@ XESYNC_INLINE void store_keys(global uchar *keys, Batch batch, Field field, loca
 XESYNC_INLINE void sort_batch(Arrays arrays, Batch batch, uint heads, Field field,
                               local ENTRY *entries, local Shared *shared) {
     load_entries(arrays.keys_in, batch, field, entries);
-    note_width(batch.length, heads, shared->is_needed);
+    note_width(batch.item, batch.length, heads, shared->is_needed);
     barrier(CLK_LOCAL_MEM_FENCE);
-    const uint widths =
-        xesync_ballot(xesync_lane() < WIDTHS && shared->is_needed[xesync_lane() % WIDTHS]);
-    sort_entries(entries, batch.length, heads, widths, shared->notes);
+    const uint widths = needed_widths(shared->is_needed);
+    sort_entries(entries, batch.item, batch.length, heads, widths, shared->notes);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (own_item() < WIDTHS)
-        shared->is_needed[own_item()] = false;
+    if ((uint)get_local_id(0) < WIDTHS)
+        shared->is_needed[(uint)get_local_id(0)] = false;
     if (HAS_ORIGINS)
         move_by_origins(arrays, batch, entries, shared->notes);
     else
@@ -503,8 +514,8 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
                            mode};
     uint turn = first_tile + (uint)get_group_id(0);
     const bool takes_segments = has_offsets(segments) && !(mode & SORTS_PIECES);
-    if (own_item() < WIDTHS)
-        shared.is_needed[own_item()] = false;
+    if ((uint)get_local_id(0) < WIDTHS)
+        shared.is_needed[(uint)get_local_id(0)] = false;
     if (takes_segments && xesync_sub_group() < 2) {
         const uint found = first_segment_from(segments, (ulong)(turn + xesync_sub_group()) * share);
         if (xesync_lane() == 0)
@@ -520,7 +531,7 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
             if (shared.next_segment >= shared.end_segment)
                 return;
             batch = take_segments(segments, &shared);
-            heads = shared.notes[own_item()];
+            heads = shared.notes[(uint)get_local_id(0)];
         } else if (mode & SORTS_PIECES) {
             if (turn >= count_pieces(segments, cutting))
                 return;
@@ -541,6 +552,7 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
             batch.skipped = 0;
             heads = heads_of_rows(batch.row_length);
         }
+        batch.item = xesync_fresh_local_id(batch.length);
         if (batch.length > 0)
             sort_batch(arrays, batch, heads, field, entries, &shared);
     }

@@ -343,7 +343,7 @@ impl<'p> Sorting<'p> {
     ) -> Step {
         let key = self.key;
         let constants = modules::SortTile {
-            sub_group_size: self.planner.target().default_sub_group,
+            sub_group_size: shapes::merge_sub_group(self.planner.target(), self.entry_bytes),
             group_size: self.tile_group(),
             element_bytes: key.element_bytes as u32,
             key_bits: key.number.bits(),

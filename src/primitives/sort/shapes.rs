@@ -128,7 +128,7 @@ pub(super) fn histogram(target: Target, key_bytes: usize) -> (u32, u32) {
 // As in `tile.cl`.
 pub(super) const MERGE_ITEMS: usize = 8;
 pub(super) const ORIGIN_BITS: u32 = 12;
-const MERGE_FIXED_LOCAL_BYTES: usize = 2064;
+const MERGE_FIXED_LOCAL_BYTES: usize = 2112;
 
 /// A sort of up to this many keys spends most of its time on launches.
 pub(super) const LAUNCH_BOUND_KEYS: usize = 1 << 18;
@@ -141,6 +141,15 @@ pub(crate) fn merge_tile(target: Target, entry_bytes: usize) -> usize {
                 <= target.local_bytes.min(48 << 10)
     };
     [1 << ORIGIN_BITS, 2048].into_iter().find(fits).unwrap_or(1024)
+}
+
+pub(super) fn merge_sub_group(target: Target, entry_bytes: usize) -> u32 {
+    match target.architecture {
+        // Sixteen lanes of such entries would spill.
+        Architecture::Alchemist | Architecture::MeteorLake if entry_bytes > 4 => 8,
+        Architecture::OtherIntel if entry_bytes > 4 && target.has_sub_groups_of_8 => 8,
+        _ => target.default_sub_group,
+    }
 }
 
 pub(super) fn merge_local_bytes(tile: usize, entry_bytes: usize) -> usize {
