@@ -15,6 +15,8 @@ pub struct Settings {
     pub api: ze_api_version_t,
     /// The cores that are not fused off, if the cards are to promise as Intel's driver does.
     pub cores: Option<NonZeroU32>,
+    /// Whether a card describes itself as having only the cores that run groups.
+    pub is_small: bool,
     /// Without these, the CPU runtime executes the kernels.
     pub machine_code: Option<MachineCode>,
     pub fault: Option<Fault>,
@@ -49,6 +51,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let api = read("API", parse_api, &mut problems);
     let cores = read("CORES", |count| count.parse().ok(), &mut problems);
     let machine_code = read_machine_code(&mut problems);
+    let size = read("SIZE", |v| (v == "small").then_some(()), &mut problems);
     let fault = read("FAULT", Fault::parse, &mut problems);
     let residency = read("RESIDENCY", |v| (v == "untried").then_some(()), &mut problems);
     let rules = read("RULES", |v| (v == "sycl").then_some(()), &mut problems);
@@ -57,6 +60,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         cards: cards.unwrap_or(vec![&CARDS[1]]),
         api: api.unwrap_or(ZE_API_VERSION_CURRENT),
         cores,
+        is_small: size.is_some() || machine_code.is_some(),
         machine_code,
         fault,
         residency_is_untried: residency.is_some(),

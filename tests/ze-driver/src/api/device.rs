@@ -74,10 +74,10 @@ pub unsafe extern "C" fn properties(
         let mut uuid = *b"xesync-test-dev0";
         uuid[15] = device.0 as u8;
         let name = format!("Test driver {}, posing as {}", engine::description(), card.model);
-        // The interpreter has few cores, and says so, which keeps the checks' inputs small.
-        let (slices, subslices) = match SETTINGS.machine_code {
-            Some(_) => (1, cores(card)),
-            None => (card.slices, card.subslices_per_slice),
+        // Few cores keep the checks' inputs small.
+        let (slices, subslices) = match SETTINGS.is_small {
+            true => (1, cores(card)),
+            false => (card.slices, card.subslices_per_slice),
         };
         let properties = ze_device_properties_t {
             type_: ZE_DEVICE_TYPE_GPU,
