@@ -5,7 +5,7 @@ mod devices;
 #[path = "support/kernels.rs"]
 mod kernels;
 
-use devices::{each_queue, each_queue_alone};
+use devices::{each_queue, each_queue_alone, each_queue_in_own_process};
 use xesync::{Arg, Backend, CustomOp, Error, Grid, GridBarrier, Module};
 
 /// `x -> a * x + b`, with the number of maps that went into it. Composition does not commute.
@@ -46,7 +46,7 @@ fn prefixes(initial: Map, maps: &[Map]) -> Vec<Map> {
 #[test]
 fn a_device_scan_gives_its_operator_the_earlier_value_first() {
     let source = format!("{MAPS}#include \"xesync/device_scan.h\"");
-    each_queue(|queue| {
+    each_queue_in_own_process(|queue| {
         let module = kernels::load(queue, &source);
         // SAFETY: the header defined it.
         let operator = unsafe { CustomOp::<Map>::new(queue, &module, "compose") }.unwrap();
@@ -91,7 +91,7 @@ fn two_device_scans_fit_in_one_file_and_compile_from_source() {
     );
     // As saved on Windows.
     let source = format!("\u{feff}{}", source.replace('\n', "\r\n"));
-    each_queue(|queue| {
+    each_queue_in_own_process(|queue| {
         let module = match queue.info().backend {
             Backend::OpenCl => Module::from_source(queue.context(), "two.cl", &source).unwrap(),
             _ => kernels::load(queue, &source),
@@ -268,7 +268,7 @@ fn a_device_scans_operator_may_multiply_in_64_bits() {
     let factors: Vec<u64> = (0..5000).map(|_| rng.u64(..) | 1).collect();
     let mut products = factors.clone();
     (1..products.len()).for_each(|i| products[i] = products[i].wrapping_mul(products[i - 1]));
-    each_queue(|queue| {
+    each_queue_in_own_process(|queue| {
         let module = kernels::load(queue, source);
         // SAFETY: the header defined it.
         let operator = unsafe { CustomOp::<u64>::new(queue, &module, "multiply") }.unwrap();

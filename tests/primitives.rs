@@ -6,7 +6,7 @@ mod devices;
 
 use std::time::Duration;
 
-use devices::{each_queue, each_queue_alone};
+use devices::{each_queue, each_queue_alone, each_queue_in_own_process};
 use xesync::{Compare, Error, Op, Order, Pair, Queue, Scan, Search};
 
 fn bits(floats: &[f32]) -> Vec<u32> {
@@ -179,7 +179,7 @@ fn bad_arguments_are_typed_errors_that_change_nothing() {
 
 #[test]
 fn f64_arithmetic_is_refused_where_the_device_has_none_but_sorting_works() {
-    each_queue(|queue| {
+    each_queue_in_own_process(|queue| {
         let mut data = queue.upload(&[2.0f64, 1.0]).unwrap();
         queue.sort(&mut data).unwrap();
         let outcome = queue.inclusive_sum(&mut data);

@@ -2,6 +2,8 @@
 
 #![allow(dead_code)]
 
+use std::ffi::OsString;
+use std::process::Command;
 use std::sync::{OnceLock, PoisonError, RwLock};
 
 use xesync::{Context, Device, Queue};
@@ -61,4 +63,37 @@ pub fn each_queue(test: impl FnMut(&Queue)) {
 pub fn each_queue_alone(test: impl FnMut(&Queue)) {
     let _alone = CORES.write().unwrap_or_else(PoisonError::into_inner);
     on_each(test);
+}
+
+/// Runs the whole of a test that compiles many kernels in a process of its own. The CPU runtime
+/// compiles one module at a time in each process, so threads would only wait for each other.
+pub fn in_own_process(test: impl FnOnce()) {
+    in_own_process_with(&[], test);
+}
+
+/// The same, with these variables set. On the device in `XESYNC_DEVICE`, it only runs `test`.
+pub fn in_own_process_with(settings: &[(&str, OsString)], test: impl FnOnce()) {
+    const CHILD: &str = "XESYNC_TEST_CHILD";
+    const FINISHED: &str = "the test finished";
+    if std::env::var_os(CHILD).is_some() {
+        test();
+        return println!("{FINISHED}");
+    }
+    if std::env::var_os("XESYNC_DEVICE").is_some_and(|selector| !selector.is_empty()) {
+        return test();
+    }
+    let _shared = CORES.read().unwrap_or_else(PoisonError::into_inner);
+    let name = std::thread::current().name().expect("a test's thread has its name").to_owned();
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", &name, "--include-ignored", "--nocapture"]).env(CHILD, "1");
+    let output = child.envs(settings.iter().cloned()).output().unwrap();
+    let [progress, log] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    print!("{progress}");
+    assert!(output.status.success() && progress.contains(FINISHED), "{}:\n{log}", output.status);
+}
+
+/// [`each_queue`] within [`in_own_process`], for a test that uses no device outside `test`.
+pub fn each_queue_in_own_process(test: impl FnMut(&Queue)) {
+    in_own_process(|| each_queue(test));
 }

@@ -4,16 +4,15 @@ use fastrand::Rng;
 
 use crate::plan::Schedule;
 use crate::primitives::scan::check::never_falls;
-use crate::testing::{contexts, each_queue};
+use crate::testing::{contexts, each_queue_in_own_process};
 use crate::trial::Convert;
 use crate::trial::expect_same;
 use crate::{Op, Queue, Scalar, Scan};
 
 /// Each operator and type takes seconds to compile, and the arithmetic is the same on every device.
 fn on_last_device(test: impl Fn(&Queue)) {
-    let last = contexts().last().unwrap().info();
-    each_queue(|queue| {
-        if queue.info() == last {
+    each_queue_in_own_process(|queue| {
+        if queue.info() == contexts().last().unwrap().info() {
             test(queue);
         }
     });

@@ -15,6 +15,13 @@ use crate::Queue;
 use crate::plan::Plan;
 use crate::plan::pool::Pool;
 use crate::runtime::untyped::Region;
+use crate::testing::{each_queue, in_own_process_with};
+
+/// For a test that runs whole checks. Their inputs grow with the card, and the host's unoptimised
+/// references would take most of the time. `xesync check` runs them on cards of full size.
+fn each_small_queue(test: impl FnMut(&Queue)) {
+    in_own_process_with(&[("ZE_TEST_DRIVER_SIZE", "small".into())], || each_queue(test));
+}
 
 fn pool(queue: &Queue) -> Arc<Mutex<Pool>> {
     queue.attachment()

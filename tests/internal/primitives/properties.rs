@@ -19,29 +19,49 @@ use crate::primitives::scan::check as scan;
 use crate::primitives::select::check as select;
 use crate::primitives::sort::check as sort;
 use crate::primitives::sort::check::Values;
-use crate::testing::each_queue;
+use crate::testing::{each_queue, in_own_process, in_own_process_with};
 use crate::trial::data::Spread;
 use crate::trial::{Extent, Trial};
-use crate::{Compare, Integer, Op, Order, Queue, Scalar};
+use crate::{Compare, Integer, Op, Order, Queue, Scalar, files};
 
 /// Whose turn it is.
-struct Turns(usize);
+struct Turns {
+    last: usize,
+    /// One turn in this many has sub-groups of 32, which take three times as long to compile.
+    wide_period: usize,
+}
+
+/// Runs a whole test in its own process, where the CPU runtime optimises kernels as usual but
+/// allocates registers in a hurry. Such code is slower, so it is cached apart.
+fn with_quick_compiler(test: impl FnOnce()) {
+    let cache = files::user_folder("XESYNC_CACHE", |base| base.cache_dir().join("xesync/kernels"));
+    let settings = [
+        ("CL_CONFIG_LLVM_OPTIONS", "-optimize-regalloc=false".into()),
+        ("XESYNC_CACHE", cache.map_or("off".into(), |folder| folder.join("quick").into())),
+    ];
+    in_own_process_with(&settings, test);
+}
 
 impl Turns {
+    /// Runs a whole test, from the first turn on.
+    fn take(test: impl FnOnce(&mut Turns)) {
+        in_own_process(|| test(&mut Turns { last: 0, wide_period: 2 }));
+    }
+
     /// Runs `test` on the next device that has `T`, with small tiles of `group` times `items`.
     fn next<T: Scalar>(&mut self, group: u32, items: u32, test: impl Fn(&Queue)) {
         let has_type =
             |context: &&crate::Context| T::NUMBER.check_arithmetic(context.info()).is_ok();
         let able: Vec<_> = crate::testing::contexts().iter().filter(has_type).collect();
-        self.0 += 1;
-        let Some(chosen) = able.get(self.0 / 2 % able.len().max(1)) else { return };
+        self.last += 1;
+        let Some(chosen) = able.get(self.last / 2 % able.len().max(1)) else { return };
         each_queue(|queue| {
             if queue.info() == chosen.info() {
-                let wanted = [16, 32][self.0 % 2];
+                let wanted = if self.last % self.wide_period == 1 { 32 } else { 16 };
                 let sub_group =
                     if queue.info().sub_group_sizes.contains(&wanted) { wanted } else { 32 };
-                let prefetch_distance = if self.0.is_multiple_of(3) { 4096 } else { 0 };
-                let tickets = !self.0.is_multiple_of(5);
+                let prefetch_distance = if self.last.is_multiple_of(3) { 4096 } else { 0 };
+                let tickets = !self.last.is_multiple_of(5);
                 let shape = Shape {
                     sub_group: sub_group as u32,
                     group,
@@ -50,7 +70,7 @@ impl Turns {
                     prefetch_distance,
                     tickets,
                     large_registers: false,
-                    matches_by_atomics: self.0 % 7 < 3,
+                    matches_by_atomics: self.last % 9 < 4,
                 };
                 test(&queue.scheduled(Schedule { shape: Some(shape), ..Schedule::default() }));
             }
@@ -105,11 +125,31 @@ macro_rules! for_integers {
 
 macro_rules! for_scalars {
     ($test:ident) => {
-        let turns = &mut Turns(0);
-        for_integers!($test, turns);
-        $test::<f32>(turns);
-        $test::<f64>(turns);
+        Turns::take(|turns| {
+            for_integers!($test, turns);
+            $test::<f32>(turns);
+            $test::<f64>(turns);
+        });
     };
+}
+
+/// For slow kernels: a module with a test for each size, so that the cores can share the work. A
+/// signed type takes the same turns as its unsigned one, since most of their kernels are the same.
+macro_rules! tests_by_size {
+    ($test:ident) => {
+        mod $test {
+            tests_by_size!($test: of_8_bits 0 u8 i8, of_16_bits 7 u16 i16, of_32_bits 14 u32 i32,
+                of_64_bits 21 u64 i64, of_f32 28 f32, of_f64 32 f64);
+        }
+    };
+    ($test:ident: $($name:ident $last:literal $($type:ident)+),+) => {$(
+        #[test]
+        fn $name() {
+            super::with_quick_compiler(|| {
+                $(super::$test::<$type>(&mut super::Turns { last: $last, wide_period: 4 });)+
+            });
+        }
+    )+};
 }
 
 fn scans_of<T: Scalar>(queue: &Queue, operator: Op<T>, segmented: bool) {
@@ -126,29 +166,24 @@ fn scans_of<T: Scalar>(queue: &Queue, operator: Op<T>, segmented: bool) {
 }
 
 fn scans<T: Scalar>(turns: &mut Turns) {
-    // A signed type takes its unsigned one's turns again, since most of their kernels are the same.
-    if T::NUMBER.class == Class::Signed {
-        turns.0 -= operators::<T>().len();
-    }
     for operator in operators::<T>() {
         turns.next::<T>(64, 2, |queue| scans_of(queue, operator, false));
     }
 }
 
-#[test]
-fn scan() {
-    for_scalars!(scans);
-}
+tests_by_size!(scans);
 
 fn segmented_scans<T: Scalar>(turns: &mut Turns) {
     let operators = operators::<T>();
-    let operator = operators[turns.0 % operators.len()];
+    let operator = operators[turns.last % operators.len()];
     turns.next::<T>(64, 2, |queue| scans_of(queue, operator, true));
 }
 
 #[test]
 fn segmented_scan() {
-    for_scalars!(segmented_scans);
+    with_quick_compiler(|| {
+        for_scalars!(segmented_scans);
+    });
 }
 
 fn sorts<K: Scalar>(turns: &mut Turns) {
@@ -171,10 +206,7 @@ fn sorts<K: Scalar>(turns: &mut Turns) {
     }
 }
 
-#[test]
-fn sort() {
-    for_scalars!(sorts);
-}
+tests_by_size!(sorts);
 
 fn reductions<T: Scalar>(turns: &mut Turns) {
     let tile = crate::primitives::reduce::plan::TILE_BYTES / size_of::<T>();
@@ -193,7 +225,7 @@ fn reduce() {
 fn flaggings<T: Scalar>(turns: &mut Turns) {
     use Compare::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
     for compare in [NotEqual, Equal, Less, LessEqual, Greater, GreaterEqual] {
-        let wanted = [[true, false], [false, true], [true, true], [true, true]][turns.0 / 5 % 4];
+        let wanted = [[true, false], [false, true], [true, true], [true, true]][turns.last / 5 % 4];
         turns.next::<T>(0, 0, |queue| {
             check(extents(crate::primitives::flags::plan::TILE, 3), |extent, rng| {
                 flags::compare::<T>(queue, rng, extent, compare, wanted)
@@ -216,8 +248,9 @@ fn searches<K: Integer>(turns: &mut Turns) {
 
 #[test]
 fn bounds() {
-    let turns = &mut Turns(0);
-    for_integers!(searches, turns);
+    Turns::take(|turns| {
+        for_integers!(searches, turns);
+    });
 }
 
 fn moves<T: bytemuck::Pod + Debug>(turns: &mut Turns) {
@@ -234,11 +267,12 @@ fn moves<T: bytemuck::Pod + Debug>(turns: &mut Turns) {
 
 #[test]
 fn fill_and_select() {
-    let turns = &mut Turns(0);
-    moves::<u8>(turns);
-    moves::<i16>(turns);
-    moves::<f32>(turns);
-    moves::<u64>(turns);
-    moves::<[i32; 2]>(turns);
-    moves::<[u32; 4]>(turns);
+    Turns::take(|turns| {
+        moves::<u8>(turns);
+        moves::<i16>(turns);
+        moves::<f32>(turns);
+        moves::<u64>(turns);
+        moves::<[i32; 2]>(turns);
+        moves::<[u32; 4]>(turns);
+    });
 }

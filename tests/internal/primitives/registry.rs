@@ -39,7 +39,7 @@ fn every_folder_is_in_the_registry_with_tests_and_benchmarks_of_its_name() {
 /// tagged with the very epoch of the next call.
 #[test]
 fn every_primitive_works_in_the_callers_scratch_whatever_that_holds() {
-    each_queue(|queue| {
+    super::each_small_queue(|queue| {
         let mut scratch = queue.upload(&vec![poison::<u8>(); 48 << 20]).unwrap();
         let own = queue.with_scratch(scratch.slice_mut(48..).unwrap());
         for primitive in REGISTRY {

@@ -13,7 +13,7 @@ use crate::primitives::sort::check as sort;
 use crate::primitives::sort::check::Values;
 use crate::primitives::tunables;
 use crate::report::Status;
-use crate::testing::{each_queue, each_queue_alone};
+use crate::testing::{each_queue, each_queue_alone, each_queue_in_own_process};
 use crate::trial::Extent;
 use crate::{Compare, Error, Op, Queue};
 
@@ -26,7 +26,7 @@ fn statuses(queue: &Queue, filters: &[&str]) -> Vec<Status> {
 
 #[test]
 fn look_back_ends_although_earlier_tiles_are_never_scheduled() {
-    each_queue(|queue| {
+    super::each_small_queue(|queue| {
         let checks = ["scan/fallback", "sort/fallback", "select/fallback", "scan/repeatable"];
         assert_eq!(statuses(queue, &checks), [Status::Pass; 4]);
     });
@@ -34,7 +34,7 @@ fn look_back_ends_although_earlier_tiles_are_never_scheduled() {
 
 #[test]
 fn the_fallback_knows_segments_and_values_of_two_words() {
-    each_queue(|queue| {
+    each_queue_in_own_process(|queue| {
         let backwards = Schedule { backwards: true, max_groups: 1, ..Schedule::default() };
         for segment in [1, 3000, usize::MAX] {
             let case = scan::Case::new(Op::<i64>::ADD, 30_011);
@@ -52,7 +52,7 @@ fn the_fallback_knows_segments_and_values_of_two_words() {
 /// The Arc A-series has sub-groups of 8 for this one.
 #[test]
 fn a_segmented_scan_of_bytes_works_in_its_own_shape() {
-    each_queue(|queue| {
+    each_queue_in_own_process(|queue| {
         for segment in [3, 5000] {
             let case =
                 scan::Case { segment: Some(segment), ..scan::Case::new(Op::<u8>::ADD, 70_001) };
@@ -84,7 +84,7 @@ fn every_tile_of_a_scan_in_place_ends_as_a_prefix() {
 /// As a sort of more than 2^30 keys does.
 #[test]
 fn a_sort_carries_its_counts_from_portion_to_portion() {
-    each_queue(|queue| {
+    each_queue_in_own_process(|queue| {
         let tile = sort::tile::<u32>(queue, Values::U32);
         for (len, backwards) in [(7 * tile + 9, false), (6 * tile, false), (5 * tile + 1, true)] {
             let schedule =
@@ -98,7 +98,7 @@ fn a_sort_carries_its_counts_from_portion_to_portion() {
 /// As they do past 2^32 work-items.
 #[test]
 fn streaming_primitives_can_span_launches() {
-    each_queue(|queue| {
+    each_queue_in_own_process(|queue| {
         let (rng, extent) = (&mut Rng::with_seed(1), Extent { len: 21_001, offset: 3 });
         let queue = &queue.scheduled(Schedule { max_groups: 2, ..Schedule::default() });
         fill::compare::<u32>(queue, rng, extent).unwrap();
