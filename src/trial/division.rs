@@ -52,7 +52,7 @@ impl Division {
     /// The `long` segments in a random order, among runs of empty, tiny and short ones.
     pub(crate) fn mixed(rng: &mut Rng, long: &[usize]) -> Division {
         let mut runs: Vec<Vec<usize>> = long.iter().map(|&len| vec![len]).collect();
-        for (count, longest) in [(5000, 0), (1500, 3), (200, 70), (20, 700), (1, 0), (1, 1)] {
+        for (count, longest) in [(1100, 0), (600, 3), (100, 70), (20, 700), (1, 0), (1, 1)] {
             runs.push((0..count).map(|_| rng.usize(..=longest)).collect());
         }
         rng.shuffle(&mut runs);

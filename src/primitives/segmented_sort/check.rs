@@ -16,7 +16,7 @@ use crate::trial::{
     BadOffsets, Convert, DeviceLength, Division, Guarded, Test, Trial, Trials, absent_offsets,
     in_case, poison,
 };
-use crate::{Index, Keyed, Order, Queue, Result, Scalar};
+use crate::{Index, Keyed, Order, Queue, Result, Scalar, Segments};
 
 /// Its kernels are the sort's, which lists their rules.
 pub(super) const TRIALS: Trials =
@@ -53,7 +53,12 @@ fn samples(planner: &Planner<'_>, len: usize) -> Vec<Result<Plan<'static>>> {
         (f32::NUMBER, indices(i32::NUMBER)),
         (u64::NUMBER, wide),
     ];
-    kinds.map(sort).into()
+    let keys = Array::absent(f64::NUMBER, len);
+    let with_gaps = Request {
+        segments: Segments::strided_rows(len / 8, 7, 8),
+        ..Request::new(keys, Values::None)
+    };
+    kinds.map(sort).into_iter().chain([plan::sort(planner, with_gaps, &Order::ASCENDING)]).collect()
 }
 
 /// One sort to try.

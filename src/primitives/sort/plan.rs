@@ -341,16 +341,20 @@ impl<'p> Sorting<'p> {
         (share, cutting): (usize, Cutting),
         groups: usize,
     ) -> Step {
-        let key = self.key;
+        let (key, has_gaps) = (self.key, share > 1 && located.layout.has_gaps());
         let constants = modules::SortTile {
-            sub_group_size: shapes::merge_sub_group(self.planner.target(), self.entry_bytes),
+            sub_group_size: shapes::merge_sub_group(
+                self.planner.target(),
+                self.entry_bytes,
+                has_gaps,
+            ),
             group_size: self.tile_group(),
             element_bytes: key.element_bytes as u32,
             key_bits: key.number.bits(),
             fraction_bits: key.number.fraction_bits(),
             nans_come_first: key.nans_come_first.into(),
             has_origins: self.has_origins.into(),
-            has_gaps: (share > 1 && located.layout.has_gaps()).into(),
+            has_gaps: has_gaps.into(),
         };
         let variant = [self.entry_bytes, key.code_bytes()].map(unsigned_variant).join("-");
         let bit = |is_set: bool, bit: u32| if is_set { bit } else { 0 };

@@ -143,11 +143,12 @@ pub(crate) fn merge_tile(target: Target, entry_bytes: usize) -> usize {
     [1 << ORIGIN_BITS, 2048].into_iter().find(fits).unwrap_or(1024)
 }
 
-pub(super) fn merge_sub_group(target: Target, entry_bytes: usize) -> u32 {
+pub(super) fn merge_sub_group(target: Target, entry_bytes: usize, has_gaps: bool) -> u32 {
+    // Sixteen lanes would spill on the cards with narrower registers.
+    let is_large = entry_bytes > 4 || has_gaps;
     match target.architecture {
-        // Sixteen lanes of such entries would spill.
-        Architecture::Alchemist | Architecture::MeteorLake if entry_bytes > 4 => 8,
-        Architecture::OtherIntel if entry_bytes > 4 && target.has_sub_groups_of_8 => 8,
+        Architecture::Alchemist | Architecture::MeteorLake if is_large => 8,
+        Architecture::OtherIntel if is_large && target.has_sub_groups_of_8 => 8,
         _ => target.default_sub_group,
     }
 }

@@ -113,7 +113,15 @@ fn sweep<K: Scalar, I: Index>(name: &str, which: fn(usize) -> TopK) -> Test {
         let long = 5 * tile + 3;
         let few = Division::of_lengths(2, &[0, long, 70, tile, tile + 1], u64::NUMBER);
         let cases = [
-            (Division::mixed(rng, &[tile, tile + 1, long]), 3, Spread::Uniform),
+            (
+                Division::of_lengths(
+                    1,
+                    &[3, 0, 1024, 1025, long, 1, tile, tile + 1, 700, 2],
+                    i32::NUMBER,
+                ),
+                3,
+                Spread::Uniform,
+            ),
             (Division::Rows { count: 9, len: 333, stride: 340 }, 32, Spread::Extremes),
             (Division::rows(3, 40), 40, Spread::FewDistinct),
             (Division::rows(3, 40), 0, Spread::Uniform),

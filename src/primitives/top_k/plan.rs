@@ -58,9 +58,12 @@ pub fn top_k<'a>(
         let survivors: usize = rounds.iter().rev().skip(1).map(|round| round.slots * k).sum();
         survivors * (key.number.bytes + size_of::<u32>()) <= layout.covered() * key.number.bytes
     });
-    let mut cuttings = tournament.clone().unwrap_or(vec![pieces]);
-    let limits = [shape.tile(), usize::MAX, usize::MAX];
-    let located = layout.survey(planner, &mut plan, limits, &mut cuttings);
+    // Between offsets, the shortest segments get small groups, and the others of one tile are listed.
+    let small = shapes::small(planner).tile();
+    let mut cuttings = vec![Cutting::new(shape.tile(), layout.most_longer_than(small))];
+    cuttings.extend(tournament.as_deref().unwrap_or(&[pieces]));
+    let located =
+        layout.survey(planner, &mut plan, [small, shape.tile(), usize::MAX], &mut cuttings);
     let selection = Selection {
         planner,
         key,
@@ -80,10 +83,13 @@ pub fn top_k<'a>(
         let each = Cutting::new(shape.tile(), layout.count());
         selection.push(&mut plan, Launch::new(located, each, SHORT_SEGMENTS));
     }
+    if layout.has_offsets() {
+        selection.push(&mut plan, Launch::new(located, cuttings[0], TOURNAMENT));
+    }
     match tournament {
-        Some(_) => selection.add_tournament(&mut plan, located, &cuttings),
+        Some(_) => selection.add_tournament(&mut plan, located, &cuttings[1..]),
         None if layout.longest() <= shape.tile() => {}
-        None => selection.add_shared_counting(&mut plan, located, cuttings[0]),
+        None => selection.add_shared_counting(&mut plan, located, cuttings[1]),
     }
     if which.is_sorted && !selection.sorts {
         let (keys, values) = ((key, selection.values), (index_bytes, selection.indices));
@@ -194,12 +200,12 @@ impl Selection<'_> {
     }
 
     fn push(&self, plan: &mut Plan<'_>, launch: Launch<'_>) {
-        // The last round of a tournament of rows may fit into a smaller tile.
-        let shape = match launch.located.layout.has_offsets() {
-            true => self.shape,
-            false => {
-                shapes::choose(self.planner, self.key.code_bytes(), launch.located.layout.longest())
-            }
+        let layout = launch.located.layout;
+        let shape = match (layout.has_offsets(), launch.stage) {
+            (true, SHORT_SEGMENTS) => shapes::small(self.planner),
+            (true, _) => self.shape,
+            // The last round of a tournament may fit into a smaller tile.
+            (false, _) => shapes::choose(self.planner, self.key.code_bytes(), layout.longest()),
         };
         let constants = modules::TopK {
             sub_group_size: shape.sub_group,

@@ -130,14 +130,25 @@ fn synchronising_modules(card: &crate::DeviceInfo) -> Vec<Specialised> {
     let all = super::modules::of_primitives(card, large_tiles());
     let find = |prefix: &str, variant: &str| {
         let oddities = |module: &&Specialised| {
-            let usual = [("segmented", 0), ("fraction_bits", 0), ("key_bits", 32), ("value_bytes", 4), ("input_bytes", 4)];
-            usual.iter().filter(|&&(name, value)| module.constant(name).is_some_and(|it| it != value)).count()
+            let usual = [
+                ("segmented", 0),
+                ("fraction_bits", 0),
+                ("key_bits", 32),
+                ("value_bytes", 4),
+                ("input_bytes", 4),
+            ];
+            usual
+                .iter()
+                .filter(|&&(name, value)| module.constant(name).is_some_and(|it| it != value))
+                .count()
         };
         let named = |it: &&Specialised| it.name().starts_with(&format!("{prefix}-{variant}"));
         *all.keys().filter(named).min_by_key(oddities).unwrap()
     };
     let kernels = REGISTRY.iter().flat_map(|primitive| primitive.trials.kernels);
-    let kernels = kernels.filter(|it| !matches!(it.protocol, Protocol::Independent | Protocol::AtomicSums | Protocol::Survey));
+    let kernels = kernels.filter(|it| {
+        !matches!(it.protocol, Protocol::Independent | Protocol::AtomicSums | Protocol::Survey)
+    });
     kernels
         .map(|it| find(it.module, "u32"))
         .chain([find("scan", "u64"), Barrier.module()])
