@@ -88,6 +88,29 @@ fn a_timestamp_and_another_queue_give_the_error_of_a_bad_length() {
 }
 
 #[test]
+fn a_sound_call_is_not_blamed_for_an_earlier_one() {
+    each_queue(|queue| {
+        let mut keys = queue.upload(&[2u32, 1]).unwrap();
+        let [bad, good] =
+            [3u32, 2].map(|len| queue.with_length(&queue.upload(&[len]).unwrap()).unwrap());
+        bad.sort(&mut keys).unwrap();
+        let between = queue.timestamp().unwrap();
+        good.sort(&mut keys).unwrap();
+        assert!(matches!(between.wait(), Err(Error::DeviceArgument(_))));
+        assert_eq!(queue.read(&keys).unwrap(), [1, 2]);
+    });
+}
+
+#[test]
+fn the_gaps_between_rows_take_no_scratch() {
+    each_queue(|queue| {
+        let rows = Segments::strided_rows(2, 50_000, 1 << 24);
+        let sort = |on: &Queue| on.segmented_sort(&mut on.zeros::<u32>(1 << 25)?, rows, UP);
+        assert!(queue.scratch_bytes_for(sort).unwrap() <= 2 * 50_000 * 4 * 12 / 10);
+    });
+}
+
+#[test]
 fn halves_are_summed_in_f32() {
     each_queue(|queue| {
         // In f16, a sum of ones would stop at 2,048.

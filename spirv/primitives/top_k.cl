@@ -32,6 +32,10 @@
 // alone.
 enum { COUNTING = 8, WRITING, TOURNAMENT, SHORT_SEGMENTS };
 
+// The order in which a group writes its results. Unless they are a shortlist, they are listed by
+// their positions.
+enum { AS_LISTED, BY_KEY, BY_POSITION };
+
 // The bits of `mode`.
 #define READS_SURVIVORS 1u
 #define SORTS 2u
@@ -63,6 +67,7 @@ typedef struct {
     uint of_sub_group[64];
     CODE bounds[64];
     Listed listed_keys[SHORTLIST];
+    uint last_result;
     uint segment[2];
 } Shared;
 
@@ -119,11 +124,11 @@ XESYNC_INLINE void load_codes(global const uchar *tile, uint length, CODE flips,
         codes[i] = code_of(codes[i], flips);
 }
 
-XESYNC_INLINE void count_candidates(const CODE *codes, Threshold threshold, uint shift,
-                                    local uint *bins) {
+XESYNC_INLINE void count_candidates(const CODE *codes, uint present, Threshold threshold,
+                                    uint shift, local uint *bins) {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-        if ((codes[i] & threshold.mask) == threshold.prefix)
+        if (((codes[i] & threshold.mask) == threshold.prefix) & (present >> i & 1))
             xesync_local_add(bins + (uint)(codes[i] >> shift) % DIGITS, 1);
     }
 }
@@ -292,7 +297,8 @@ XESYNC_INLINE bool find_threshold(const CODE *codes, uint length, uint candidate
         const uint shift = (PASSES - 1 - pass) * DIGIT_BITS;
         if (is_alone || pass == stage) {
             if (first_position() < length)
-                count_candidates(codes, *threshold, shift, bins + pass * DIGITS);
+                count_candidates(codes, items_present(length), *threshold, shift,
+                                 bins + pass * DIGITS);
             barrier(CLK_LOCAL_MEM_FENCE);
         }
         if (pass == stage) {
@@ -315,14 +321,41 @@ XESYNC_INLINE bool comes_before(Listed a, Listed b) {
     return (a.code < b.code) | ((a.code == b.code) & (a.position < b.position));
 }
 
-// Writes the `count` keys at `positions` as they are listed. If it `sorts`, it writes the k first
-// of them instead, in order. The whole group calls this.
-XESYNC_INLINE void write_results(Tile tile, local const ushort *positions, uint count, bool sorts,
-                                 uint k, CODE flips, local Listed *listed, Results results) {
-    if (sorts) {
+// How many of the `count` listed keys come before `own`.
+XESYNC_INLINE uint rank_by_key(local const Listed *listed, uint count, Listed own) {
+    uint rank = 0;
+#pragma unroll 4
+    for (uint other = 0; other < count; ++other)
+        rank += comes_before(listed[other], own);
+    return rank;
+}
+
+// How many of those up to the `last` one have a lower position than `own`. Later keys get `count`.
+XESYNC_INLINE uint rank_by_position(local const Listed *listed, uint count, Listed own,
+                                    Listed last) {
+    uint rank = 0;
+    for (uint other = 0; other < count; ++other)
+        rank += !comes_before(last, listed[other]) & (listed[other].position < own.position);
+    return comes_before(last, own) ? count : rank;
+}
+
+// Writes the k first of the `count` keys at `positions`, in an `order` of the enumeration above.
+// The whole group calls this.
+XESYNC_INLINE void write_results(Tile tile, local const ushort *positions, uint count, uint order,
+                                 uint k, CODE flips, local Shared *shared, Results results) {
+    local Listed *listed = shared->listed_keys;
+    const uint wanted = min(k, count);
+    if (order != AS_LISTED) {
         for (uint i = get_local_id(0); i < count; i += GROUP_SIZE) {
             listed[i].code = code_of(load_key(tile.keys, positions[i]), flips);
             listed[i].position = positions[i];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    if (order == BY_POSITION) {
+        for (uint i = get_local_id(0); i < count; i += GROUP_SIZE) {
+            if (rank_by_key(listed, count, listed[i]) == wanted - 1)
+                shared->last_result = i;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -331,14 +364,11 @@ XESYNC_INLINE void write_results(Tile tile, local const ushort *positions, uint 
         const uint index = tile.has_origins ? tile.origins[position] : tile.skipped + position;
         const CODE key = load_key(tile.keys, position);
         uint place = i;
-        if (sorts) {
-            const Listed own = listed[i];
-            place = 0;
-#pragma unroll 4
-            for (uint other = 0; other < count; ++other)
-                place += comes_before(listed[other], own);
-        }
-        if (place < k)
+        if (order == BY_KEY)
+            place = rank_by_key(listed, count, listed[i]);
+        else if (order == BY_POSITION)
+            place = rank_by_position(listed, count, listed[i], listed[shared->last_result]);
+        if (place < wanted)
             store_result(results, place, key, index);
     }
 }
@@ -381,7 +411,9 @@ select_top(global const uchar *keys, ulong keys_first, global const uint *origin
         return;
     const Piece piece = take_piece(segments, cutting, stage, slot, shared.segment);
     const uint pieces = max(pieces_in(piece.segment_length, cutting), 1u);
-    if (stage == SHORT_SEGMENTS && pieces > 1)
+    // A round that leaves no survivors has only lone tiles, unless something has written to its
+    // list.
+    if (pieces > 1 && (stage == SHORT_SEGMENTS || (stage == TOURNAMENT && next_cutting.x == 0)))
         return;
     const uint length = length_of_piece(piece, cutting);
     const uint first = piece.segment_first + start_of_piece(piece, cutting);
@@ -393,14 +425,14 @@ select_top(global const uchar *keys, ulong keys_first, global const uint *origin
 
     const bool is_alone = stage >= TOURNAMENT;
     const bool survives = is_alone && pieces > 1;
-    bool sorts = mode & SORTS && !survives;
+    uint order = mode & SORTS && !survives ? BY_KEY : AS_LISTED;
     uint found = 0;
     uint first_place = 0;
-    // Survivors may be in any order that keeps equal keys in theirs.
-    if (is_alone && (sorts || survives) && k <= min(GROUP_SIZE, SHORTLIST) / 2)
+    if (is_alone && k <= min(GROUP_SIZE, SHORTLIST) / 2)
         found = make_shortlist(codes, length, k, &shared, positions);
     if (found > 0) {
-        sorts = true;
+        // Survivors that are to be sorted may be in any order that keeps equal keys in theirs.
+        order = mode & SORTS ? BY_KEY : BY_POSITION;
     } else {
         global uint *table = tables + tables_first +
                              (ulong)table_of_segment(segments, piece, TILE) * PASSES * DIGITS;
@@ -442,5 +474,5 @@ select_top(global const uchar *keys, ulong keys_first, global const uint *origin
                     (pieces - 1) * k + in_last);
     }
     results.first += first_place;
-    write_results(tile, positions, found, sorts, k, flips, shared.listed_keys, results);
+    write_results(tile, positions, found, order, k, flips, &shared, results);
 }

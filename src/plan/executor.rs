@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use super::array::Memory;
+use super::faults::alarm_of;
 use super::pool::Pool;
 use super::scratch::{Contents, FIRST_EPOCH};
 use super::step::Bindings;
@@ -61,20 +62,6 @@ pub(crate) fn execute(queue: &Queue, plan: Plan<'_>, result: &mut [u8]) -> Resul
     run.read(block.span(), result)?;
     lock(&pool).return_readback(block);
     Ok(())
-}
-
-/// The word in which a queue's kernels report faults.
-#[derive(Default)]
-struct FaultAlarm(Mutex<Option<Alarm>>);
-
-/// Nothing clears an alarm, so one that has been reported is replaced.
-fn alarm_of(queue: &Queue) -> Result<Alarm> {
-    let slot = queue.attachment::<FaultAlarm>();
-    let mut slot = lock(&slot.0);
-    if let Some(alarm) = slot.as_ref().filter(|alarm| !alarm.is_reported()) {
-        return Ok(alarm.clone());
-    }
-    Ok(slot.insert(Alarm::new(View::from(&queue.zeros::<u32>(1)?))).clone())
 }
 
 impl<'a> Plan<'a> {

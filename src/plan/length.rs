@@ -1,8 +1,7 @@
-//! A call's length, which may live on the device, and the faults that kernels find in such data.
+//! A call's length, which may live on the device.
 
 use super::step::Owner;
 use super::{Argument, Entry, Number, Plan, Planner, Range, Step, arguments};
-use crate::Error;
 use crate::runtime::modules;
 
 /// `XESYNC_LENGTH_ON_DEVICE` in `length.h`.
@@ -81,17 +80,4 @@ impl Plan<'_> {
 pub(super) fn survey_entry(planner: &Planner<'_>, kernel: &'static str) -> Entry {
     let sub_group_size = planner.target().default_sub_group;
     Entry::BuiltIn(modules::Survey { sub_group_size }.module(), kernel)
-}
-
-/// The error for what a kernel has written to an alarm. The faults are listed in `segments.h`.
-pub fn error_of_fault(fault: u32) -> Error {
-    Error::DeviceArgument(match fault {
-        1 => "the length on the device is negative",
-        2 => "the length on the device is greater than the capacity of the call's arrays",
-        3 => "an offset is negative",
-        4 => "the offsets fall, so that segments overlap",
-        5 => "an offset lies past the end of the array",
-        6 => "a segment to sort has 2^30 elements or more",
-        _ => "something has overwritten the word in which kernels report faults",
-    })
 }

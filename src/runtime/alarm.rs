@@ -22,6 +22,7 @@ pub(crate) struct Alarm {
 
 #[derive(Default)]
 struct Flags {
+    is_read: AtomicBool,
     is_reported: AtomicBool,
     is_dismissed: AtomicBool,
 }
@@ -87,6 +88,11 @@ impl Alarm {
         Span { allocation: &self.allocation, offset: self.offset, bytes: size_of::<u32>() }
     }
 
+    /// Whether a copy of it to the host has been enqueued.
+    pub(crate) fn is_read(&self) -> bool {
+        self.flags.is_read.load(Ordering::Relaxed)
+    }
+
     /// Whether a wait has reported it.
     pub(crate) fn is_reported(&self) -> bool {
         self.flags.is_reported.load(Ordering::Relaxed)
@@ -109,6 +115,7 @@ impl Watch {
     ///
     /// The watch must be kept until the copy has ended.
     pub(super) unsafe fn enqueue(&self, hal: &mut dyn hal::Queue) -> Result<()> {
+        self.alarm.flags.is_read.store(true, Ordering::Relaxed);
         let word =
             hal::MemoryOffset { memory: &*self.alarm.allocation.hal, offset: self.alarm.offset };
         // SAFETY: the watch holds the word's allocation, and the block, which has room for it.

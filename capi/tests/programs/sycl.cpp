@@ -27,6 +27,8 @@ static void every_call(rig &r) {
     const sycl::event flagged = primitives.head_flags(keys, heads, 4, XESYNC_EQUAL);
     primitives.select(keys, heads, 4, other, count, r.after(flagged)).wait();
     EXPECT(holds<size_t>(count, {2}) && holds(other, {0, 2}));
+    // This one has an alarm in the host's memory.
+    primitives.with_length(r.shared<uint32_t>({4})).sort_by(keys, 4, XESYNC_DESCENDING).wait();
     primitives.reduce(keys, 4, XESYNC_ADD, other).wait();
     EXPECT(holds(other, {5}));
     primitives.fill(keys, 2, 7).wait();

@@ -74,6 +74,11 @@ XESYNC_INLINE uint length_of_piece(Piece piece, Cutting cutting) {
     return min(piece.segment_length - start_of_piece(piece, cutting), cutting.piece_length);
 }
 
+// Where the piece's segment begins in a spare array, which has no gaps between rows.
+XESYNC_INLINE uint first_in_spare(Segments segments, Piece piece) {
+    return has_offsets(segments) ? piece.segment_first : piece.segment * piece.segment_length;
+}
+
 // A number below `elements / shortest + 1` that no other segment of at least `shortest` elements
 // has, for a table of its own.
 XESYNC_INLINE uint table_of_segment(Segments segments, Piece piece, uint shortest) {

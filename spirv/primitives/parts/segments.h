@@ -138,7 +138,10 @@ XESYNC_INLINE uint first_segment_from(Segments segments, ulong work) {
         const uint step = (high - low - 1) / XESYNC_SUB_GROUP_SIZE + 1;
         const uint distance = xesync_lane() * step;
         const bool is_short = distance < high - low && work_before(segments, low + distance) < work;
-        const uint short_probes = popcount(xesync_ballot(is_short));
+        // Only those before the first long one count, so the answer is a true edge even if offsets
+        // fall.
+        const uint lanes = xesync_ballot(is_short);
+        const uint short_probes = popcount(lanes & ~(lanes + 1));
         if (short_probes == 0)
             break;
         low += (short_probes - 1) * step + 1;

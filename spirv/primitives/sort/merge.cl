@@ -20,8 +20,9 @@ XESYNC_INLINE uint count_before(global const uchar *keys, uint first, uint lengt
     return low;
 }
 
-// Merges the few sorted pieces of each segment in one step: a key's place is the number of keys
-// before it in all of them. The groups take GROUP_SIZE keys at a time, in turn.
+// Merges the few sorted pieces of each segment out of the spare arrays, in one step: a key's place
+// is the number of keys before it in all of them. The groups take GROUP_SIZE keys at a time, in
+// turn.
 kernel REQUIRE_GROUP_SIZE void merge_pieces(global const uchar *keys_in, ulong keys_in_first,
                                             global uchar *keys_out, ulong keys_out_first,
                                             global const uchar *values_in, ulong values_in_first,
@@ -40,13 +41,14 @@ kernel REQUIRE_GROUP_SIZE void merge_pieces(global const uchar *keys_in, ulong k
         uint place = turn % turns_in_piece * GROUP_SIZE + (uint)get_local_id(0);
         if (place >= length_of_piece(piece, cutting))
             continue;
-        const uint from = piece.segment_first + start_of_piece(piece, cutting) + place;
+        const uint in_spare = first_in_spare(segments, piece);
+        const uint from = in_spare + start_of_piece(piece, cutting) + place;
         const CODE own = field_of(load_key(keys_in, from), field);
         Piece other = piece;
         const uint pieces = pieces_in(piece.segment_length, cutting);
         for (other.index = 0; other.index < pieces; ++other.index) {
             if (other.index != piece.index) {
-                place += count_before(keys_in, piece.segment_first + start_of_piece(other, cutting),
+                place += count_before(keys_in, in_spare + start_of_piece(other, cutting),
                                       length_of_piece(other, cutting), field, own,
                                       other.index < piece.index);
             }

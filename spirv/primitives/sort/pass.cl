@@ -225,9 +225,10 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
 
     // From here on, places are within the segment.
     user_keys += keys_first + piece.segment_first;
-    scratch_keys += scratch_keys_first + piece.segment_first;
+    const uint in_scratch = first_in_spare(segments, piece);
+    scratch_keys += scratch_keys_first + in_scratch;
     user_values += values_first + (size_t)piece.segment_first * VALUE_BYTES;
-    scratch_values += scratch_values_first + (size_t)piece.segment_first * VALUE_BYTES;
+    scratch_values += scratch_values_first + (size_t)in_scratch * VALUE_BYTES;
     const bool from_scratch = plan & PLAN_FROM_SCRATCH;
     const Buffers buffers = {from_scratch ? scratch_keys : user_keys,
                              from_scratch ? user_keys : scratch_keys,

@@ -34,7 +34,9 @@
 #define MAKES_INDICES 4u
 
 typedef struct {
+    // Its place in the input, and in the output.
     uint first;
+    uint first_out;
     uint length;
     // Rows may have a gap after each.
     uint row_length;
@@ -142,7 +144,7 @@ XESYNC_INLINE Batch take_segments(Segments segments, local Shared *shared) {
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    const Batch batch = {first, shared->length, 1, 0, 0, 0};
+    const Batch batch = {first, first, shared->length, 1, 0, 0, 0};
     return batch;
 }
 
@@ -370,9 +372,10 @@ XESYNC_INLINE uint distance_to(Batch batch, uint i) {
     return i * GROUP_SIZE + (HAS_GAPS ? striped(batch, i) / batch.row_length * batch.gap : 0);
 }
 
-// The bytes before the caller's first striped item, but for gaps.
-XESYNC_INLINE ulong bytes_before(Batch batch, uint element_bytes) {
-    return ((ulong)batch.first + batch.item) * element_bytes;
+// The bytes before the caller's first striped item, but for gaps, in a batch that begins at
+// `first`.
+XESYNC_INLINE ulong bytes_before(Batch batch, uint first, uint element_bytes) {
+    return ((ulong)first + batch.item) * element_bytes;
 }
 
 XESYNC_INLINE bool has_item(Batch batch, uint i) {
@@ -388,8 +391,8 @@ XESYNC_INLINE local ENTRY *striped_entry(local ENTRY *entries, Batch batch, uint
 // `target` may be `source`.
 XESYNC_INLINE void move_words(global const uchar *source, global uchar *target, uint bytes,
                               Batch batch, const uint *origins, local uint *exchange) {
-    source += bytes_before(batch, bytes);
-    target += bytes_before(batch, bytes);
+    source += bytes_before(batch, batch.first, bytes);
+    target += bytes_before(batch, batch.first_out, bytes);
     uint words[ITEMS];
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
@@ -428,7 +431,7 @@ XESYNC_INLINE void move_by_origins(Arrays arrays, Batch batch, local ENTRY *entr
         origins[i] = origin_of(*striped_entry(entries, batch, i));
     if (arrays.mode & MAKES_INDICES) {
         const uint bytes = arrays.value_bytes == 8 ? 8 : 4;
-        global uchar *indices = arrays.values_out + bytes_before(batch, bytes);
+        global uchar *indices = arrays.values_out + bytes_before(batch, batch.first_out, bytes);
 #pragma unroll
         for (uint i = 0; i < ITEMS; ++i) {
             if (has_item(batch, i)) {
@@ -453,7 +456,7 @@ XESYNC_INLINE void move_by_origins(Arrays arrays, Batch batch, local ENTRY *entr
 
 XESYNC_INLINE void load_entries(global const uchar *keys, Batch batch, Field field,
                                 local ENTRY *entries) {
-    keys += bytes_before(batch, ELEMENT_BYTES);
+    keys += bytes_before(batch, batch.first, ELEMENT_BYTES);
     CODE own[ITEMS];
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
@@ -467,7 +470,7 @@ XESYNC_INLINE void load_entries(global const uchar *keys, Batch batch, Field fie
 
 // For entries with no origins.
 XESYNC_INLINE void store_keys(global uchar *keys, Batch batch, Field field, local ENTRY *entries) {
-    keys += bytes_before(batch, ELEMENT_BYTES);
+    keys += bytes_before(batch, batch.first_out, ELEMENT_BYTES);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
         const CODE key = code_in(*striped_entry(entries, batch, i)) ^ field.flips;
@@ -493,9 +496,9 @@ XESYNC_INLINE void sort_batch(Arrays arrays, Batch batch, uint heads, Field fiel
         store_keys(arrays.keys_out, batch, field, entries);
 }
 
-// With SORTS_PIECES, the groups take the pieces of `cutting` in turn. Otherwise each takes `share`
-// rows, or so much work between offsets, and passes over the segments that are longer than a tile.
-// `entries` has room for a tile and a 32nd more.
+// With SORTS_PIECES, the groups take the pieces of `cutting` in turn, and write to spare arrays.
+// Otherwise each takes `share` rows, or so much work between offsets, and passes over the segments
+// that are longer than a tile. `entries` has room for a tile and a 32nd more.
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_out,
            ulong keys_out_first, global const uchar *values_in, ulong values_in_first,
@@ -538,6 +541,7 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
             const Piece piece = piece_at(segments, cutting, turn);
             batch.skipped = start_of_piece(piece, cutting);
             batch.first = piece.segment_first + batch.skipped;
+            batch.first_out = first_in_spare(segments, piece) + batch.skipped;
             batch.length = length_of_piece(piece, cutting);
             batch.row_length = 1;
             batch.gap = 0;
@@ -546,7 +550,7 @@ sort_tiles(global const uchar *keys_in, ulong keys_in_first, global uchar *keys_
             if (turn != first_tile + (uint)get_group_id(0) || first_row >= segments.count)
                 return;
             batch.row_length = max((uint)segments.row_length, 1u);
-            batch.first = first_row * (uint)segments.stride;
+            batch.first = batch.first_out = first_row * (uint)segments.stride;
             batch.length = min(segments.count - first_row, share) * (uint)segments.row_length;
             batch.gap = share > 1 ? (uint)segments.stride - batch.row_length : 0;
             batch.skipped = 0;

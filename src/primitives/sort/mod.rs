@@ -174,7 +174,12 @@ impl Queue {
     }
 
     fn sort_scratch_for(&self, request: Request<'_>) -> usize {
-        let plan = self.with_planner(|planner| plan::sort(planner, request, &Order::ASCENDING));
-        plan.as_ref().map_or(0, Plan::scratch_bytes)
+        let bytes = |order: Order| {
+            let plan = self.with_planner(|planner| plan::sort(planner, request, &order));
+            plan.as_ref().map_or(0, Plan::scratch_bytes)
+        };
+        // A range of bits can mean smaller tiles, of which a short input then has several.
+        let key_bits = request.keys.element.key().map_or(1, |key| key.bits());
+        bytes(Order::ASCENDING).max(bytes(Order::ASCENDING.bits(1..key_bits)))
     }
 }

@@ -266,9 +266,9 @@ impl<'p> Sorting<'p> {
         if merged.slots + long.slots == 0 {
             return;
         }
-        let spare_keys = plan.temporary(layout.elements, self.key.element_bytes);
+        let spare_keys = plan.temporary(layout.covered(), self.key.element_bytes);
         let spare_values =
-            arrays.values_out.map(|_| plan.temporary(layout.elements, self.value_bytes));
+            arrays.values_out.map(|_| plan.temporary(layout.covered(), self.value_bytes));
         if merged.slots > 0 {
             let out = Arrays { keys_out: Some(spare_keys), values_out: spare_values, ..arrays };
             let back = Arrays { keys_in: spare_keys, values_in: spare_values, ..arrays };
@@ -287,7 +287,7 @@ impl<'p> Sorting<'p> {
             let keys = match arrays.keys_out {
                 Some(keys) => keys,
                 None if gathers_keys => arrays.keys_in,
-                None => plan.temporary(layout.elements, self.key.element_bytes),
+                None => plan.temporary(layout.covered(), self.key.element_bytes),
             };
             if !arrays.is_in_place() {
                 // SAFETY: as above.
@@ -345,8 +345,7 @@ impl<'p> Sorting<'p> {
         let constants = modules::SortTile {
             sub_group_size: shapes::merge_sub_group(
                 self.planner.target(),
-                self.entry_bytes,
-                has_gaps,
+                self.entry_bytes > 4 || self.has_origins || has_gaps,
             ),
             group_size: self.tile_group(),
             element_bytes: key.element_bytes as u32,

@@ -143,9 +143,9 @@ pub(crate) fn merge_tile(target: Target, entry_bytes: usize) -> usize {
     [1 << ORIGIN_BITS, 2048].into_iter().find(fits).unwrap_or(1024)
 }
 
-pub(super) fn merge_sub_group(target: Target, entry_bytes: usize, has_gaps: bool) -> u32 {
+/// It `is_large` unless it sorts plain keys of up to 32 bits that lie side by side.
+pub(super) fn merge_sub_group(target: Target, is_large: bool) -> u32 {
     // Sixteen lanes would spill on the cards with narrower registers.
-    let is_large = entry_bytes > 4 || has_gaps;
     match target.architecture {
         Architecture::Alchemist | Architecture::MeteorLake if is_large => 8,
         Architecture::OtherIntel if is_large && target.has_sub_groups_of_8 => 8,

@@ -127,6 +127,9 @@ fn sweep<K: Scalar, I: Index>(name: &str, which: fn(usize) -> TopK) -> Test {
             (Division::rows(3, 40), 0, Spread::Uniform),
             (Division::Rows { count: 2, len: long, stride: long + 1 }, 50, Spread::AllEqual),
             (Division::rows(2, long), tile / 5, Spread::Uniform),
+            // Its survivors just fit into one tile.
+            (Division::rows(1, 4 * tile + 1), tile / 4 - 1, Spread::Uniform),
+            (Division::rows(2, long), 50, Spread::Uniform),
             (Division::Whole(long), 1, Spread::Extremes),
             (Division::Whole(long), long, Spread::Small),
             (Division::rows(2, long), 2 * tile + 1, Spread::FewDistinct),

@@ -98,6 +98,11 @@ pub fn top_k<'a>(
     Ok(plan)
 }
 
+/// How many keys a round leaves of a segment of `len`. A longer one never leaves fewer.
+fn survivors_of(len: usize, tile: usize, k: usize) -> usize {
+    len / tile * k + k.min(len % tile)
+}
+
 /// The cutting of each round of a tournament that begins with `first`. There is none unless each
 /// round leaves at most a quarter of a tile.
 fn rounds(layout: Layout<'_>, first: Cutting, k: usize) -> Option<Vec<Cutting>> {
@@ -108,7 +113,7 @@ fn rounds(layout: Layout<'_>, first: Cutting, k: usize) -> Option<Vec<Cutting>> 
         if k > tile / 4 {
             return None;
         }
-        longest = longest.div_ceil(tile) * k;
+        longest = survivors_of(longest, tile, k);
         let slots = match layout.has_offsets() {
             true => rounds[rounds.len() - 1].slots * k / tile + layout.most_longer_than(tile),
             false => layout.count() * longest.div_ceil(tile),
@@ -172,9 +177,7 @@ impl Selection<'_> {
             let len = launch.located.layout.longest();
             let located = match located.layout.has_offsets() {
                 true => located.in_array_of(room),
-                false => {
-                    located.as_rows(len / tile * k + k.min(len % tile), len.div_ceil(tile) * k)
-                }
+                false => located.as_rows(survivors_of(len, tile, k), len.div_ceil(tile) * k),
             };
             launch = Launch {
                 survivors_in: Some(survivors),

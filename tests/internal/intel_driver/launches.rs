@@ -4,9 +4,10 @@
 use std::fs;
 
 use crate::build::Kernels;
+use crate::internal::machine_code::modules::is_tried;
 use crate::internal::primitives::registry::{LENGTHS, samples};
 use crate::plan::Schedule;
-use crate::plan::{self, Array, Plan};
+use crate::plan::{self, Array, Entry, Plan, Step};
 use crate::primitives::barrier::check::Rig;
 use crate::runtime::untyped::Region;
 use crate::{Arg, CustomOp, Error, Grid, GridBarrier, Module, Op, Queue, Result};
@@ -18,7 +19,13 @@ pub(super) fn primitives(queue: &Queue) -> Result<()> {
     for len in LENGTHS {
         for queue in [queue, &own_scratch.scheduled(in_pieces)] {
             for plan in queue.with_planner(|planner| samples(planner, len)) {
-                run_on_zeros(queue, plan)?;
+                let is_wanted = |step: &Step| match &step.entry {
+                    Entry::BuiltIn(module, _) => is_tried(queue.info(), module),
+                    Entry::Custom(_) => true,
+                };
+                if plan.steps.iter().all(is_wanted) {
+                    run_on_zeros(queue, plan)?;
+                }
             }
         }
         queue.reduce(&queue.zeros::<u32>(len)?, Op::ADD)?;
@@ -146,6 +153,7 @@ pub(super) fn custom_scan(queue: &Queue) -> Result<()> {
         Arg::value(epoch),
         Arg::value(patience),
         Arg::value(len),
+        range(),
         Arg::value(in_place),
         Arg::value([1f32, 0.0]),
         Arg::value(first_tile),

@@ -75,11 +75,20 @@ fn has_older_messages(card: &DeviceInfo) -> bool {
     card.architecture == crate::Architecture::OtherIntel
 }
 
+/// Both back ends have the same compiler. So OpenCL gets each kernel, but only in its variants for
+/// 32-bit integers.
+pub(crate) fn is_tried(card: &DeviceInfo, module: &Specialised) -> bool {
+    let is_other_type = |part: &str| ["u8", "u16", "u64", "u128", "f32", "f64"].contains(&part);
+    card.backend != crate::Backend::OpenCl || !module.name().split('-').any(is_other_type)
+}
+
 /// Compiles every module, and asserts that each kernel is fast and keeps its rules.
 pub(crate) fn assert_all_sound(compiler: &Compiler) {
     let card = compiler.card();
     let mut flaws = Vec::new();
-    for (module, &passed_local_bytes) in &all(card) {
+    for (module, &passed_local_bytes) in
+        all(card).iter().filter(|(module, _)| is_tried(card, module))
+    {
         let (name, label) = (module.name(), module.to_string());
         let kernels = compiler.compile(&label, &module.spirv().unwrap());
         let test = TESTS.iter().find(|test| test.module(card) == *module);

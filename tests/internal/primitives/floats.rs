@@ -7,7 +7,7 @@ use crate::primitives::scan::check::never_falls;
 use crate::testing::{contexts, each_queue_in_own_process};
 use crate::trial::Convert;
 use crate::trial::expect_same;
-use crate::{Op, Queue, Scalar, Scan};
+use crate::{Op, Queue, Scalar, Scan, Segments};
 
 /// Each operator and type takes seconds to compile, and the arithmetic is the same on every device.
 fn on_last_device(test: impl Fn(&Queue)) {
@@ -60,11 +60,29 @@ fn assert_only_inputs_show<T: Scalar>(queue: &Queue, operator: Op<T>, value: T, 
     }
 }
 
+/// The same for the calls on rows, whose kernels are others, and for a length on the device.
+fn assert_only_inputs_of_rows_show(queue: &Queue, operator: Op<f32>, value: f32) {
+    let input = queue.upload(&vec![value; 20_000]).unwrap();
+    for len in [10, 100, 10_000] {
+        let (rows, values) = (Segments::rows(2, len), vec![value; 2 * len]);
+        let mut output = queue.zeros(20_000).unwrap();
+        queue.scan(&input, &mut output, Scan::inclusive(operator).over(rows)).unwrap();
+        expect_same("the scan", &queue.read(&output).unwrap()[..2 * len], &values).unwrap();
+        let mut results = queue.zeros(2).unwrap();
+        queue.segmented_reduce(&input, rows, operator, &mut results).unwrap();
+        expect_same("the results", &queue.read(&results).unwrap(), &values[..2]).unwrap();
+        let limited = queue.with_length(&queue.upload(&[len as u32]).unwrap()).unwrap();
+        expect_same("the reduction", &[limited.reduce(&input, operator).unwrap()], &[value])
+            .unwrap();
+    }
+}
+
 #[test]
 fn the_identity_shows_only_where_there_is_no_element() {
     on_last_device(|queue| {
         assert_only_inputs_show(queue, Op::MIN, f32::NAN, f32::INFINITY);
         assert_only_inputs_show(queue, Op::ADD, -0.0f32, 0.0);
+        assert_only_inputs_of_rows_show(queue, Op::ADD, -0.0);
         if queue.info().fp64 {
             let nan = f64::with_bits(0xfff8_0000_0000_1234);
             assert_only_inputs_show(queue, Op::MAX, nan, f64::NEG_INFINITY);

@@ -46,7 +46,9 @@ fn every_primitive_works_in_the_callers_scratch_whatever_that_holds() {
             let has_plans = queue.with_planner(|it| !(primitive.trials.samples)(it, 1).is_empty());
             // Backwards, a tile meets stale statuses before they are replaced.
             let is_chosen = |(index, test): &(usize, Test)| {
-                has_plans && (*index == 0 || test.name.ends_with("/fallback"))
+                has_plans
+                    && (*index == 0
+                        || ["/fallback", "/device-length"].iter().any(|it| test.name.ends_with(it)))
             };
             for (_, test) in (primitive.trials.tests)().into_iter().enumerate().filter(is_chosen) {
                 let outcome = (test.body)(&own, &mut Rng::with_seed(2));
@@ -55,6 +57,22 @@ fn every_primitive_works_in_the_callers_scratch_whatever_that_holds() {
         }
         assert_eq!(queue.scratch_bytes(), 0);
     });
+}
+
+/// A plan that did not ask for its length would silently work on the whole capacity.
+#[test]
+fn every_primitive_with_a_plan_checks_a_length_on_the_device() {
+    let queue = crate::Queue::open().unwrap();
+    for primitive in REGISTRY {
+        let has_plans = queue.with_planner(|it| !(primitive.trials.samples)(it, 1).is_empty());
+        let tests = (primitive.trials.tests)();
+        assert_eq!(
+            tests.iter().any(|it| it.name.ends_with("/device-length")),
+            has_plans,
+            "{}",
+            tests[0].name
+        );
+    }
 }
 
 #[test]

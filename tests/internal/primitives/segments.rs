@@ -1,6 +1,8 @@
 //! Random segments against the host, offsets that change under a call, and the launches of short
 //! inputs. They use the specialisations of `xesync check`, since compiling takes far longer than running.
 
+use std::sync::mpsc;
+
 use fastrand::Rng;
 use half::f16;
 
@@ -55,42 +57,100 @@ fn random_segments_agree_with_the_host() {
     }
 }
 
-/// As a kernel on a queue that xesync does not know could do, just before any of a call's launches.
-#[test]
-fn offsets_that_change_after_they_were_checked_take_no_kernel_out_of_its_range() {
-    const LEN: usize = 60_000;
-    type Call = fn(&Queue, &mut [Guarded<u32>; 2], Segments<'_>) -> Result<()>;
-    let calls: [Call; 3] = [
-        |queue, [keys, _], segments| {
-            queue.segmented_sort(keys.view_mut()?, segments, Order::ASCENDING)
-        },
-        |queue, [data, _], segments| {
-            queue.scan_in_place(data.view_mut()?, Scan::inclusive(Op::ADD).over(segments)).map(drop)
-        },
-        |queue, [data, sums], segments| {
-            queue.segmented_reduce(data.view()?, segments, Op::ADD, sums.view_mut()?)
-        },
-    ];
-    each_queue(|queue| {
-        let rng = &mut Rng::with_seed(1);
-        for (call, launch) in calls.iter().flat_map(|call| (1..5).map(move |launch| (call, launch)))
-        {
+const LEN: usize = 60_000;
+
+/// What the calls below work on.
+struct Arrays {
+    keys: Guarded<u32>,
+    halves: Guarded<f16>,
+    sums: Guarded<u32>,
+    best: Guarded<f16>,
+    indices: Guarded<i64>,
+}
+
+fn top(queue: &Queue, it: &mut Arrays, segments: Segments<'_>, k: usize) -> Result<()> {
+    let (mut best, mut indices) = (it.best.view_mut()?, it.indices.view_mut()?);
+    let (best, indices) = (best.slice_mut(..4 * k)?, indices.slice_mut(..4 * k)?);
+    queue.top_k(it.halves.view()?, segments, TopK::largest(k).nan_largest(), best, indices)
+}
+
+/// Each has four segments.
+type Call = fn(&Queue, &mut Arrays, Segments<'_>) -> Result<()>;
+const CALLS: [Call; 6] = [
+    |queue, it, segments| queue.segmented_sort(it.keys.view_mut()?, segments, Order::ASCENDING),
+    |queue, it, segments| {
+        let order = Order::DESCENDING.nan_largest();
+        queue.segmented_argsort(it.halves.view()?, it.indices.view_mut()?, segments, order)
+    },
+    |queue, it, segments| {
+        queue.scan_in_place(it.keys.view_mut()?, Scan::inclusive(Op::ADD).over(segments)).map(drop)
+    },
+    |queue, it, segments| {
+        queue.segmented_reduce(it.keys.view()?, segments, Op::ADD, it.sums.view_mut()?)
+    },
+    |queue, it, segments| top(queue, it, segments, 5),
+    |queue, it, segments| top(queue, it, segments, 3000),
+];
+
+/// Makes each call once for each of its launches but the first, and just before that launch, has
+/// `interfere` change the offsets or the scratch memory. A kernel on a queue that xesync does not know
+/// could do so, or a call that shares the scratch and is not ordered.
+fn assert_guards_survive(interfere: fn(&Queue, &Region, &Region) -> Result<()>) {
+    let (queue, rng) = (&Queue::open().unwrap(), &mut Rng::with_seed(1));
+    for call in CALLS {
+        for launch in 1.. {
             let offsets =
                 Region::upload(queue, 4, bytemuck::bytes_of(&[0, 9, 5000, 15_000, LEN as u32]))
                     .unwrap();
-            let (writer, target) = (queue.clone(), offsets.clone());
+            let scratch = Region::zeros(queue, 4, 3 * LEN).unwrap();
+            let own = queue.with_scratch(scratch.view_mut());
+            let (writer, target, (sender, interfered)) =
+                (queue.clone(), offsets.clone(), mpsc::channel());
             let mut launches = 0..;
             let observer = move |_: &Kernel| match launches.next() == Some(launch) {
-                true => writer.write(&[59_999u32, 0, u32::MAX, 7, 1 << 20], target.view_mut()),
+                true => {
+                    interfere(&writer, &target, &scratch).inspect(|()| sender.send(()).unwrap())
+                }
                 false => Ok(()),
             };
-            let mut arrays =
-                [LEN, 4].map(|len| Guarded::new(queue, &data::random(rng, len), 64).unwrap());
+            let mut it = Arrays {
+                keys: Guarded::new(queue, &data::random(rng, LEN), 64).unwrap(),
+                halves: Guarded::new(queue, &data::random(rng, LEN), 64).unwrap(),
+                sums: Guarded::poisoned(queue, 4, 64).unwrap(),
+                best: Guarded::poisoned(queue, 4 * 3000, 64).unwrap(),
+                indices: Guarded::poisoned(queue, LEN, 64).unwrap(),
+            };
             let segments = Segments::offsets(offsets.view::<u32>());
-            queue.observing(Box::new(observer), || call(queue, &mut arrays, segments)).unwrap();
+            queue.observing(Box::new(observer), || call(&own, &mut it, segments)).unwrap();
             assert!(matches!(queue.wait(), Ok(()) | Err(Error::DeviceArgument(_))));
-            arrays.iter().for_each(|array| array.expect_guards(queue, "an array").unwrap());
+            it.keys.expect_guards(queue, "the keys").unwrap();
+            it.sums.expect_guards(queue, "the sums").unwrap();
+            it.best.expect_guards(queue, "the values").unwrap();
+            it.indices.expect_guards(queue, "the indices").unwrap();
+            if interfered.try_recv().is_err() {
+                assert!(launch > 1);
+                break;
+            }
         }
+    }
+}
+
+#[test]
+fn offsets_that_change_after_they_were_checked_take_no_kernel_out_of_its_range() {
+    assert_guards_survive(|queue, offsets, _| {
+        queue.write(&[59_999u32, 0, u32::MAX, 7, 1 << 20], offsets.view_mut())
+    });
+}
+
+#[test]
+fn scratch_that_changes_under_a_call_takes_no_kernel_out_of_its_range() {
+    assert_guards_survive(|queue, _, scratch| {
+        let rng = &mut Rng::with_seed(2);
+        let mut words: Vec<u32> =
+            (0..scratch.count()).map(|_| rng.u32(..) >> rng.u32(..32)).collect();
+        // The survey still says that the offsets are sound.
+        words[2] = 0;
+        queue.write(&words, scratch.view_mut())
     });
 }
 
