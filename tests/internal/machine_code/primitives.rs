@@ -170,7 +170,8 @@ fn sort_histogram(code: &mut Audit) {
     code.has_only(&[ADD, LOAD, STORE, GroupFence, Barrier]);
     fences_local_memory(code);
     let additions = code.all(&[ADD]);
-    let of_digits = &additions & &code.before(&additions, &[]);
+    // The digits' counts come straight from local memory, and the group's follows a barrier.
+    let of_digits = &additions & &code.after(&code.all(&[Local(Read)]), &[Barrier]);
     let of_group = &additions - &of_digits;
     let acquired = [Acquire, GroupFence, Barrier];
     for totals in [code.all(&[LOAD]), code.all(&[STORE])] {
