@@ -11,6 +11,7 @@
 #define XESYNC_SCAN_ROWS CONSTANT(rows)
 #define XESYNC_SCAN_PREFETCH_DISTANCE CONSTANT(prefetch_distance)
 #define XESYNC_SCAN_TICKETS CONSTANT(tickets)
+#define XESYNC_SCAN_TAKES_DEVICE_LENGTH CONSTANT(takes_device_length)
 #define OPERATOR CONSTANT(operator)
 #define IS_SIGNED CONSTANT(is_signed)
 #define XESYNC_SCAN_SEGMENTED CONSTANT(segmented)

@@ -26,6 +26,10 @@ impl Length {
         Length { capacity: len, survey: None }
     }
 
+    pub(crate) fn is_on_device(self) -> bool {
+        self.survey.is_some()
+    }
+
     /// The first of the parameters that `xesync_length` takes.
     pub(crate) fn count(self) -> Argument {
         Argument::Wide(self.capacity as u64 | self.survey.map_or(0, |_| ON_DEVICE))

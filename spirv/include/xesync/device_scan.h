@@ -39,6 +39,11 @@
 #ifndef XESYNC_SCAN_TICKETS
 #define XESYNC_SCAN_TICKETS true
 #endif
+// The code for a length on the device costs 4% on an H100, so the built-in scan leaves it out of
+// calls that have none.
+#ifndef XESYNC_SCAN_TAKES_DEVICE_LENGTH
+#define XESYNC_SCAN_TAKES_DEVICE_LENGTH true
+#endif
 #ifndef XESYNC_SCAN_PREFETCH_DISTANCE
 #define XESYNC_SCAN_PREFETCH_DISTANCE 0u
 #endif
@@ -336,11 +341,14 @@ XESYNC_SCAN_NAME(global const uchar *input, ulong input_first, global uchar *out
                  XESYNC_SCAN_TYPE initial, uint first_tile) {
     local XESYNC_SCAN(shared) shared;
     const xesync_board board = {board_words + board_first, epoch, patience};
-    count = xesync_length(count, length + length_first);
-    // With no elements, one tile still has the total to write.
-    const uint groups = xesync_groups_needed(max(count, 1ul), XESYNC_SCAN_TILE, first_tile);
-    if (get_group_id(0) >= groups)
-        return;
+    uint groups = get_num_groups(0);
+    if (XESYNC_SCAN_TAKES_DEVICE_LENGTH) {
+        count = xesync_length(count, length + length_first);
+        // With no elements, one tile still has the total to write.
+        groups = xesync_groups_needed(max(count, 1ul), XESYNC_SCAN_TILE, first_tile);
+        if (get_group_id(0) >= groups)
+            return;
+    }
     const uint index =
         first_tile + (XESYNC_SCAN_TICKETS
                           ? xesync_take_ticket((global uint *)board.words, groups, &shared.ticket)

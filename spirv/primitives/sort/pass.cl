@@ -145,15 +145,16 @@ XESYNC_INLINE uint find_shifts(Board board, uint tile, uint patience, Run run, u
 
 // Writes the sorted tile's runs, and adds the digit of each key that the caller wrote to `moves`.
 // Neighbours in the sorted tile are mostly neighbours in the output.
-XESYNC_INLINE void store_keys(local const ELEMENT *sorted, uint length, DigitField field,
-                              local const uint *shifts, Buffers buffers, uint *moves) {
+XESYNC_INLINE void store_keys(local const ELEMENT *sorted, bool is_whole, uint length,
+                              DigitField field, local const uint *shifts, Buffers buffers,
+                              uint *moves) {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
         const uint rank = i * GROUP_SIZE + (uint)get_local_id(0);
         const ELEMENT key = sorted[rank];
         const uint digit = digit_of(key, field);
         const uint target = shifts[digit] + rank;
-        if (buffers.writes_keys && (length == TILE || rank < length))
+        if (buffers.writes_keys && (is_whole || rank < length))
             buffers.keys_out[target] = key;
         moves[i] |= digit << 16;
     }
@@ -279,11 +280,11 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     if (!IS_SEGMENTED && has_digit() && tile == portion_tiles - 1)
         digits_of(table, portion + 1, pass_index)[digit] = run.in_output + earlier + run.count;
 
-    // A whole tile's stores need no branches.
-    if (length == TILE)
-        store_keys(sorted, TILE, field, shared.shifts, buffers, moves);
+    // A whole tile's stores need no branches. With values, that is 8% slower on an H100.
+    if (VALUE_BYTES == 0 && length == TILE)
+        store_keys(sorted, true, length, field, shared.shifts, buffers, moves);
     else
-        store_keys(sorted, length, field, shared.shifts, buffers, moves);
+        store_keys(sorted, false, length, field, shared.shifts, buffers, moves);
 #pragma unroll 1
     for (uint done = 0; done < VALUE_BYTES; done += sizeof(VALUE)) {
         move_values(buffers.values_in + (size_t)first * VALUE_BYTES + done, length,

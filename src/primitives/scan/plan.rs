@@ -63,10 +63,12 @@ pub fn scan<'a>(planner: &Planner<'_>, request: Request<'a>) -> Result<Plan<'a>>
     request.check()?;
     let Request { input, output, heads, total, .. } = request;
     let layout = Layout::new(planner, request.segments, output.len)?;
-    let built_in;
+    let mut plan = Plan::default();
+    let (length, built_in);
     let (kernel, initial) = match request.operator {
         Operator::Custom(custom) => {
             request.check_custom(&custom.0)?;
+            length = plan.length(planner, layout.elements);
             (&custom.0, request.initial.map_or(custom.0.identity.clone(), Box::from))
         }
         Operator::BuiltIn(operation) => {
@@ -81,14 +83,14 @@ pub fn scan<'a>(planner: &Planner<'_>, request: Request<'a>) -> Result<Plan<'a>>
             if !layout.is_whole() {
                 return Ok(segmented::plan(planner, &request, layout, arithmetic, &initial));
             }
-            built_in = built_in_kernel(planner, arithmetic, heads.is_some(), layout.elements);
+            length = plan.length(planner, layout.elements);
+            built_in = built_in_kernel(planner, arithmetic, heads.is_some(), length);
             (&built_in, initial)
         }
     };
 
-    let mut plan = Plan::default();
     let pass = Pass {
-        length: plan.length(planner, layout.elements),
+        length,
         data: request.declare(&mut plan),
         heads: heads.map(|heads| plan.read(heads)),
         total: total.map(|total| plan.write(total).in_units_of(1)),
@@ -117,7 +119,8 @@ pub(crate) fn add_exclusive_sum(
         mode: EXCLUSIVE | IN_PLACE,
         initial: &[0; 8],
     };
-    pass.add_to(plan, &built_in_kernel(planner, arithmetic, false, len), planner.schedule);
+    let kernel = built_in_kernel(planner, arithmetic, false, pass.length);
+    pass.add_to(plan, &kernel, planner.schedule);
 }
 
 /// What the kernel is given. Each range must have at least the elements that `length` can reach.
@@ -233,10 +236,10 @@ fn built_in_kernel(
     planner: &Planner<'_>,
     arithmetic: Arithmetic,
     segmented: bool,
-    len: usize,
+    length: Length,
 ) -> ScanKernel {
     let number = arithmetic.accumulator();
-    let shape = shapes::choose(planner, number, segmented, len);
+    let shape = shapes::choose(planner, number, segmented, length.capacity);
     let mut module = arithmetic_module!(
         arithmetic,
         Scan {
@@ -245,6 +248,7 @@ fn built_in_kernel(
             rows: shape.items,
             prefetch_distance: shape.prefetch_distance,
             tickets: shape.tickets.into(),
+            takes_device_length: length.is_on_device().into(),
             segmented: segmented.into(),
         }
     );

@@ -64,7 +64,7 @@ pub(crate) fn pass(target: Target, key_bytes: usize, value_bytes: usize) -> Shap
     let row = match target.architecture {
         Architecture::Nvidia if value_bytes > 0 => Shape::nvidia(256, 84 / registers, 1),
         Architecture::Nvidia if key_bytes > 4 => {
-            Shape { depth: 2, ..Shape::nvidia(256, 36 / registers, 0) }
+            Shape { depth: 2, ..Shape::nvidia(256, 42 / registers, 2) }
         }
         Architecture::Nvidia => Shape::nvidia(256, 42, 4),
         Architecture::Pvc => Shape::new(32, 512, 24 / (registers + 1)),

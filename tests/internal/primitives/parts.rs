@@ -13,7 +13,8 @@ const TILE: usize = GROUP_SIZE * 3;
 const SORT_ROW: &str = r#"
     #define ELEMENT ushort
     #define CODE uint
-    #define KEY_BITS 16
+    #define CONSTANT_key_bits 16u
+    #define CONSTANT_nans_come_first 0u
     #define MATCHES_BY_ATOMICS false
     #include "primitives/parts/radix_rank.h"
 
@@ -80,7 +81,7 @@ fn compile(source: &str) -> (Queue, Kernel) {
 #[test]
 fn one_group_sorts_both_kinds_of_16_bit_float() {
     for (fraction_bits, infinity) in [(10, 0x7c00), (7, 0x7f80)] {
-        let source = format!("#define FRACTION_BITS {fraction_bits}\n{SORT_ROW}");
+        let source = format!("#define CONSTANT_fraction_bits {fraction_bits}u\n{SORT_ROW}");
         let (queue, kernel) = compile(&source);
         let mut rng = Rng::with_seed(7);
         let mut keys = vec![0, 0x8000, 0, infinity + 1, infinity, 0x8000 | infinity, 0xffff];
