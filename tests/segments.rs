@@ -84,6 +84,8 @@ fn a_timestamp_and_another_queue_give_the_error_of_a_bad_length() {
         limited.sort(&mut keys).unwrap();
         let other = Queue::new(queue.context()).unwrap();
         assert!(matches!(other.read(&keys), Err(Error::DeviceArgument(_))));
+        // The queue that made the call still learns of it.
+        assert!(matches!(queue.wait(), Err(Error::DeviceArgument(_))));
     });
 }
 
@@ -153,16 +155,14 @@ fn assert_scratch_is_bounded<K: Scalar>(queue: &Queue) {
                 on.top_k(&*keys, segments, TopK::largest(k), values, indices)
             })
         };
-        assert!(
-            needs(&|on, keys, segments| on.segmented_sort(keys, segments, UP)) <= most(key),
-            "{case}"
-        );
+        let sort = needs(&|on, keys, segments| on.segmented_sort(keys, segments, UP));
+        assert!(sort <= most(key), "{case}: {sort} bytes");
         // A single row is a whole array, whose argsort has a second copy of the keys.
         if has_offsets || by < LEN {
             let argsort = needs(&|on, keys, segments| {
                 on.segmented_argsort(&*keys, &mut on.zeros::<u32>(LEN)?, segments, UP)
             });
-            assert!(argsort <= most(key + 4), "{case}");
+            assert!(argsort <= most(key + 4), "{case}: {argsort} bytes");
         }
         assert!(top(by.min(50)) <= most(key) / 8, "{case}");
         assert!(top(by.min(2048)) <= most(key), "{case}");

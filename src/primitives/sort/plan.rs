@@ -227,7 +227,8 @@ impl<'p> Sorting<'p> {
             return fewest;
         }
         let passes = self.passes();
-        (fewest..32).find(|tiles| passes.overhead(tiles * self.tile) < 0.19).unwrap_or(32)
+        // The rest of that fifth is for the lists of pieces.
+        (fewest..32).find(|tiles| passes.overhead(tiles * self.tile) < 0.185).unwrap_or(32)
     }
 
     fn passes(&self) -> Passes<'p> {
