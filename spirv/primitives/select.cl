@@ -32,11 +32,11 @@ compact(global const ELEMENT *input, ulong input_first, global const uchar *flag
     count = xesync_length(count, length_word + length_first);
     // With no elements, one tile still has the total to write.
     const uint groups = xesync_groups_needed(max(count, 1ul), TILE, first_tile);
-    if (get_group_id(0) >= groups)
+    const uint place = TICKETS ? xesync_take_ticket((global uint *)board.words, groups, &ticket)
+                               : (uint)get_group_id(0);
+    if (place >= groups)
         return;
-    const uint tile =
-        first_tile + (TICKETS ? xesync_take_ticket((global uint *)board.words, groups, &ticket)
-                              : (uint)get_group_id(0));
+    const uint tile = first_tile + place;
     const ulong first = (ulong)tile * TILE;
     flags += flags_first;
 

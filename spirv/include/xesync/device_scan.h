@@ -346,13 +346,13 @@ XESYNC_SCAN_NAME(global const uchar *input, ulong input_first, global uchar *out
         count = xesync_length(count, length + length_first);
         // With no elements, one tile still has the total to write.
         groups = xesync_groups_needed(max(count, 1ul), XESYNC_SCAN_TILE, first_tile);
-        if (get_group_id(0) >= groups)
-            return;
     }
-    const uint index =
-        first_tile + (XESYNC_SCAN_TICKETS
-                          ? xesync_take_ticket((global uint *)board.words, groups, &shared.ticket)
-                          : (uint)get_group_id(0));
+    const uint place = XESYNC_SCAN_TICKETS
+                           ? xesync_take_ticket((global uint *)board.words, groups, &shared.ticket)
+                           : (uint)get_group_id(0);
+    if (XESYNC_SCAN_TAKES_DEVICE_LENGTH && place >= groups)
+        return;
+    const uint index = first_tile + place;
     const XESYNC_SCAN(source)
         source = {input + input_first, heads + heads_first, count, initial, mode};
     const XESYNC_SCAN(source) tile = XESYNC_SCAN(cut)(source, index);

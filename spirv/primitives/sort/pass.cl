@@ -213,11 +213,12 @@ pass(global ELEMENT *user_keys, ulong keys_first, global ELEMENT *scratch_keys,
     const uint tiles_before_portion = portion * portion_tiles;
     const uint first_slot = tiles_before_portion + first_tile;
     const uint groups = xesync_groups_needed(count_pieces(segments, cutting), 1, first_slot);
-    if (get_group_id(0) >= groups)
-        return;
     global uint *ticket = &((global Table *)(count_words + counts_first))->ticket;
-    const uint slot = first_slot + (TICKETS ? xesync_take_ticket(ticket, groups, &shared.ticket)
-                                            : (uint)get_group_id(0));
+    const uint place =
+        TICKETS ? xesync_take_ticket(ticket, groups, &shared.ticket) : (uint)get_group_id(0);
+    if (place >= groups)
+        return;
+    const uint slot = first_slot + place;
     const Piece piece = tile_at(segments, cutting, slot);
     global Table *table = table_of(table_words + tables_first, segments, piece, shortest);
     const uint plan = table->plan[pass_index];

@@ -5,28 +5,32 @@
 #include "xesync/vendor.h"
 
 // How many of this launch's groups have a tile of `count` elements, if the first has `first_tile`.
-// The others must return at once.
 XESYNC_INLINE uint xesync_groups_needed(ulong count, uint tile_length, uint first_tile) {
     const uint tiles = (count + tile_length - 1) / tile_length;
     return min(sub_sat(tiles, first_tile), (uint)get_num_groups(0));
 }
 
-// The group's place in the order in which this launch's `groups` started, for all its work-items.
+// The group's place in the order in which this launch's first `groups` started, for all its
+// work-items. A later group gets its id, and must return.
 //
 // Tiles taken in that order seldom wait for one that has not begun, however the device hands out
 // group ids. It is only for speed: look-back ends in any order. `counter` is 0 between launches.
 // A launch of one group does not touch it, and so needs no memory that was cleared.
+//
+// Branch on the ticket and not on the id: after a branch on a group's id, Intel's compiler spends
+// three more instructions on each vote.
 XESYNC_INLINE uint xesync_take_ticket(global uint *counter, uint groups, local uint *shared) {
     if (get_local_id(0) == 0) {
         const uint last = groups - 1;
-        uint ticket = 0;
-        if (last > 0) {
+        uint ticket = get_group_id(0);
+        if (ticket < groups && last > 0) {
             ticket = xesync_device_add(counter, 1);
             if (ticket == last)
                 xesync_device_store(counter, 0);
+            // The tile must lie in the range even if something else has written to the counter.
+            ticket = min(ticket, last);
         }
-        // The tile must lie in the range even if something else has written to the counter.
-        *shared = min(ticket, last);
+        *shared = ticket;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     return *shared;
