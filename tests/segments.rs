@@ -121,12 +121,14 @@ fn halves_are_summed_in_f32() {
     });
 }
 
+type Call<'a, K> = &'a dyn Fn(&Queue, &mut xesync::Buffer<K>, Segments<'_>) -> Result<()>;
+
 /// The scratch memory of `call`, given zeros of `len` elements and offsets for segments of `by`.
 fn scratch<K: Scalar>(
     queue: &Queue,
     (len, by): (usize, usize),
     has_offsets: bool,
-    call: impl Fn(&Queue, &mut xesync::Buffer<K>, Segments<'_>) -> Result<()>,
+    call: Call<'_, K>,
 ) -> usize {
     let bytes = queue.scratch_bytes_for(|dry_run| {
         let offsets = dry_run.zeros::<u32>(len / by + 1)?;
@@ -145,9 +147,7 @@ fn assert_scratch_is_bounded<K: Scalar>(queue: &Queue) {
     {
         let most = |element_bytes: usize| LEN * element_bytes * 12 / 10;
         let case = format!("{} by {by}, offsets: {has_offsets}", std::any::type_name::<K>());
-        let needs = |call: &dyn Fn(&Queue, &mut xesync::Buffer<K>, Segments<'_>) -> Result<()>| {
-            scratch(queue, (LEN, by), has_offsets, call)
-        };
+        let needs = |call: Call<'_, K>| scratch(queue, (LEN, by), has_offsets, call);
         let top = |k: usize| {
             needs(&|on, keys, segments| {
                 let results = LEN / by * k;
