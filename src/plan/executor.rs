@@ -104,8 +104,10 @@ impl BuiltPlan<'_> {
     }
 
     fn launch_steps(&self, bindings: &Bindings<'_>) -> Result<()> {
-        for (_, kernel) in self.steps.iter().filter(|(step, _)| step.has_large_buffer(bindings)) {
-            kernel.build_for_large_buffers()?;
+        for (step, kernel) in self.steps {
+            if step.needs_large_build(self.queue.context(), bindings) {
+                kernel.build_for_large_buffers()?;
+            }
         }
         let launch_all = |steps: &[(&Step, Kernel)]| {
             steps.iter().try_for_each(|(step, kernel)| self.launch_step(step, kernel, bindings))

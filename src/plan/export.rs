@@ -150,12 +150,12 @@ impl Queue {
                 let message = format!("{kernel} is OpenCL C, and only SPIR-V can be handed on");
                 return Err(Error::Unsupported(message));
             }
-            let has_large_buffer = step.has_large_buffer(&bindings);
+            let is_large = step.needs_large_build(self.context(), &bindings);
             for (grid, args) in step.launches(&bindings) {
                 launches.push(Launch {
                     module: module.clone(),
-                    module_id: 2 * module.serial() + u64::from(has_large_buffer),
-                    build_options: self.context().build_options(has_large_buffer),
+                    module_id: 2 * module.serial() + u64::from(is_large),
+                    build_options: self.context().build_options(is_large),
                     kernel: CString::new(kernel).unwrap_or_default(),
                     groups: grid.groups,
                     group_size: grid.group_size,

@@ -175,7 +175,9 @@ impl Step {
     }
 
     /// Whether its kernel must be built for buffers that offsets of 32 bits cannot cover.
-    pub(super) fn has_large_buffer(&self, bindings: &Bindings<'_>) -> bool {
+    pub(super) fn needs_large_build(&self, context: &Context, bindings: &Bindings<'_>) -> bool {
+        let is_buffer = |it: &&Argument| matches!(it, Argument::Range(_) | Argument::Absent);
+        context.has_too_many_buffers(self.arguments.iter().filter(is_buffer).count()) ||
         self.arguments.iter().any(|argument| {
             matches!(argument, Argument::Range(range) if bindings.span(*range).is_in_large_buffer())
         })

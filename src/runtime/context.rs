@@ -109,6 +109,24 @@ impl Context {
         self.core.hal.build_options(large_buffers)
     }
 
+    /// Whether a kernel with so many buffer parameters must be built as for large buffers, whatever
+    /// their size. That build has no binding table.
+    ///
+    /// Level Zero's driver 22.43 forgets the padding before a table when it makes room for one, and
+    /// aborts the process if they do not fit. Tables of up to eight entries always do, and two of
+    /// those may be the compiler's own.
+    pub(crate) fn has_too_many_buffers(&self, buffers: usize) -> bool {
+        let info = self.info();
+        let is_old = || match info.driver_version.strip_prefix("1.3.") {
+            Some(build) => build.parse().is_ok_and(|build: u32| build < 27_000),
+            None => info.driver_version == "unknown",
+        };
+        buffers > 6
+            && info.backend == crate::Backend::LevelZero
+            && info.architecture == crate::Architecture::Alchemist
+            && is_old()
+    }
+
     pub(super) fn core(&self) -> &Arc<Core> {
         &self.core
     }

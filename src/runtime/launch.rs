@@ -151,8 +151,10 @@ struct Checked<'a> {
 }
 
 impl Checked<'_> {
-    fn has_large_buffer(&self) -> bool {
-        self.spans.iter().any(|span| span.is_in_large_buffer())
+    fn needs_large_build(&self, context: &crate::Context) -> bool {
+        let is_buffer = |it: &&hal::Arg<'_>| matches!(it, hal::Arg::Memory(_) | hal::Arg::Null);
+        context.has_too_many_buffers(self.args.iter().filter(is_buffer).count())
+            || self.spans.iter().any(|span| span.is_in_large_buffer())
     }
 }
 
@@ -210,7 +212,7 @@ impl Queue {
             observer(kernel)?;
         }
         let launch = || {
-            kernel.with_native(checked.has_large_buffer(), |native| {
+            kernel.with_native(checked.needs_large_build(self.context()), |native| {
                 native.bind(grid.group_size, &checked.args)?;
                 // SAFETY: `submit` holds the kernel and its buffers; the caller vouches for the rest.
                 self.submit(&checked.spans, Some(kernel.0.clone()), |hal| unsafe {
@@ -236,7 +238,7 @@ impl Queue {
         if self.with_hal(|hal| Ok(hal.is_shared()))? {
             return Ok(0);
         }
-        kernel.with_native(checked.has_large_buffer(), |native| {
+        kernel.with_native(checked.needs_large_build(self.context()), |native| {
             native.bind(group_size, &checked.args)?;
             native.cooperative_groups()
         })

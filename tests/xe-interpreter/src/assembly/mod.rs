@@ -89,6 +89,7 @@ pub(crate) enum Operation {
     Mach,
     Macl,
     Inverse,
+    RoundDown,
     Not,
     And,
     Or,
@@ -181,6 +182,7 @@ fn operation(mnemonic: &str) -> Option<(Operation, usize)> {
         "mach" => (Mach, 2),
         "macl" => (Macl, 2),
         "math.inv" => (Inverse, 1),
+        "rndd" => (RoundDown, 1),
         "not" => (Not, 1),
         "and" => (And, 2),
         "or" => (Or, 2),
@@ -235,8 +237,8 @@ fn computation(
             has_one_type && matches!(condition, Some((Condition::Lt | Condition::Ge, _)))
         }
         Mov if is_float => condition.is_none(),
-        Add | Mul | Mad | Inverse if is_float => has_one_type && condition.is_none(),
-        Inverse => false,
+        Add | Mul | Mad | Inverse | RoundDown if is_float => has_one_type && condition.is_none(),
+        Inverse | RoundDown => false,
         _ => !is_float,
     };
     is_known.then_some(Computation { operation, destination, sources, condition, is_float })

@@ -85,7 +85,9 @@ pub(super) fn compute<const N: usize>(
         Operation::FirstBitLow => {
             first.map(|a| if a as u32 == 0 { -1 } else { a.trailing_zeros().into() })
         }
-        Operation::Inverse => unreachable!("the reader takes it only for floats"),
+        Operation::Inverse | Operation::RoundDown => {
+            unreachable!("the reader takes them only for floats")
+        }
     };
 
     let holds = condition.map_or(0, |(condition, _)| {
