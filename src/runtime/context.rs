@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use super::aliases::Exposed;
 use super::attachments::Attachments;
 use super::turn::Turns;
-use super::{Device, DeviceInfo, hal, lock};
+use super::{Architecture, Backend, Device, DeviceInfo, hal, lock};
 use crate::{Error, Result};
 
 /// An opened device. Its queues share buffers and compiled kernels. Clones are cheap.
@@ -119,11 +119,11 @@ impl Context {
         let info = self.info();
         let is_old = || match info.driver_version.strip_prefix("1.3.") {
             Some(build) => build.parse().is_ok_and(|build: u32| build < 27_000),
-            None => info.driver_version == "unknown",
+            None => info.driver_version == DeviceInfo::UNKNOWN_DRIVER,
         };
         buffers > 6
-            && info.backend == crate::Backend::LevelZero
-            && info.architecture == crate::Architecture::Alchemist
+            && info.backend == Backend::LevelZero
+            && info.architecture == Architecture::Alchemist
             && is_old()
     }
 

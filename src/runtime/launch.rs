@@ -10,7 +10,7 @@ use bytemuck::Pod;
 
 use super::hal;
 use super::spirv::Parameter;
-use super::{Alarm, Buffer, Kernel, NativeMemory, Queue, Span, View, lock};
+use super::{Alarm, Buffer, Context, Kernel, NativeMemory, Queue, Span, View, lock};
 use crate::{Error, Result};
 
 /// The size of a launch, in one dimension.
@@ -151,7 +151,7 @@ struct Checked<'a> {
 }
 
 impl Checked<'_> {
-    fn needs_large_build(&self, context: &crate::Context) -> bool {
+    fn needs_large_build(&self, context: &Context) -> bool {
         let is_buffer = |it: &&hal::Arg<'_>| matches!(it, hal::Arg::Memory(_) | hal::Arg::Null);
         context.has_too_many_buffers(self.args.iter().filter(is_buffer).count())
             || self.spans.iter().any(|span| span.is_in_large_buffer())
