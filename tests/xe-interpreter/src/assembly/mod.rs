@@ -90,6 +90,7 @@ pub(crate) enum Operation {
     Macl,
     Inverse,
     RoundDown,
+    RoundToZero,
     Not,
     And,
     Or,
@@ -183,6 +184,7 @@ fn operation(mnemonic: &str) -> Option<(Operation, usize)> {
         "macl" => (Macl, 2),
         "math.inv" => (Inverse, 1),
         "rndd" => (RoundDown, 1),
+        "rndz" => (RoundToZero, 1),
         "not" => (Not, 1),
         "and" => (And, 2),
         "or" => (Or, 2),
@@ -237,8 +239,10 @@ fn computation(
             has_one_type && matches!(condition, Some((Condition::Lt | Condition::Ge, _)))
         }
         Mov if is_float => condition.is_none(),
-        Add | Mul | Mad | Inverse | RoundDown if is_float => has_one_type && condition.is_none(),
-        Inverse | RoundDown => false,
+        Add | Mul | Mad | Inverse | RoundDown | RoundToZero if is_float => {
+            has_one_type && condition.is_none()
+        }
+        Inverse | RoundDown | RoundToZero => false,
         _ => !is_float,
     };
     is_known.then_some(Computation { operation, destination, sources, condition, is_float })

@@ -72,6 +72,7 @@ fn apply<F: Float>(computation: &Computation, operands: [i64; 3], round: Round) 
         // The hardware's reciprocal is an approximation, which may differ in the last bit.
         Operation::Inverse => (F::from_u128(1).value / a).value,
         Operation::RoundDown => a.round_to_integral(Round::TowardNegative).value,
+        Operation::RoundToZero => a.round_to_integral(Round::TowardZero).value,
         _ => unreachable!("the reader takes no other operation on floats"),
     })
 }

@@ -85,7 +85,7 @@ pub(super) fn compute<const N: usize>(
         Operation::FirstBitLow => {
             first.map(|a| if a as u32 == 0 { -1 } else { a.trailing_zeros().into() })
         }
-        Operation::Inverse | Operation::RoundDown => {
+        Operation::Inverse | Operation::RoundDown | Operation::RoundToZero => {
             unreachable!("the reader takes them only for floats")
         }
     };
