@@ -29,6 +29,8 @@ static void every_call(rig &r) {
     EXPECT(holds<size_t>(count, {2}) && holds(other, {0, 2}));
     // This one has an alarm in the host's memory.
     primitives.with_length(r.shared<uint32_t>({4})).sort_by(keys, 4, XESYNC_DESCENDING).wait();
+    EXPECT(holds(keys, {2, 2, 1, 0}));
+    primitives.sort(keys, 4).wait();
     primitives.reduce(keys, 4, XESYNC_ADD, other).wait();
     EXPECT(holds(other, {5}));
     primitives.fill(keys, 2, 7).wait();
