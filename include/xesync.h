@@ -79,7 +79,7 @@ typedef uint32_t xesync_order;
 // How an array is divided into segments, each of which a call treats as an array of its own.
 // Elements in no segment are neither read nor written. A null pointer to it means the whole array.
 typedef struct xesync_segments {
-    // Null for rows. Otherwise segment i reaches from offsets[i] up to offsets[i + 1], and the
+    // Null for rows. Otherwise segment i reaches from `offsets[i]` to `offsets[i + 1]`, and the
     // other fields are 0. They are integers of 32 or 64 bits, which the host never reads. If they
     // fall or leave the array, the next wait gives XESYNC_ERROR_DEVICE_ARGUMENT.
     const struct xesync_buffer *offsets;

@@ -11,7 +11,7 @@ use crate::status::xesync_status;
 /// Elements in no segment are neither read nor written. A null pointer to it means the whole array.
 #[repr(C)]
 pub struct xesync_segments {
-    /// Null for rows. Otherwise segment i reaches from offsets[i] up to offsets[i + 1], and the
+    /// Null for rows. Otherwise segment i reaches from `offsets[i]` to `offsets[i + 1]`, and the
     /// other fields are 0. They are integers of 32 or 64 bits, which the host never reads. If they
     /// fall or leave the array, the next wait gives XESYNC_ERROR_DEVICE_ARGUMENT.
     pub offsets: *const xesync_buffer,
