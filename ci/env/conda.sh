@@ -1,27 +1,29 @@
 # shellcheck shell=bash
 # Installs programs from conda-forge. Any script may source this; it needs no other.
 
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
 # usage: prefix=$(conda_prefix NAME PACKAGE...)
 #
 # Prints the folder, called NAME, in which the packages are installed. It installs them unless the
 # last finished installation there had the same list. Messages go to standard error.
 conda_prefix() (
-    local name=${1-} store place
+    local name=${1-} place
     refuse() {
         echo "conda_prefix: $*" >&2
         exit 3
     }
     [[ $name =~ ^[a-z0-9][a-z0-9._-]*$ && $# -gt 1 ]] || refuse "give a plain name, then packages"
     shift
-    store=$(readlink -m "${XESYNC_ENV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/xesync}")
-    place=$store/$name
+    place=$cache/$name
     is_complete() { [[ -f $place/complete && $(<"$place/complete") == "$*" ]]; }
 
     if ! is_complete "$@"; then
         command -v micromamba >/dev/null ||
             refuse "micromamba is needed to install $* from conda-forge, and is not on the PATH;" \
                 "see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
-        { mkdir -p "$store" && exec 9>"$place.lock" && flock 9; } || refuse "cannot lock $place"
+        { mkdir -p "$cache" && exec 9>"$place.lock" && flock 9; } || refuse "cannot lock $place"
     fi
     # Look again: another run may have installed them while this one waited for the lock.
     if ! is_complete "$@"; then

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 # Sets up Wine with Intel's CPU runtime for Windows and both loaders. The caller has sourced
-# opencl.sh, and sets `cache`.
+# common.sh and opencl.sh.
 
 wine_packages=(wine wine64 g++-mingw-w64-x86-64-posix python3-pip unzip)
 loader_version=1.8.12
@@ -11,8 +11,7 @@ loader_sha256=9c5d3dd912882abe8e2e3ba72f8c27e2a2d86759ac48f6318a0df091204985eb
 # On Windows it only comes with the graphics driver, so this builds Debian's copy of its source.
 build_level_zero_loader() (
     local mirror source=level-zero_$loader_version.orig.tar.gz
-    # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+    mirror=$(debian_mirror)
     mkdir "$WINEPREFIX/loader"
     cd "$WINEPREFIX/loader" || exit
     /usr/lib/apt/apt-helper -qq -o "APT::Sandbox::User=$(id -un)" download-file \

@@ -2,6 +2,8 @@
 # Unpacks packages of Debian sid under `root`, and installs none. Their programs need the C library
 # in `libraries`. The caller sets `work` to a scratch folder, and defines `die EXIT_CODE MESSAGE`.
 
+source ci/env/common.sh
+
 root=$work/sid
 libraries=$root/usr/lib/x86_64-linux-gnu
 
@@ -10,9 +12,7 @@ libraries=$root/usr/lib/x86_64-linux-gnu
 # From the mirror that this machine has Debian from, with a state that is apart from the system's.
 unpack_sid() {
     local state=$work/apt mirror package
-    # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
-    [[ -n $mirror ]] || die 3 "apt knows no Debian mirror; on Debian, run apt-get update first"
+    mirror=$(debian_mirror) || exit
     mkdir -p "$state"/{lists/partial,archives/partial,none}
     touch "$state/status"
     echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror sid main" >"$state/sid.list"
