@@ -1,10 +1,11 @@
 //! What `xesync survey` runs: the checks, the main benchmarks, and then the rest of the litmus suite
 //! in the time that is left.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::check::{self, Check, Options, filter, litmus_suite};
+use crate::runtime::lock;
 use crate::{DeviceInfo, Result};
 
 /// Each of these is timed at each of the `POWERS` of two.
@@ -77,8 +78,7 @@ impl Pace {
 
 fn paced(test: Check, deadline: Instant, pace: Arc<Mutex<Pace>>) -> Check {
     test.wrapped(move |body, queue, options| {
-        let (mut pace, start) =
-            (pace.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut pace, start) = (lock(&pace), Instant::now());
         let duration = pace.duration(deadline.saturating_duration_since(start), options.duration);
         let result = body(queue, &Options { duration, ..options.clone() });
         pace.record(start.elapsed().saturating_sub(duration));

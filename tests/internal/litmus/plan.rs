@@ -67,3 +67,14 @@ fn a_test_that_the_device_cannot_place_is_refused() {
     assert!(matches!(shape(5, 2, 0, 1).check(small), Err(Error::TooLarge { .. })));
     assert!(matches!(shape(1, 9, 8, 1).check(small), Err(Error::TooLarge { .. })));
 }
+
+#[test]
+fn a_test_with_loops_gets_few_rounds_in_a_launch() {
+    let instances_of_a_team = |has_loops| {
+        let shape = TestShape { has_loops, ..shape(1, 2, 0, 1) };
+        let stress = Stress { teams: 1, crews: 1, lanes: 1, spacing: 1, ..Stress::CALM };
+        LaunchPlan::new(&shape, LIMITS, &stress, u32::MAX).instances()
+    };
+    assert_eq!(instances_of_a_team(true), 1024);
+    assert!(instances_of_a_team(false) > 1024);
+}

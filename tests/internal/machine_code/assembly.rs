@@ -257,3 +257,12 @@ fn signs(comparison: &str) -> [bool; 3] {
         other => panic!("an unknown comparison: {other}"),
     }
 }
+
+#[test]
+fn only_a_transposed_load_writes_less_than_its_registers() {
+    assert_eq!(transposed_bytes("load.ugm.d32x1t.a64"), Some(4));
+    assert_eq!(transposed_bytes("load.ugm.d64x8t.a32.ca.ca"), Some(64));
+    for opcode in ["load.ugm.d32x4.a64", "store.ugm.d32x1t.a64", "mov"] {
+        assert_eq!(transposed_bytes(opcode), None, "{opcode}");
+    }
+}
