@@ -5,7 +5,7 @@ use half::f16;
 
 use super::plan::{self, Runs};
 use crate::plan::scalar::Sealed;
-use crate::plan::{Array, Number, Operation, Plan, Planner, Schedule};
+use crate::plan::{Arithmetic, Array, Number, Operation, Plan, Planner, Schedule};
 use crate::primitives::reduce::check::fold;
 use crate::trial::{
     Call, Extent, Guarded, KernelRules, Protocol, Test, Trial, Trials, data, expect_close,
@@ -61,7 +61,9 @@ fn samples(planner: &Planner<'_>, len: usize) -> Vec<Result<Plan<'static>>> {
 /// That of a short input with values of 32 bits.
 pub(crate) fn tile(queue: &Queue) -> usize {
     queue.with_planner(|planner| {
-        plan::shape(planner, Array::absent(u32::NUMBER, 0), true).tile() * 4
+        plan::shape(planner, Array::absent(u32::NUMBER, 0), Some(Arithmetic::sum_of(u32::NUMBER)))
+            .tile()
+            * 4
     })
 }
 

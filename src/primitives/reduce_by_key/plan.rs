@@ -19,20 +19,25 @@ pub struct Runs<'a> {
     pub count: Array<'a>,
 }
 
-/// For so many `keys`, which may come with values.
-pub(super) fn shape(planner: &Planner<'_>, keys: Array<'_>, has_values: bool) -> Shape {
+/// For so many `keys`, and what is done with their values if they have any.
+pub(super) fn shape(planner: &Planner<'_>, keys: Array<'_>, values: Option<Arithmetic>) -> Shape {
     let bytes = keys.len * keys.element.bytes();
     // With values, or with wider keys, fewer rows fit into the registers and into the cache.
-    let is_light = !has_values && keys.element.bytes() < 8;
+    let is_light = values.is_none() && keys.element.bytes() < 8;
     let on_nvidia = if is_light { Shape::nvidia(256, 16, 8) } else { Shape::nvidia(256, 12, 4) };
-    let shape = shapes::choose(planner, bytes, on_nvidia);
-    match planner.device.architecture {
+    let usual = shapes::default(planner, bytes, on_nvidia);
+    let compares_floats = values.is_some_and(|it| {
+        it.accumulator.fraction_bits() > 0
+            && matches!(it.operation, Operation::Minimum | Operation::Maximum)
+    });
+    let items = match planner.device.architecture {
         // Driver 26.27 spills with four rows.
-        Architecture::Alchemist | Architecture::MeteorLake => {
-            Shape { items: shape.items.min(3), ..shape }
-        }
-        _ => shape,
-    }
+        Architecture::Alchemist | Architecture::MeteorLake => 3,
+        // With eight rows, both drivers would keep them in memory.
+        Architecture::Pvc if compares_floats => 4,
+        _ => usual.items,
+    };
+    planner.shape(None, Shape { items, ..usual })
 }
 
 /// Combines the `values` of each run of equal `keys` with their operator, or else counts the keys.
@@ -61,13 +66,7 @@ pub fn reduce_runs<'a>(
         }
     };
 
-    let mut shape = shape(planner, keys, values.is_some());
-    let compares_floats = arithmetic.accumulator.fraction_bits() > 0
-        && matches!(arithmetic.operation, Operation::Minimum | Operation::Maximum);
-    if compares_floats && planner.device.architecture == Architecture::Pvc {
-        // With eight rows, both drivers would keep them in memory.
-        shape.items = shape.items.min(4);
-    }
+    let shape = shape(planner, keys, values.map(|_| arithmetic));
     let module = arithmetic_module!(
         arithmetic,
         ReduceByKey {

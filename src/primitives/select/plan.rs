@@ -224,7 +224,8 @@ impl Selector {
             }
         };
         let bytes = input.movable_bytes("input")?;
-        let shape = shapes::choose(planner, input.len * bytes, Shape::nvidia(256, 20, 8));
+        let shape = planner
+            .shape(None, shapes::default(planner, input.len * bytes, Shape::nvidia(256, 20, 8)));
         let constants = modules::Select {
             sub_group_size: shape.sub_group,
             group_size: shape.group,

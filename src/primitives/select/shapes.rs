@@ -10,9 +10,9 @@ use crate::plan::{Planner, Shape};
 const BATCH_ROWS: u32 = 4;
 pub(crate) const STATUS_WORDS: usize = 4;
 
-/// For an input of so many `bytes`. A large one has the shape `on_nvidia` there.
-pub(crate) fn choose(planner: &Planner<'_>, bytes: usize, on_nvidia: Shape) -> Shape {
-    let default = match planner.device.architecture {
+/// The default for an input of so many `bytes`. A large one has the shape `on_nvidia` there.
+pub(crate) fn default(planner: &Planner<'_>, bytes: usize, on_nvidia: Shape) -> Shape {
+    match planner.device.architecture {
         Architecture::Nvidia if bytes < planner.schedule.small_input_bytes => {
             Shape::nvidia(256, BATCH_ROWS, 0)
         }
@@ -22,8 +22,7 @@ pub(crate) fn choose(planner: &Planner<'_>, bytes: usize, on_nvidia: Shape) -> S
             Shape::new(16, 256, 2 * BATCH_ROWS)
         }
         _ => Shape::new(planner.target().default_sub_group, 256, BATCH_ROWS),
-    };
-    planner.shape(None, default)
+    }
 }
 
 /// How many vectors a group has in local memory at once.

@@ -56,20 +56,22 @@ pub(super) fn choose(planner: &Planner<'_>, key_bytes: usize, value_bytes: usize
     planner.shape(tuned.map(|index| TUNABLES[index].name), default)
 }
 
-/// The same, for passes that look their keys up by the values.
+/// The same, for passes that look their keys up by the values. They need more registers than those
+/// that `xesync tune` times, so no tuned shape is theirs.
 pub(super) fn choose_gathering(
     planner: &Planner<'_>,
     key_bytes: usize,
     value_bytes: usize,
 ) -> Shape {
-    let shape = choose(planner, key_bytes, value_bytes);
-    match planner.device.architecture {
+    let shape = pass(planner.target(), key_bytes, value_bytes);
+    let default = match planner.device.architecture {
         // Driver 26.27 spills with 11 floats.
         Architecture::Alchemist | Architecture::MeteorLake => {
             Shape { items: shape.items.min(9), ..shape }
         }
         _ => shape,
-    }
+    };
+    planner.shape(None, default)
 }
 
 /// The default for such passes.
