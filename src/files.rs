@@ -3,10 +3,11 @@
 //! The `xesync` command shares this module, which is no part of the stable interface.
 
 use std::env;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+
+pub use crate::system::replace_file as replace;
 
 /// The folder in the environment variable `name`, or if that is not set, the one that `usual` picks
 /// among the user's standard folders. There is none if the variable is `off`, or the user has no home.
@@ -16,12 +17,6 @@ pub(crate) fn user_folder(name: &str, usual: fn(&dyn BaseStrategy) -> PathBuf) -
         Some(folder) => Some(folder.into()),
         None => Some(usual(&etcetera::choose_base_strategy().ok()?)),
     }
-}
-
-/// Gives `path` these `contents` in one step, so that no reader sees half of them. If `path` is a
-/// link, the link is replaced, and the file that it shared or pointed to stays as it is.
-pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    crate::system::replace_file(path, contents)
 }
 
 /// Whether both paths lead to one regular file, through whatever links.

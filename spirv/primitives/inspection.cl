@@ -2,6 +2,7 @@
 // those, so that the later launches need only stay within their ranges.
 #include "constants.h"
 #include "primitives/parts/pieces.h"
+#include "xesync/detail/launches.h"
 
 // Begins the inspection with element `which` of the caller's `length`, if its `type` is not 0, or
 // else with `capacity`. It has one group.
@@ -30,10 +31,12 @@ kernel REQUIRE_SUB_GROUP_SIZE void check_length(global const uchar *length, ulon
 // second. Longer ones are a fault.
 kernel REQUIRE_SUB_GROUP_SIZE void check_offsets(XESYNC_SEGMENTS_PARAMETERS, ulong4 limits,
                                                  uint4 first_cutting, uint4 second_cutting,
-                                                 global uint *alarm, ulong alarm_first) {
+                                                 global uint *alarm, ulong alarm_first, uint groups,
+                                                 uint first_group) {
     const xesync_segments segments = XESYNC_GIVEN_SEGMENTS;
     uint fault = XESYNC_NO_FAULT;
-    for (ulong i = get_global_id(0); i - xesync_lane() < segments.count; i += get_global_size(0)) {
+    for (ulong i = xesync_item_in_step(first_group); i - xesync_lane() < segments.count;
+         i += xesync_items_in_step(groups)) {
         ulong length = 0;
         if (i < segments.count) {
             length = xesync_segment_at(segments, i).length;

@@ -1,6 +1,6 @@
 // Scans each row, or each segment between offsets, with the built-in operators.
 //
-// A segment that is longer than a window takes three launches: its parts' totals, what comes before
+// A segment that is longer than a window takes three steps: its parts' totals, what comes before
 // each part, and the scan. So no group waits for another, and the output may replace the input.
 // Stretches are put together as scan_rows.h describes, so a running sum of weights never falls.
 //
@@ -120,22 +120,26 @@ XESYNC_INLINE void part_visit(const part_job *job, xesync_part part, uint team) 
 
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 scan_parts(global const uchar *input, ulong input_first, global uchar *output, ulong output_first,
-           XESYNC_SEGMENTS_PARAMETERS, uint window_length, global ulong *seam_words,
-           ulong seams_first, ELEMENT initial, uint mode) {
-    global Seam *seam = (global Seam *)(seam_words + seams_first) + xesync_own_window();
+           XESYNC_SEGMENTS_PARAMETERS, global ulong *seam_words, ulong seams_first, ELEMENT initial,
+           uint mode, XESYNC_WINDOWS_PARAMETERS) {
+    const xesync_windows windows = XESYNC_GIVEN_WINDOWS;
+    global Seam *seam = (global Seam *)(seam_words + seams_first) + windows.own;
     const part_job job = {input + input_first, output + output_first, seam, initial, mode};
     if (mode & ONLY_TOTALS && xesync_lane() == 0)
         seam->later_parts = 0;
-    part_walk_window(&job, xesync_unless_void(XESYNC_GIVEN_SEGMENTS), window_length,
+    part_walk_window(&job, xesync_unless_void(XESYNC_GIVEN_SEGMENTS), windows,
                      !(mode & ONLY_TOTALS));
 }
 
 // Replaces the total of each later part by all that comes before that part. It has the same grid.
-kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
-carry_parts(global ulong *seam_words, ulong seams_first, ELEMENT initial, uint mode) {
-    global Seam *seam = (global Seam *)(seam_words + seams_first) + xesync_own_window();
+kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void carry_parts(global ulong *seam_words,
+                                                                  ulong seams_first,
+                                                                  ELEMENT initial, uint mode,
+                                                                  XESYNC_WINDOWS_PARAMETERS) {
+    const xesync_windows windows = XESYNC_GIVEN_WINDOWS;
+    global Seam *seam = (global Seam *)(seam_words + seams_first) + windows.own;
     const uint parts =
-        xesync_broadcast(xesync_windows_after(xesync_own_window(), seam->later_parts), 0);
+        xesync_broadcast(xesync_windows_after(windows, windows.own, seam->later_parts), 0);
     if (parts == 0)
         return;
     ELEMENT running = apply(start_of_segment(initial, mode), seam->opening);

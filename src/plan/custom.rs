@@ -79,9 +79,9 @@ impl Header {
     pub(crate) const SELECT: Header =
         Header { file: "device_select.h", version: 0x101, endings: &[""] };
     pub(crate) const REDUCE: Header =
-        Header { file: "device_reduce.h", version: 0x201, endings: &["_whole", "_segments"] };
+        Header { file: "device_reduce.h", version: 0x202, endings: &["_whole", "_segments"] };
     pub(crate) const MERGE: Header =
-        Header { file: "device_merge.h", version: 0x301, endings: &["_tiles", "_split", "_sort"] };
+        Header { file: "device_merge.h", version: 0x302, endings: &["_tiles", "_split", "_sort"] };
     const ALL: [Header; 4] = [Header::SCAN, Header::SELECT, Header::REDUCE, Header::MERGE];
 }
 

@@ -63,7 +63,9 @@ pub(crate) fn execute(queue: &Queue, plan: Plan<'_>, result: &mut [u8]) -> Resul
     let pool = queue.attachment::<Mutex<Pool>>();
     let mut locked = lock(&pool);
     let (parts, epoch) = locked.lend(queue, &plan.parts)?;
-    run.launch(&Bindings { operands: &operands, parts: &parts, epoch, length, alarm })?;
+    let outcome =
+        run.launch(&Bindings { operands: &operands, parts: &parts, epoch, length, alarm });
+    outcome.inspect_err(|_| locked.forget_counters())?;
     let Some(block) = readback.and_then(|_| locked.take_readback()) else { return Ok(()) };
     drop((locked, turn));
     run.read(block.span(), result)?;

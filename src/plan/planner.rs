@@ -65,7 +65,8 @@ pub(crate) struct Schedule {
     pub patience: u32,
     /// The most groups in one launch.
     pub max_groups: usize,
-    /// About the most elements in one launch of a kernel that may be slow.
+    /// About the most elements in one launch. A kernel that only streams through memory counts each
+    /// [`STREAMED_BYTES`](crate::system::STREAMED_BYTES) as one.
     pub launch_elements: usize,
     /// Runs a step's launches last first. Later tiles then have to finish while earlier ones are
     /// not scheduled at all, which only the look-back's fallback can do.
@@ -151,6 +152,13 @@ impl From<&DeviceInfo> for Target {
             max_group: device.max_group_size.min(1024) as u32,
             local_bytes: device.local_memory_bytes,
         }
+    }
+}
+
+impl Schedule {
+    /// How many launches so many `elements` call for.
+    pub(crate) fn launches_for(self, elements: usize) -> usize {
+        elements.div_ceil(self.launch_elements).max(1)
     }
 }
 

@@ -57,6 +57,11 @@ impl Pool {
         Ok((positions.iter().zip(parts).map(span).collect(), self.epoch))
     }
 
+    /// For after a call of which only some launches ran, and may have left a counter above 0.
+    pub(super) fn forget_counters(&mut self) {
+        self.blocks[ZEROS] = None;
+    }
+
     /// Takes out the block of the last call's result, so that other threads' calls can use the
     /// pool while this one waits for that.
     pub(super) fn take_readback(&mut self) -> Option<Buffer<u8>> {

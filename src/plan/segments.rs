@@ -215,8 +215,9 @@ impl<'a> Layout<'a> {
         let most_groups = 4 * planner.device.resident_groups(PLAIN_GROUP as usize);
         let groups = self.count().div_ceil(PLAIN_GROUP as usize).min(most_groups);
         let entry = inspection_entry(planner, "check_offsets");
+        let step = Step::new(entry, groups, PLAIN_GROUP, located.between(vec![], rest));
         // SAFETY: it reads the offsets, and keeps each list within its slots.
-        unsafe { plan.push(Step::new(entry, groups, PLAIN_GROUP, located.between(vec![], rest))) };
+        unsafe { plan.push(step.taking_turns(self.count(), planner.schedule)) };
         located
     }
 

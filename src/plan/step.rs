@@ -3,6 +3,7 @@
 use super::{PLAIN_GROUP, Schedule};
 use crate::runtime::embedded::Specialised;
 use crate::runtime::{Span, modules};
+use crate::system::STREAMED_BYTES;
 use crate::{Arg, Context, DeviceInfo, Error, Grid, Kernel, Module, Result};
 
 /// The elements of a tile for each work-item. Kernels that have more do less to each.
@@ -104,6 +105,11 @@ impl Range {
     pub(crate) fn in_units_of(self, element_bytes: usize) -> Range {
         Range { element_bytes, ..self }
     }
+
+    /// As how many elements so many of its own count, in a kernel that only streams through them.
+    pub(crate) fn streamed(self, len: usize) -> usize {
+        (len * self.element_bytes).div_ceil(STREAMED_BYTES)
+    }
 }
 
 impl Step {
@@ -123,21 +129,38 @@ impl Step {
 
     /// Lets it take as many launches as the device and `schedule` call for. Its kernel has one
     /// group for each tile, and takes the launch's first tile as one more, last parameter.
-    pub(crate) fn tiled(mut self, schedule: Schedule) -> Step {
+    pub(crate) fn tiled(self, schedule: Schedule) -> Step {
+        self.tiled_with(USUAL_ELEMENTS_EACH, schedule)
+    }
+
+    /// The same, if each work-item has the work of so many elements.
+    pub(crate) fn tiled_with(mut self, elements_each: usize, schedule: Schedule) -> Step {
         self.arguments.push(Argument::FirstTile);
         // Intel's drivers count a launch's work-items in 32 bits.
-        let work_items = (schedule.launch_elements / USUAL_ELEMENTS_EACH).min(u32::MAX as usize);
-        let groups_per_launch = schedule.max_groups.min(work_items / self.group_size).max(1);
+        let work_items = (schedule.launch_elements / elements_each).min(u32::MAX as usize);
+        let groups = work_items / self.group_size;
+        self.limited_to(groups, schedule)
+    }
+
+    /// Lets it take launches of so many `groups`. The kernel takes the two parameters of
+    /// `launches.h` as its last.
+    pub(super) fn in_launches_of(mut self, groups: usize, schedule: Schedule) -> Step {
+        self.arguments.extend([Argument::Word(self.groups as u32), Argument::FirstTile]);
+        self.limited_to(groups, schedule)
+    }
+
+    fn limited_to(self, groups: usize, schedule: Schedule) -> Step {
+        let groups_per_launch = schedule.max_groups.min(groups).max(1);
         Step { groups_per_launch, is_backwards: schedule.backwards, ..self }
     }
 
     /// For a kernel whose groups take turns at so many `elements`. If those are too many for one
-    /// launch, further launches bring further groups. The kernel takes two more, last parameters:
-    /// the number of groups in all the launches, and the number in the earlier ones.
-    pub(crate) fn taking_turns(mut self, elements: usize, schedule: Schedule) -> Step {
-        self.groups *= elements.div_ceil(schedule.launch_elements).max(1);
-        self.arguments.extend([Argument::Word(self.groups as u32), Argument::FirstTile]);
-        self
+    /// launch, further launches bring further groups. The kernel takes the two parameters of
+    /// `launches.h` as its last.
+    pub(crate) fn taking_turns(self, elements: usize, schedule: Schedule) -> Step {
+        let in_each = self.groups;
+        let groups = in_each * schedule.launches_for(elements);
+        Step { groups, ..self }.in_launches_of(in_each, schedule)
     }
 
     /// Says that running it twice is as good as once, so it is tried again if memory runs out.

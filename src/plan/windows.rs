@@ -1,6 +1,6 @@
 //! The grid of the kernels that share out segments by `windows.h`.
 
-use super::{Argument, Entry, Layout, PLAIN_GROUP, Planner, Step};
+use super::{Argument, Entry, Layout, PLAIN_GROUP, Planner, Schedule, Step};
 
 const SHORTEST_WINDOW: usize = 1024;
 const LONGEST_WINDOW: usize = 1 << 16;
@@ -10,10 +10,12 @@ const LONGEST_LONE_ROW: usize = 4096;
 #[derive(Clone, Copy)]
 pub(crate) struct Windows {
     /// The work in each.
-    pub len: u32,
+    len: u32,
     /// No fewer than there are windows, or `None` if no segment can be longer than one.
     pub seams: Option<usize>,
     groups: usize,
+    groups_per_launch: usize,
+    schedule: Schedule,
 }
 
 impl Windows {
@@ -35,11 +37,17 @@ impl Windows {
             len: len as u32,
             seams: (layout.longest() > len).then(|| most.next_multiple_of(in_group)),
             groups: work.div_ceil(len).div_ceil(in_group),
+            // A launch that fills the device is short too, since a window is.
+            groups_per_launch: (planner.schedule.launch_elements / len).max(wanted) / in_group,
+            schedule: planner.schedule,
         }
     }
 
-    /// A launch with a sub-group for each window.
-    pub(crate) fn step(self, entry: Entry, arguments: Vec<Argument>) -> Step {
+    /// A step with a sub-group for each window. The `arguments` are those before
+    /// `XESYNC_WINDOWS_PARAMETERS`.
+    pub(crate) fn step(self, entry: Entry, mut arguments: Vec<Argument>) -> Step {
+        arguments.push(self.len.into());
         Step::new(entry, self.groups, PLAIN_GROUP, arguments)
+            .in_launches_of(self.groups_per_launch, self.schedule)
     }
 }

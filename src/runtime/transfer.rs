@@ -10,10 +10,13 @@ use bytemuck::Pod;
 
 use super::buffer::{Allocation, allocate};
 use super::{Buffer, Queue, Span, View, ViewMut, hal, lock};
+use crate::system::{LAUNCH_ELEMENTS, STREAMED_BYTES};
 use crate::{Error, Result};
 
 const SMALLEST_BLOCK: usize = 4 << 10;
 const LARGEST_BLOCK: usize = 16 << 20;
+/// Drivers make their copies and fills with kernels, which must end in time as ours must.
+const LARGEST_COMMAND: usize = LAUNCH_ELEMENTS.saturating_mul(STREAMED_BYTES);
 /// With this much staging memory in flight, a write waits for some to come free.
 const STAGING_LIMIT: usize = 256 << 20;
 
@@ -47,7 +50,7 @@ impl Queue {
             return Ok(buffer);
         }
         let span = buffer.span();
-        self.fill_span(Span { bytes: span.allocation.extent.bytes, ..span }, 0)?;
+        self.fill_span(Span { bytes: span.allocation.extent.bytes, ..span }, 0, LARGEST_COMMAND)?;
         Ok(buffer)
     }
 
@@ -87,7 +90,7 @@ impl Queue {
     ) -> Result<()> {
         let (source, target) = (source.into(), target.into());
         Error::check_len("the target", source.len(), target.len())?;
-        self.copy_span(source.span(), target.span())
+        self.copy_span(source.span(), target.span(), LARGEST_COMMAND)
     }
 
     /// A new buffer that holds whatever the memory held before.
@@ -119,14 +122,15 @@ impl Queue {
         target: impl Into<ViewMut<'a, u32>>,
         word: u32,
     ) -> Result<()> {
-        self.fill_span(target.into().span(), word)
+        self.fill_span(target.into().span(), word, LARGEST_COMMAND)
     }
 
-    fn fill_span(&self, target: Span<'_>, word: u32) -> Result<()> {
+    fn fill_span(&self, target: Span<'_>, word: u32, part_bytes: usize) -> Result<()> {
         let _turn = self.take_turn(&[], &[target])?;
-        if target.bytes == 0 {
-            return Ok(());
-        }
+        parts_of(target, part_bytes).try_for_each(|part| self.fill_part(part, word))
+    }
+
+    fn fill_part(&self, target: Span<'_>, word: u32) -> Result<()> {
         if self.needs_kernel(target) {
             return self.fill_by_kernel(target, word);
         }
@@ -134,12 +138,14 @@ impl Queue {
         self.submit(&[target], None, |hal| unsafe { hal.fill(target.place(), word, target.bytes) })
     }
 
-    fn copy_span(&self, source: Span<'_>, target: Span<'_>) -> Result<()> {
+    fn copy_span(&self, source: Span<'_>, target: Span<'_>, part_bytes: usize) -> Result<()> {
         let _turn = self.take_turn(&[source], &[target])?;
+        let mut pairs = parts_of(source, part_bytes).zip(parts_of(target, part_bytes));
+        pairs.try_for_each(|(source, target)| self.copy_part(source, target))
+    }
+
+    fn copy_part(&self, source: Span<'_>, target: Span<'_>) -> Result<()> {
         let bytes = source.bytes.min(target.bytes);
-        if bytes == 0 {
-            return Ok(());
-        }
         let kind = |span: Span<'_>| discriminant(&span.allocation.hal.native());
         if kind(source) != kind(target) || self.needs_kernel(source) || self.needs_kernel(target) {
             return self.copy_by_kernel(source, target);
@@ -235,3 +241,12 @@ impl Queue {
         Ok(block)
     }
 }
+
+/// All of `span`, in parts of up to so many `bytes`. None is empty.
+fn parts_of(span: Span<'_>, bytes: usize) -> impl Iterator<Item = Span<'_>> {
+    (0..span.bytes).step_by(bytes).map(move |start| span.part(start, bytes.min(span.bytes - start)))
+}
+
+#[cfg(test)]
+#[path = "../../tests/internal/runtime/transfer.rs"]
+mod tests;

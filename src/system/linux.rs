@@ -45,8 +45,9 @@ pub(crate) fn has_opencl_loader() -> bool {
     cl3::is_opencl_runtime_available()
 }
 
-/// See [`crate::files::replace`].
-pub(crate) fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+/// Gives `path` these `contents` in one step, so that no reader sees half of them. If `path` is a
+/// link, the link is replaced, and the file that it shared or pointed to stays as it is.
+pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     // Root in a container may not be allowed to give a file away, which must not stop the writing.
     let mut file = AtomicWriteFile::options().preserve_owner(false).open(path)?;
     file.write_all(contents)?;

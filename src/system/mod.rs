@@ -6,15 +6,17 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod own;
 
-pub use own::path_from_c;
-pub(crate) use own::{
-    ADVICE, IntelGpu, LAUNCH_ELEMENTS, has_opencl_loader, intel_gpus, replace_file,
-};
+pub(crate) use own::{ADVICE, IntelGpu, LAUNCH_ELEMENTS, has_opencl_loader, intel_gpus};
 #[cfg(feature = "check")]
 pub(crate) use own::{ROOT, computer_name, quote};
+pub use own::{path_from_c, replace_file};
 
 /// The number of Intel among the vendors on the PCI bus.
 pub(crate) const INTEL: u32 = 0x8086;
+
+/// A launch that only streams through memory gets through so many bytes in less time than the slowest
+/// kernel takes for one element.
+pub(crate) const STREAMED_BYTES: usize = 16;
 
 /// What to tell a user who lacks a loader or a driver.
 pub(crate) struct Advice {

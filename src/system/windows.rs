@@ -68,9 +68,11 @@ pub(crate) fn has_opencl_loader() -> bool {
     !loader.is_null() && cl3::is_opencl_runtime_available()
 }
 
+/// Gives `path` these `contents` in one step, so that no reader sees half of them.
+///
 /// A virus scanner or an indexer opens each new file for a moment, and until it lets go, the file can
 /// be neither renamed nor replaced. So this keeps trying for a second.
-pub(crate) fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(contents)?;
     file.as_file().sync_all()?;

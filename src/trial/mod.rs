@@ -151,6 +151,16 @@ impl Test {
         })
     }
 
+    /// It runs `body` with each step in launches of three groups, of which the last comes first.
+    pub(crate) fn in_several_launches(name: &str, body: fn(&Queue, &mut Rng) -> Trial) -> Test {
+        Test::new(name, move |queue, rng| {
+            let in_parts =
+                Schedule { max_groups: 3, launch_elements: 1 << 14, ..Schedule::default() };
+            body(&queue.scheduled(Schedule { backwards: true, ..in_parts }), rng)?;
+            Ok("each step was cut into short launches, as long ones are on Windows".to_owned())
+        })
+    }
+
     /// Leaves a slow test to the filters that spell out at least `prefix` of its name.
     pub(crate) fn only_under(self, prefix: &str) -> Test {
         Test { shortest_filter: prefix.len(), ..self }

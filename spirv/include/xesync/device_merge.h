@@ -121,7 +121,7 @@ XESYNC_MERGE(sort)(global const uchar *input, ulong input_first, global const uc
 // of the kernels' parameters.
 kernel void XESYNC_MERGE(describe)(global uint *facts, global XESYNC_MERGE(value) * unused,
                                    uint room) {
-    facts[0] = 0x301;
+    facts[0] = 0x302;
     facts[1] = sizeof(*unused);
     facts[2] = XESYNC_MERGE_TILE;
     facts[3] = XESYNC_MERGE_ITEMS;

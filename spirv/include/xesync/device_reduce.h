@@ -17,7 +17,7 @@
 // of the kernels' parameters.
 kernel void XESYNC_SCAN(describe)(global uint *facts, global XESYNC_SCAN(value) * identity,
                                   uint room) {
-    facts[0] = 0x201;
+    facts[0] = 0x202;
     facts[1] = sizeof(*identity);
     facts[2] = XESYNC_REDUCE_GROUP_SIZE * XESYNC_REDUCE_ROWS * XESYNC_REDUCE_LENGTH;
     facts[3] = XESYNC_SUB_GROUP_SIZE;

@@ -14,6 +14,7 @@
 #include "primitives/parts/ordering.h"
 #include "xesync/detail/elements.h"
 #include "xesync/detail/faults.h"
+#include "xesync/detail/launches.h"
 #include "xesync/detail/length.h"
 
 // Whether the table and a counter for each bin fit into local memory.
@@ -55,17 +56,18 @@ kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 prepare_bins(global uint *counts, ulong counts_first, ulong words, global CODE *table_words,
              ulong table_first, global const uchar *edges, ulong edges_first, uint spacing,
              uint first_bin, uint reached, ulong2 range, ulong2 limits, ulong flips,
-             global uint *alarm, ulong alarm_first) {
+             global uint *alarm, ulong alarm_first, uint groups, uint first_group) {
     global Table *table = (global Table *)(table_words + table_first);
     edges += edges_first;
-    for (ulong i = get_global_id(0); i < words; i += get_global_size(0))
+    const ulong item = xesync_item_in_step(first_group), items = xesync_items_in_step(groups);
+    for (ulong i = item; i < words; i += items)
         counts[counts_first + i] = 0;
-    if (get_global_id(0) == 0) {
+    if (item == 0) {
         const bool is_given = spacing == GIVEN_EDGES;
         table->least = is_given ? given_edge(edges, 0, flips) : code_of(limits.x, flips);
         table->greatest = is_given ? given_edge(edges, reached, flips) : code_of(limits.y, flips);
     }
-    for (uint i = get_global_id(0); i < reached && spacing != INTEGERS; i += get_global_size(0)) {
+    for (uint i = item; i < reached && spacing != INTEGERS; i += items) {
         CODE start;
         if (spacing == GIVEN_EDGES) {
             start = given_edge(edges, i, flips);

@@ -130,25 +130,27 @@ XESYNC_INLINE void plan_passes(global Table *counts, global Table *table, uint p
     }
 }
 
-// Each group takes an equal run of the passes' tiles, and the last to finish with a segment plans
-// its passes. `bins` has room for KEY_PASSES * DIGITS * COPIES words. The kernel also clears the
-// passes' look-back board.
+// Each of the `groups` of all launches takes an equal run of the passes' tiles, and the last to
+// finish with a segment plans its passes. `bins` has room for KEY_PASSES * DIGITS * COPIES words.
+// The kernel also clears the passes' look-back board.
 kernel REQUIRE_SUB_GROUP_SIZE REQUIRE_GROUP_SIZE void
 histogram(global const ELEMENT *keys, ulong keys_first, XESYNC_SEGMENTS_PARAMETERS,
           uint4 cutting_words, uint shortest, ulong flips, uint first_bit, ulong mask, uint passes,
           global uint *count_words, ulong counts_first, global uint *table_words,
-          ulong tables_first, global uint4 *board, ulong board_first, local uint *bins) {
+          ulong tables_first, global uint4 *board, ulong board_first, local uint *bins, uint groups,
+          uint first_group) {
     local Shared shared;
     const xesync_segments segments = segments_to_sort(XESYNC_GIVEN_SEGMENTS);
     const Cutting cutting = cutting_of(cutting_words);
     const Field field = {flips, first_bit, mask};
     const uint item = get_local_id(0);
     const uint slots = count_pieces(segments, cutting);
-    for (uint i = get_global_id(0); i < slots * (DIGITS / 4); i += get_global_size(0))
+    const uint group = first_group + (uint)get_group_id(0);
+    for (uint i = group * GROUP_SIZE + item; i < slots * (DIGITS / 4); i += groups * GROUP_SIZE)
         board[board_first + i] = 0;
 
-    const uint share = (slots + (uint)get_num_groups(0) - 1) / (uint)get_num_groups(0);
-    uint slot = (uint)get_group_id(0) * share;
+    const uint share = (slots + groups - 1) / groups;
+    uint slot = group * share;
     const uint end = min(slot + share, slots);
     while (slot < end) {
         const Piece piece = tile_at(segments, cutting, slot);

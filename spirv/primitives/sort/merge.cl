@@ -1,4 +1,4 @@
-// The two launches that move the pieces of longer segments from one array to another.
+// The two steps that move the pieces of longer segments from one array to another.
 //
 // variant u32: -DCODE=uint
 // variant u64: -DCODE=ulong
@@ -75,18 +75,20 @@ XESYNC_INLINE void copy_elements(global const uchar *source, global uchar *targe
 }
 
 // Prepares for passes that work in place: copies the keys and the values, or writes indices of
-// `index_bytes` as the values. A size of 0 leaves that out. The groups take the pieces in turn.
+// `index_bytes` as the values. A size of 0 leaves that out. The `groups` of all launches take the
+// pieces in turn.
 kernel REQUIRE_GROUP_SIZE void copy_pieces(global const uchar *keys_in, ulong keys_in_first,
                                            global uchar *keys_out, ulong keys_out_first,
                                            global const uchar *values_in, ulong values_in_first,
                                            global uchar *values_out, ulong values_out_first,
                                            uint value_bytes, XESYNC_SEGMENTS_PARAMETERS,
-                                           uint key_bytes, uint index_bytes, uint4 cutting_words) {
+                                           uint key_bytes, uint index_bytes, uint4 cutting_words,
+                                           uint groups, uint first_group) {
     const xesync_segments segments = xesync_unless_void(XESYNC_GIVEN_SEGMENTS);
     const Cutting cutting = cutting_of(cutting_words);
     values_out += values_out_first;
     const uint slots = count_pieces(segments, cutting);
-    for (uint slot = get_group_id(0); slot < slots; slot += get_num_groups(0)) {
+    for (uint slot = first_group + (uint)get_group_id(0); slot < slots; slot += groups) {
         const Piece piece = piece_at(segments, cutting, slot);
         const uint skipped = start_of_piece(piece, cutting);
         const uint first = piece.segment_first + skipped;

@@ -1,4 +1,4 @@
-//! The one launch that finds least and greatest elements.
+//! The one step that finds least and greatest elements.
 
 use crate::plan::element::unsigned_variant;
 use crate::plan::{Argument, Array, Class, Entry, Layout, PLAIN_GROUP, Plan, Planner};

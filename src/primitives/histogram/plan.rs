@@ -111,8 +111,9 @@ pub fn histogram<'a>(
         edges.map(|_| plan.alarm()),
     ];
     let groups = counts.len.div_ceil(PLAIN_GROUP as usize).min(resident);
+    let step = Step::new(entry("prepare_bins"), groups, PLAIN_GROUP, arguments);
     // SAFETY: it reads one more edge than there are bins, and writes the counts and the table.
-    unsafe { plan.push(Step::new(entry("prepare_bins"), groups, PLAIN_GROUP, arguments)) };
+    unsafe { plan.push(step.taking_turns(counts.len, planner.schedule)) };
     if counts.len == 0 || finder.reached == 0 {
         return Ok(plan);
     }

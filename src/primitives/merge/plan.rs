@@ -11,6 +11,8 @@ use crate::{Architecture, Error, Order, Result};
 
 /// The size of `xesync_merge_shared`, rounded up to the alignment of what follows it.
 const SHARED_BYTES: usize = 520 * size_of::<u16>();
+/// The search for a tile's split reads about so many keys, at most.
+const MOST_PROBES: usize = 64;
 
 /// What a merge compares with.
 #[derive(Clone, Debug)]
@@ -233,7 +235,7 @@ impl Merger {
                 arguments,
             );
             // SAFETY: each probe lies within its input, and each tile has a split.
-            unsafe { plan.push(step.repeatable()) };
+            unsafe { plan.push(step.tiled_with(MOST_PROBES, planner.schedule).repeatable()) };
         }
         let [first, second, merged] = [0, 1, 2].map(|index| values.map(|values| values[index]));
         let rest =

@@ -35,6 +35,9 @@ fn tests() -> Vec<Test> {
         }),
         Test::new("reduce/device-length", device_length),
         Test::new("reduce/many-tiles", many_tiles),
+        Test::in_several_launches("reduce/several-launches", |q, r| {
+            compare::<u32>(q, r, Extent { len: 20 * tile::<u32>(q) + 5, offset: 1 }, Op::ADD)
+        }),
         Test::new("reduce/huge", huge).only_by_name(),
     ]
 }

@@ -1,4 +1,4 @@
-//! The one launch of any reduction that is made from `reduce_share.h`.
+//! The one step of any reduction that is made from `reduce_share.h`.
 
 use crate::DeviceInfo;
 use crate::plan::{
@@ -39,30 +39,33 @@ impl Reduction {
     ) {
         let located = layout.locate(planner, plan);
         let input = self.input.in_units_of(1);
-        let mut step = if layout.is_whole() {
+        let step = if layout.is_whole() {
             let tiles = layout.elements.div_ceil(self.tile);
             // No group's stretch may reach 2^31 elements.
             let groups = tiles.min(most_groups(planner.device)).max((layout.elements >> 30) + 1);
-            let arguments = arguments![
+            let streamed = self.input.streamed(layout.elements);
+            let all_groups = groups * planner.schedule.launches_for(streamed);
+            let mut arguments = arguments![
                 input,
                 located.length.count(),
                 located.length.word(),
-                (groups > 1).then(|| plan.temporary(groups * self.result_bytes, 1)),
-                (groups > 1).then(|| plan.counters(1)),
+                (all_groups > 1).then(|| plan.temporary(all_groups * self.result_bytes, 1)),
+                (all_groups > 1).then(|| plan.counters(1)),
             ];
+            arguments.extend(self.target);
             Step::new(self.entry, groups, PLAIN_GROUP, arguments)
+                .taking_turns(streamed, planner.schedule)
         } else {
             let windows = Windows::new(planner, layout, self.sub_group);
-            let rest = arguments![
-                windows.len,
+            let mut rest = arguments![
                 windows.seams.map(|seams| plan.temporary(2 * seams * self.result_bytes, 1)),
                 windows.seams.map(|seams| plan.board(seams, 1)),
                 Argument::Epoch,
                 layout.has_offsets().then(|| plan.alarm()),
             ];
+            rest.extend(self.target);
             windows.step(self.entry, located.between(arguments![input], rest))
         };
-        step.arguments.extend(self.target);
         // SAFETY: the kernel keeps each segment within the input, and has the scratch that it needs.
         unsafe { plan.push(step) };
     }

@@ -26,6 +26,10 @@ pub(super) fn tests() -> Vec<Test> {
         segments::<i16, i64>("scan/segments-mul-i16-to-i64", Op::MUL),
         Test::new("scan/segments-monotonic-f32", monotonic),
         Test::new("scan/segments-monotonic-f16", monotonic_halves),
+        Test::in_several_launches("scan/segments-several-launches", |queue, rng| {
+            let division = Division::mixed(rng, &[100_000, 5000]);
+            compare::<u32, u32>(queue, rng, &division, Op::ADD)
+        }),
         Test::new("scan/device-length", device_length),
         Test::new("scan/bad-offsets", bad_offsets),
     ]

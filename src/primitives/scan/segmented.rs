@@ -33,7 +33,7 @@ pub(super) fn plan<'a>(
     );
     let mode = request.mode();
     let scan = |mode: u32| {
-        let rest = arguments![windows.len, seams, initial, mode];
+        let rest = arguments![seams, initial, mode];
         let arguments = located.between(arguments![input, output], rest);
         windows.step(Entry::BuiltIn(module, "scan_parts"), arguments)
     };

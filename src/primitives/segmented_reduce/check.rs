@@ -35,6 +35,10 @@ fn tests() -> Vec<Test> {
         Test::new("segmented-reduce/own-operator", own_operator),
         Test::new("segmented-reduce/device-length", device_length),
         Test::new("segmented-reduce/bad-offsets", bad_offsets),
+        Test::in_several_launches("segmented-reduce/several-launches", |queue, rng| {
+            let division = Division::mixed(rng, &[100_000, 5000]);
+            compare::<u32, u32>(queue, rng, &division, Op::ADD)
+        }),
     ]
 }
 

@@ -144,6 +144,7 @@ impl<'p> Passes<'p> {
         ];
         let arguments = common.located.between(arguments![keys], rest);
         Step::new(Entry::BuiltIn(module, "histogram"), groups, group_size, arguments)
+            .taking_turns(common.located.layout.covered(), self.planner.schedule)
     }
 
     fn pass_entry(&self, located: Located<'_>) -> Entry {

@@ -409,6 +409,7 @@ impl<'p> Sorting<'p> {
         ];
         let first = arrays.arguments(bytes_if(copies_values, self.value_bytes));
         self.merge_step("copy_pieces", cutting.slots, located.between(first, rest))
+            .taking_turns(located.layout.covered(), self.planner.schedule)
     }
 
     fn merge_step(&self, kernel: &'static str, turns: usize, arguments: Vec<Argument>) -> Step {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use crate::plan::{Plan, Planner};
+use crate::plan::{Entry, Plan, Planner, Schedule};
 use crate::primitives::{REGISTRY, tunables};
 use crate::testing::each_queue;
 use crate::trial::{Benchmark, Test, poison};
@@ -87,6 +87,23 @@ fn a_shorter_call_never_needs_more_scratch() {
             let is_in_order = needs(pair[0]).into_iter().zip(needs(pair[1])).all(|(a, b)| a <= b);
             assert!(is_in_order, "{pair:?}: {:?} and {:?}", needs(pair[0]), needs(pair[1]));
         }
+    });
+}
+
+/// Windows would reset the GPU in a launch that grew with the input.
+#[test]
+fn with_a_limit_on_launches_every_long_step_takes_several() {
+    let limited = Schedule { launch_elements: 1 << 24, ..Schedule::default() };
+    each_queue(|queue| {
+        let plans = queue.scheduled(limited).with_planner(|it| samples(it, i32::MAX as usize));
+        let whole = plans.iter().flat_map(|plan| &plan.steps).filter(|it| it.launch_count() == 1);
+        let long = whole.filter_map(|step| match step.entry {
+            // One only clears a small part of the scratch memory, and the samples have few bins.
+            Entry::BuiltIn(_, "fill_words" | "prepare_bins") => None,
+            Entry::BuiltIn(_, name) if step.groups > 2 => Some(name),
+            _ => None,
+        });
+        assert_eq!(long.collect::<BTreeSet<_>>(), BTreeSet::new());
     });
 }
 

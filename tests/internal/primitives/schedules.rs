@@ -8,6 +8,7 @@ use crate::plan::{Schedule, Shape};
 use crate::primitives::bounds::check as bounds;
 use crate::primitives::fill::check as fill;
 use crate::primitives::flags::check as flags;
+use crate::primitives::merge::check as merge;
 use crate::primitives::scan::check as scan;
 use crate::primitives::sort::check as sort;
 use crate::primitives::sort::check::Values;
@@ -15,7 +16,7 @@ use crate::primitives::tunables;
 use crate::report::Status;
 use crate::testing::{each_queue, each_queue_alone, each_queue_in_own_process};
 use crate::trial::Extent;
-use crate::{Compare, Error, Op, Queue};
+use crate::{Compare, Error, Op, Order, Queue};
 
 fn statuses(queue: &Queue, filters: &[&str]) -> Vec<Status> {
     let report = check::run(queue, &check::select(filters).unwrap(), &Options::default(), |_| {});
@@ -105,6 +106,16 @@ fn streaming_primitives_can_span_launches() {
         flags::compare::<u32>(queue, rng, extent, Compare::NotEqual, [true, true]).unwrap();
         bounds::compare::<u32>(queue, rng, extent).unwrap();
     });
+}
+
+#[test]
+fn the_search_for_a_merges_splits_can_span_launches() {
+    let queue = Queue::open().unwrap();
+    let queue = &queue.scheduled(Schedule { launch_elements: 1 << 14, ..Schedule::default() });
+    // A group finds the splits of 255 tiles, and a launch then has one group.
+    let extent = Extent { len: 300 * merge::tile::<u32>(queue), offset: 0 };
+    merge::compare::<u32, u32>(queue.into(), &mut Rng::with_seed(1), extent, Order::ASCENDING)
+        .unwrap();
 }
 
 #[test]

@@ -316,11 +316,13 @@ XESYNC_INLINE uint XESYNC_MERGE(cross)(global const XESYNC_MERGE(value) * a, uin
 // For each of so many `tiles` but the first, finds how many elements of its merge's first input
 // come before it. If two neighbours' splits do not fit together, the first word of `splits` says
 // so. To see that, each group begins with the last tile of the one before.
-kernel XESYNC_MERGE_ATTRIBUTES void
-XESYNC_MERGE(split)(XESYNC_MERGE_PARAMETERS, global uint *splits, ulong splits_first, uint tiles) {
+kernel XESYNC_MERGE_ATTRIBUTES void XESYNC_MERGE(split)(XESYNC_MERGE_PARAMETERS,
+                                                        global uint *splits, ulong splits_first,
+                                                        uint tiles, uint first_group) {
     local uint found[XESYNC_MERGE_MOST_GROUP_SIZE];
     const uint item = get_local_id(0);
-    const uint tile = min((uint)get_global_id(0) - (uint)get_group_id(0), tiles - 1);
+    const uint group = first_group + (uint)get_group_id(0);
+    const uint tile = min(group * ((uint)get_local_size(0) - 1) + item, tiles - 1);
     const xesync_stretches merge = XESYNC_MERGE_OF(tile);
     const uint total = merge.a_count + merge.b_count;
     const uint diagonal = min(tile * XESYNC_MERGE_TILE - merge.output_first, total);

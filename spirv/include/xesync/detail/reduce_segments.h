@@ -1,10 +1,11 @@
-// Reduces each segment to one value, in one launch. Not part of the stable interface.
+// Reduces each segment to one value, in one step. Not part of the stable interface.
 //
 // The parts of a long segment are joined by the sub-group that is the last to finish one, so none
 // waits for another. Which elements meet depends only on the segments and on the windows' length,
 // so a floating-point result is the same on every run. A template, to be included after
 // reduce_share.h.
 #include "xesync/detail/board.h"
+#include "xesync/detail/launches.h"
 #include "xesync/detail/windows.h"
 
 struct XESYNC_SCAN(job) {
@@ -14,6 +15,7 @@ struct XESYNC_SCAN(job) {
     // For each window, how many parts are done of the segment that begins in it.
     global ulong *arrivals;
     uint epoch;
+    uint window;
     XESYNC_SCAN(target) target;
 };
 
@@ -31,7 +33,7 @@ XESYNC_INLINE bool XESYNC_SCAN(arrive)(const XESYNC_SCAN(job) * job, xesync_part
     const uint later_parts = xesync_broadcast(part.later_parts, 0);
     bool completes = false;
     if (xesync_lane() == XESYNC_SUB_GROUP_SIZE - 1) {
-        job->seams[2 * xesync_own_window() + (part.role == XESYNC_OPENING_PART)] = sum;
+        job->seams[2 * job->window + (part.role == XESYNC_OPENING_PART)] = sum;
         // Whoever comes first starts the count from 0: the tag is the word's high half, and only
         // rises.
         xesync_device_wide_raise(arrivals, xesync_tagged(0, job->epoch, XESYNC_TILE_EMPTY));
@@ -86,20 +88,23 @@ XESYNC_INLINE void XESYNC_SCAN(visit)(const XESYNC_SCAN(job) * job, xesync_part 
 // need not come first.
 kernel XESYNC_REDUCE_ATTRIBUTES void
 XESYNC_SCAN(segments)(global const uchar *input, ulong input_first, XESYNC_SEGMENTS_PARAMETERS,
-                      uint window_length, global uchar *seams, ulong seams_first,
-                      global ulong *board, ulong board_first, uint epoch, global uint *alarm,
-                      ulong alarm_first, XESYNC_REDUCE_PARAMETERS) {
+                      global uchar *seams, ulong seams_first, global ulong *board,
+                      ulong board_first, uint epoch, global uint *alarm, ulong alarm_first,
+                      XESYNC_REDUCE_PARAMETERS, XESYNC_WINDOWS_PARAMETERS) {
     const xesync_segments segments = XESYNC_GIVEN_SEGMENTS;
+    const xesync_windows windows = XESYNC_GIVEN_WINDOWS;
     const XESYNC_SCAN(job) job = {input + input_first,
                                   (global XESYNC_SCAN(value) *)(seams + seams_first),
                                   board + board_first + XESYNC_BOARD_HEADER,
                                   epoch,
+                                  windows.own,
                                   {XESYNC_REDUCE_TARGET}};
-    XESYNC_SCAN(walk_window)(&job, segments, window_length, true);
+    XESYNC_SCAN(walk_window)(&job, segments, windows, true);
     if (!xesync_has_offsets(segments))
         return;
     uint fault = XESYNC_NO_FAULT;
-    for (ulong i = get_global_id(0); i < segments.count; i += get_global_size(0))
+    for (ulong i = xesync_item_in_step(first_group); i < segments.count;
+         i += xesync_items_in_step(groups))
         fault = max(fault, xesync_fault_of(segments, i));
     if (fault != XESYNC_NO_FAULT)
         alarm[alarm_first] = fault;

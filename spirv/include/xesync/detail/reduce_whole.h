@@ -1,4 +1,4 @@
-// Reduces a whole array in one launch. Not part of the stable interface.
+// Reduces a whole array in one step. Not part of the stable interface.
 //
 // Each group reduces one stretch, and the last to finish joins their results. Which elements meet
 // depends only on the length and the number of groups, so a floating-point result is the same on
@@ -16,13 +16,13 @@ XESYNC_INLINE XESYNC_SCAN(value)
 }
 
 // The places of the input and the partial results are in bytes. With several groups, there is a
-// partial result for each, and a counter that is 0 between launches. No group's stretch reaches
-// 2^31 elements.
+// partial result for each, and a counter that is 0 between calls. No group's stretch reaches
+// 2^31 elements. The last two parameters are those of launches.h.
 kernel XESYNC_REDUCE_ATTRIBUTES void
 XESYNC_SCAN(whole)(global const uchar *input, ulong input_first, ulong count,
                    global const ulong *length, ulong length_first, global uchar *partial_bytes,
                    ulong partials_first, global uint *arrivals, ulong arrivals_first,
-                   XESYNC_REDUCE_PARAMETERS) {
+                   XESYNC_REDUCE_PARAMETERS, uint all_groups, uint first_group) {
     local XESYNC_SCAN(storage) storage;
     local uint is_last[1];
     const XESYNC_SCAN(target) target = {XESYNC_REDUCE_TARGET};
@@ -34,12 +34,13 @@ XESYNC_SCAN(whole)(global const uchar *input, ulong input_first, ulong count,
     arrivals += arrivals_first;
     count = xesync_length(count, length + length_first);
     const uint tiles = max((uint)((count + tile - 1) / tile), 1u);
-    const uint tiles_each = (tiles - 1) / (uint)get_num_groups(0) + 1;
+    const uint tiles_each = (tiles - 1) / all_groups + 1;
     const uint groups = (tiles - 1) / tiles_each + 1;
-    if (get_group_id(0) >= groups)
+    const uint own = first_group + (uint)get_group_id(0);
+    if (own >= groups)
         return;
 
-    const ulong first = get_group_id(0) * (ulong)(tiles_each * tile);
+    const ulong first = own * (ulong)(tiles_each * tile);
     const uint own_length = min(count - first, (ulong)(tiles_each * tile));
     XESYNC_SCAN(value)
     sum = XESYNC_SCAN(reduce_share)(input + first * XESYNC_REDUCE_BYTES, own_length, first, item,
@@ -47,7 +48,7 @@ XESYNC_SCAN(whole)(global const uchar *input, ulong input_first, ulong count,
     sum = XESYNC_SCAN(reduce_group)(sum, &storage);
     if (groups > 1) {
         if (item == 0) {
-            partials[get_group_id(0)] = sum;
+            partials[own] = sum;
             // Publishes that result. Pairs with the acquire below, in the last group.
             const bool completes = xesync_device_add_release(arrivals, 1) == groups - 1;
             if (completes) {

@@ -31,17 +31,29 @@ typedef struct {
     uint later_parts;
 } xesync_part;
 
-XESYNC_INLINE uint xesync_windows_in_group(void) {
-    return (uint)get_local_size(0) / XESYNC_SUB_GROUP_SIZE;
-}
+// The windows of all of a step's launches.
+typedef struct {
+    // The work in each.
+    uint length;
+    uint count;
+    // The one that the caller's sub-group has.
+    uint own;
+} xesync_windows;
 
-XESYNC_INLINE uint xesync_own_window(void) {
-    return (uint)get_group_id(0) * xesync_windows_in_group() + xesync_sub_group();
+// A kernel's last parameters: the groups in all launches, and the groups in the earlier ones.
+#define XESYNC_WINDOWS_PARAMETERS uint window_length, uint groups, uint first_group
+#define XESYNC_GIVEN_WINDOWS xesync_windows_of(window_length, groups, first_group)
+
+XESYNC_INLINE xesync_windows xesync_windows_of(uint length, uint groups, uint first_group) {
+    const uint in_group = (uint)get_local_size(0) / XESYNC_SUB_GROUP_SIZE;
+    const uint own = (first_group + (uint)get_group_id(0)) * in_group + xesync_sub_group();
+    const xesync_windows windows = {length, groups * in_group, own};
+    return windows;
 }
 
 // How many of the windows after this `window` there are, but at most `wanted`.
-XESYNC_INLINE uint xesync_windows_after(uint window, uint wanted) {
-    return min(wanted, (uint)get_num_groups(0) * xesync_windows_in_group() - 1 - window);
+XESYNC_INLINE uint xesync_windows_after(xesync_windows windows, uint window, uint wanted) {
+    return min(wanted, windows.count - 1 - window);
 }
 
 // How many elements of `segment` belong to the windows before the one that begins `work` into it.
@@ -49,25 +61,26 @@ XESYNC_INLINE ulong xesync_cut_at(xesync_segment segment, ulong work) {
     return min(segment.length, (work + XESYNC_CUT_GRANULE - 1) & ~(ulong)(XESYNC_CUT_GRANULE - 1));
 }
 
-// The share of segment `index` that a whole sub-group takes in the window from `start` on.
-XESYNC_INLINE xesync_part xesync_part_in_window(xesync_segments segments, uint index, ulong start,
-                                                uint window_length) {
+// The share of segment `index` that a whole sub-group takes in its window.
+XESYNC_INLINE xesync_part xesync_part_in_window(xesync_segments segments, uint index,
+                                                xesync_windows windows) {
+    const ulong start = (ulong)windows.own * windows.length;
     const xesync_segment segment = xesync_segment_at(segments, index);
     const ulong before = xesync_work_before(segments, index);
     xesync_part part = {segment.first, segment.length, index, XESYNC_WHOLE_SEGMENT, 0, 0, 0};
     // The last segment comes before all windows past the end, too.
-    if (segment.length > window_length && start <= before + segment.length) {
+    if (segment.length > windows.length && start <= before + segment.length) {
         const ulong skipped = before < start ? xesync_cut_at(segment, start - before) : 0;
-        const ulong end = xesync_cut_at(segment, start + window_length - before);
+        const ulong end = xesync_cut_at(segment, start + windows.length - before);
         part.first += skipped;
         part.skipped = skipped;
-        part.length = min(end - skipped, (ulong)window_length + XESYNC_CUT_GRANULE);
+        part.length = min(end - skipped, (ulong)windows.length + XESYNC_CUT_GRANULE);
         part.role = before < start ? XESYNC_LATER_PART : XESYNC_OPENING_PART;
         // The windows must exist even if the offsets are bad.
-        part.opening_window = min((uint)(before / window_length), xesync_own_window());
-        const uint last_window = (before + segment.length) / window_length;
+        part.opening_window = min((uint)(before / windows.length), windows.own);
+        const uint last_window = (before + segment.length) / windows.length;
         part.later_parts =
-            xesync_windows_after(part.opening_window, last_window - part.opening_window);
+            xesync_windows_after(windows, part.opening_window, last_window - part.opening_window);
     } else if (before < start) {
         part.length = 0;
         part.role = XESYNC_NO_PART;
@@ -87,8 +100,8 @@ XESYNC_INLINE void XESYNC_SCAN(visit)(const XESYNC_SCAN(job) * job, xesync_part 
 
 // Visits all parts in the caller's window, or only those that need a whole sub-group.
 XESYNC_INLINE void XESYNC_SCAN(walk_window)(const XESYNC_SCAN(job) * job, xesync_segments segments,
-                                            uint window_length, bool takes_short_segments) {
-    const ulong start = (ulong)xesync_own_window() * window_length;
+                                            xesync_windows windows, bool takes_short_segments) {
+    const ulong start = (ulong)windows.own * windows.length;
     const uint first_own = xesync_first_segment_from(segments, start);
     // The segment before the window's own may reach into it.
     uint next = sub_sat(first_own, 1u);
@@ -96,7 +109,7 @@ XESYNC_INLINE void XESYNC_SCAN(walk_window)(const XESYNC_SCAN(job) * job, xesync
         const uint team = xesync_lane() / XESYNC_TEAM;
         const uint index = next + team;
         const bool is_in_window = team < segments.count - next &&
-                                  xesync_work_before(segments, index) < start + window_length;
+                                  xesync_work_before(segments, index) < start + windows.length;
         xesync_segment segment;
         segment.first = segment.length = 0;
         bool falls = false;
@@ -124,8 +137,7 @@ XESYNC_INLINE void XESYNC_SCAN(walk_window)(const XESYNC_SCAN(job) * job, xesync
                                     segment.length > XESYNC_SHORT_SEGMENT);
         for (; longer != 0; longer &= longer - 1) {
             const uint its_index = next + xesync_lowest_lane(longer) / XESYNC_TEAM;
-            const xesync_part part =
-                xesync_part_in_window(segments, its_index, start, window_length);
+            const xesync_part part = xesync_part_in_window(segments, its_index, windows);
             if (part.role != XESYNC_NO_PART)
                 XESYNC_SCAN(visit)(job, part, XESYNC_SUB_GROUP_SIZE);
         }
