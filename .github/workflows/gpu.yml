@@ -88,7 +88,7 @@ jobs:
       - name: Write the reports
         if: always()
         run: |
-          $parts = 'results/check.json', 'results/litmus.json', 'results/bench.json'
+          $parts = 'results/check.json', 'results/litmus.json', 'results/bench.json' | Where-Object { Test-Path $_ }
           foreach ($ending in 'xml', 'html') {
             target/release/xesync report $parts --output "results/results.$ending"
           }

@@ -84,6 +84,7 @@ fn a_slip_replaces_only_a_file_that_was_named() {
     let folder = Folder::new();
     folder.write("xesync-survey.json", FIXTURE);
     folder.run("survey no-such-test").expect(2, "no test's name begins");
+    folder.run("survey --device opencl:99").expect(3, "is left as it was");
     assert_eq!(saved(&folder, "xesync-survey.json"), FIXTURE);
     folder.run("survey no-such-test --output v1.json").expect(2, "no test's name begins");
     folder.run("report v1.json").expect(3, "no test's name begins");

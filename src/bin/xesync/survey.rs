@@ -33,10 +33,15 @@ pub fn run(common: &Common, Arguments { tests, budget }: &Arguments) -> Result<E
     let file = common.output.as_deref().unwrap_or(Path::new(USUAL_FILE));
     let output = ReportOutput::for_survey(common, file)?;
     let agenda = || -> Result<Agenda> {
-        let target = targets::one(common)?;
-        let checks = match &target {
-            Ok(device) => bench::survey(device.info(), &tests.filters, *budget)?,
-            Err(_) => Vec::new(),
+        let (checks, target) = match targets::one(common)? {
+            Ok(device) => (bench::survey(device.info(), &tests.filters, *budget)?, Ok(device)),
+            Err(absence) if common.output.is_none() && file.exists() => {
+                say(&format!(
+                    "{USUAL_FILE} is left as it was. To save this failure, give --output."
+                ));
+                return Err(absence.into());
+            }
+            Err(absence) => (Vec::new(), Err(absence)),
         };
         Ok(Agenda::new(checks, vec![target]))
     };

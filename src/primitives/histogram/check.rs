@@ -44,7 +44,8 @@ fn tests() -> Vec<Test> {
             integers::<i32, u32>(q.into(), r, e, 200)
         }),
         Test::sweep("histogram/many-bins", tile, |q, r, e| {
-            let in_parts = Schedule { launch_elements: e.len / 3 + 1, ..Schedule::default() };
+            let in_parts =
+                Schedule { launch_elements: (e.len / 3).max(1 << 14), ..Schedule::default() };
             integers::<i32, i64>((&q.scheduled(in_parts)).into(), r, e, 50_000)
         }),
         Test::new("histogram/even-f32", ranges::<f32>),

@@ -6,8 +6,11 @@ use crate::primitives::sort::key::Key;
 use crate::runtime::modules;
 use crate::{Error, Order, Result};
 
-/// The searches of one group.
-pub(super) const TILE: usize = 4 * PLAIN_GROUP as usize;
+/// The searches of one work-item, and of one group.
+const SEARCHES_EACH: usize = 4;
+pub(super) const TILE: usize = SEARCHES_EACH * PLAIN_GROUP as usize;
+/// The probes of one search that may miss the cache. Its first ones are the same for all.
+const MOST_PROBES: usize = 16;
 
 // The kernel's `bound`s.
 const LOWER: u32 = 0;
@@ -84,6 +87,6 @@ pub fn search<'a>(
     let entry = Entry::BuiltIn(constants.module(unsigned_variant(key.code_bytes())), "search");
     let step = Step::new(entry, indices.len.div_ceil(TILE), PLAIN_GROUP, arguments);
     // SAFETY: each probe lies within the keys, and each search writes one index.
-    unsafe { plan.push(step.tiled(planner.schedule)) };
+    unsafe { plan.push(step.tiled_with(SEARCHES_EACH * MOST_PROBES, planner.schedule)) };
     Ok(plan)
 }

@@ -4,19 +4,23 @@ use fastrand::Rng;
 
 use crate::check::{self, Options};
 use crate::plan::pool::LAST_EPOCH;
+use crate::plan::scalar::Sealed;
 use crate::plan::{Schedule, Shape};
 use crate::primitives::bounds::check as bounds;
 use crate::primitives::fill::check as fill;
 use crate::primitives::flags::check as flags;
+use crate::primitives::histogram::check as histogram;
 use crate::primitives::merge::check as merge;
 use crate::primitives::scan::check as scan;
+use crate::primitives::segmented_sort::check as segmented_sort;
 use crate::primitives::sort::check as sort;
 use crate::primitives::sort::check::Values;
 use crate::primitives::tunables;
 use crate::report::Status;
 use crate::testing::{each_queue, each_queue_alone, each_queue_in_own_process};
-use crate::trial::Extent;
-use crate::{Compare, Error, Op, Order, Queue};
+use crate::trial::data::Spread;
+use crate::trial::{Division, Extent};
+use crate::{Compare, Error, Op, Order, Queue, Segments};
 
 fn statuses(queue: &Queue, filters: &[&str]) -> Vec<Status> {
     let report = check::run(queue, &check::select(filters).unwrap(), &Options::default(), |_| {});
@@ -116,6 +120,26 @@ fn the_search_for_a_merges_splits_can_span_launches() {
     let extent = Extent { len: 300 * merge::tile::<u32>(queue), offset: 0 };
     merge::compare::<u32, u32>(queue.into(), &mut Rng::with_seed(1), extent, Order::ASCENDING)
         .unwrap();
+}
+
+/// With one group in a launch, only later launches reach the edges and offsets past the 256th.
+#[test]
+fn passes_over_edges_and_offsets_can_span_launches() {
+    let (queue, rng) = (Queue::open().unwrap(), &mut Rng::with_seed(1));
+    let queue = &queue.scheduled(Schedule { max_groups: 1, ..Schedule::default() });
+    histogram::edges::<f32>(queue, rng).unwrap();
+
+    let lengths = [&[3; 300][..], &[70_000]].concat();
+    let division = Division::of_lengths(0, &lengths, u32::NUMBER);
+    let case = segmented_sort::Case { division, order: Order::ASCENDING, spread: Spread::Uniform };
+    segmented_sort::keys::<u32>(queue, rng, &case).unwrap();
+
+    let mut offsets: Vec<u32> = (0..=400).map(|index| index * 200).collect();
+    offsets[300] = 0;
+    let (input, offsets) = (queue.zeros::<u32>(80_000).unwrap(), queue.upload(&offsets).unwrap());
+    let mut sums = queue.zeros::<u32>(400).unwrap();
+    queue.segmented_reduce(&input, Segments::offsets(&offsets), Op::ADD, &mut sums).unwrap();
+    assert!(matches!(queue.wait(), Err(Error::DeviceArgument(_))));
 }
 
 #[test]
