@@ -208,7 +208,7 @@ count_bins(global const uchar *keys, ulong keys_first, ulong count, global const
            uint reached, ulong flips, float2 guess, uint first_step, uint slots, uint copies,
            local uint *counters, local CODE *notes, uint groups, uint first_group) {
     count = xesync_length(count, length + length_first);
-    const ulong start = (first_group + get_group_id(0)) * TILE;
+    const ulong start = (ulong)(first_group + (uint)get_group_id(0)) * TILE;
     if (start >= count)
         return;
     global const Table *table = (global const Table *)(table_words + table_first);
@@ -232,10 +232,13 @@ count_bins(global const uchar *keys, ulong keys_first, ulong count, global const
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    // Stepping an offset is quicker on NVIDIA's GPUs than working out each tile's place, and takes
+    // fewer instructions on the A770 than stepping the pointer.
+    const ulong stride = (ulong)groups * TILE;
+    ulong offset = keys_first + start * KEY_BYTES;
 #pragma unroll 1
-    for (ulong first = start; first < count; first += (ulong)groups * TILE)
-        count_tile(keys + keys_first + first * KEY_BYTES, min(count - first, (ulong)TILE), finder,
-                   tally);
+    for (long left = count - start; left > 0; left -= stride, offset += stride * KEY_BYTES)
+        count_tile(keys + offset, left < TILE ? (uint)left : TILE, finder, tally);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (uint slot = item; slot < slots; slot += GROUP_SIZE) {
