@@ -232,8 +232,8 @@ count_bins(global const uchar *keys, ulong keys_first, ulong count, global const
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    // Stepping an offset is quicker on NVIDIA's GPUs than working out each tile's place, and takes
-    // fewer instructions on the A770 than stepping the pointer.
+    // Stepping an offset is quicker on an H100 than working out each tile's place, and Intel's
+    // compiler makes fewer instructions of it for the A770 than of stepping the pointer.
     const ulong stride = (ulong)groups * TILE;
     ulong offset = keys_first + start * KEY_BYTES;
 #pragma unroll 1
